@@ -1434,6 +1434,12 @@ paths:
         schema:
           type: string
         required: false
+      - in: query
+        name: normalize
+        description: 'Of a network file: its numbers are weights, and each distribution is scaled to total 1.'
+        schema:
+          type: boolean
+        required: false
       responses:
         '200':
           description: Done.

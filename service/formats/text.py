@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from typing import NamedTuple
 
 import chardet
 
@@ -13,7 +14,12 @@ _NOT_CHARSETS = {"idna", "punycode", "raw-unicode-escape", "undefined", "unicode
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
-def decoded(data: bytes, charset: str | None) -> str:
+class Decoded(NamedTuple):
+    text: str
+    notes: tuple[str, ...]  # They name the encoding, if it was a guess.
+
+
+def decoded(data: bytes, charset: str | None) -> Decoded:
     encoding = charset or chardet.detect(data, include_encodings=USUAL_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
     encoding = encoding or "utf-8"
     try:
@@ -26,7 +32,7 @@ def decoded(data: bytes, charset: str | None) -> str:
         raise invalid(f"There is no charset {quoted(encoding)}. Try utf-8, utf-16 or cp1252.", "charset") from None
     if "\0" in text:
         raise _not_text(encoding, text[: text.index("\0")])
-    return text
+    return Decoded(text, ())
 
 
 def _not_text(encoding: str, before: str) -> Problem:

@@ -15,7 +15,13 @@ from service.probability.problems import invalid, quoted
 SHEETS, NETWORKS = ["csv", "xlsx"], ["bif", "xmlbif", "net", "xdsl"]
 LAYOUTS = ["long", "wide", "observations"]
 # Any other option goes with both kinds of spreadsheet, and with every layout.
-FORMATS_OF = {"charset": ["csv", *NETWORKS], "separator": ["csv"], "sheet": ["xlsx"], "exact": ["json", *SHEETS]}
+FORMATS_OF = {
+    "charset": ["csv", *NETWORKS],
+    "separator": ["csv"],
+    "sheet": ["xlsx"],
+    "exact": ["json", *SHEETS],
+    "normalize": [*SHEETS, *NETWORKS],
+}
 LAYOUTS_OF = {
     "probability": ["long"],
     "across": ["wide"],
@@ -113,6 +119,7 @@ class ModelUpload(_Spreadsheet):
     layout = fields.query_choice("A model is learned from `observations`.", ["observations"])
     edges = _listing("The edges of the model to learn, each as `parent->child`.", _edges)
     variables = _listing("More variables of the model to learn, which have no edge.")
+    normalize = _flag("Of a network file: its numbers are weights, and each distribution is scaled to total 1.")
 
 
 class ModelExport(Strict):

@@ -67,7 +67,7 @@ def parse(data: bytes, charset: str | None, root: str) -> Element:
     budget().spend(20 * len(data) + 4000 * marks, 24 * len(data) + 300 * marks, "Reading the file")
     builder = _Builder()
     try:
-        builder.parser.feed(decoded(data, charset) if charset or data.startswith(_MARKS) else data)
+        builder.parser.feed(decoded(data, charset).text if charset or data.startswith(_MARKS) else data)
         builder.parser.close()
     except ParseError as error:
         line, column = error.position

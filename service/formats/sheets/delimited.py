@@ -28,7 +28,7 @@ class Delimited(Grid):
         """In a layout that can have just `one_column`, spaces are taken for separators only after quotes."""
         if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
             raise Problem("bad-file", "This is a workbook, not CSV. Send an .xlsx file with format=xlsx.")
-        text = decoded(data, charset)
+        text = decoded(data, charset).text
         if declared := _DECLARATION.match(text):
             text, separator = text[declared.end() :], separator or declared[1]
         self.separator = separator or _separator(text[:SAMPLE_CHARACTERS], one_column)
