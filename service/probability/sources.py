@@ -52,10 +52,11 @@ class Model:
     define: Mapping[str, str] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)
     description: str = ""
+    own_notes: tuple[str, ...] = ()  # They are about the input as a whole. They are not content, and are not stored.
 
     @property
     def notes(self) -> list[str]:
-        return notes_of(self.tables)
+        return [*self.own_notes, *notes_of(self.tables)]
 
 
 def notes_of(entries: Iterable[object], most: int = 20) -> list[str]:

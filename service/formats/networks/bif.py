@@ -53,7 +53,7 @@ _FAMILY_WORD = re.compile(_NAME)
 _BARE = re.compile(r"(?!(?:network|variable|probability|property|type|discrete|default|table)$)[-+.%?<>=0-9A-Za-z_]+")
 
 
-def read(data: bytes, charset: str | None) -> Model:
+def read(data: bytes, charset: str | None, normalize: bool = False) -> Model:
     scanner = Scanner(data, charset, _COMMENT, "/")
     nodes: list[Node] = []
     families: list[Family] = []

@@ -34,7 +34,7 @@ _NAMES = Rule(
 Attributes = Mapping[str, re.Match[str]]
 
 
-def read(data: bytes, charset: str | None) -> Model:
+def read(data: bytes, charset: str | None, normalize: bool = False) -> Model:
     scanner = Scanner(data, charset, _COMMENT, "%")
     nodes: list[Node] = []
     families: list[Family] = []

@@ -32,7 +32,7 @@ _NAMES = Rule(
 _STATES = Rule(lambda text: XML_TEXT.holds(text) and text.split() == [text], "a state is one word")
 
 
-def read(data: bytes, charset: str | None) -> Model:
+def read(data: bytes, charset: str | None, normalize: bool = False) -> Model:
     root = parse(data, charset, "smile")
     elements = root.one("nodes").children
     allow_count(elements)

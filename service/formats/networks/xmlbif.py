@@ -12,7 +12,7 @@ from service.probability.sources import Model, Part
 _LABEL = re.compile(r"label\s*+=\s*+(.*)", re.DOTALL)
 
 
-def read(data: bytes, charset: str | None) -> Model:
+def read(data: bytes, charset: str | None, normalize: bool = False) -> Model:
     root = parse(data, charset, "bif")
     if (version := root.attribute("version")) in ("0.1", "0.2"):
         raise bad_file(f"The file is XMLBIF {version}. Save it as version 0.3.", root.line)
