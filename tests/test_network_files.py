@@ -123,10 +123,77 @@ def test_bif_states_that_cannot_be_told_apart_need_quotes():
 
 
 @pytest.mark.parametrize("operator", ["!=", "==", "=", "<=", ">="])
-def test_a_hugin_expression_is_skipped(operator):
+def test_a_hugin_expression_is_skipped_with_a_note(operator):
     expression = f'model_data = (if (A {operator} "y;", false, true));'
     model = read("net", f'node B {{ states = ("f" "t"); }} potential (B) {{ {expression} data = (0.25 0.75); }}')
     assert rows_of(model.tables)["B"]["t",] == Fraction(3, 4)
+    (note,) = model.notes
+    assert "(model_data) of 'B' were not evaluated" in note
+
+
+def test_an_empty_list_of_hugin_expressions_gets_no_note():
+    assert read("net", GARDEN["net"].replace("data = (0.9", "model_data = ( ); data = (0.9")).notes == []
+
+
+@pytest.mark.parametrize("data", ["", "data = (1 1);"])
+def test_hugin_expressions_without_their_table_are_refused(data):
+    text = GARDEN["net"].replace("data = (0.9 0.1);", f"model_data = (Binomial (1, 0.1)); {data}")
+    with pytest.raises(Problem, match=r"'Hose' has expressions \(model_data\)"):
+        read("net", text, normalize=True)
+
+
+def test_xmlbif_needs_no_outer_element():
+    text = re.search("<NETWORK>.*</NETWORK>", GARDEN["xmlbif"], re.DOTALL)[0]
+    assert rows_of(read("xmlbif", text).tables) == EXPECTED
+
+
+@each_format
+def test_normalize_reads_each_distribution_as_weights(shared_api, name):
+    text = re.sub(r"0\.25(,?) 0\.75", r"3\1 9", GARDEN[name])
+    upload(shared_api, name, text).refused("bad-total", "normalize")
+    model = read(name, text, normalize=True)
+    assert (rows_of(model.tables), model.notes) == (EXPECTED, [])
+
+
+@each_format
+def test_weights_that_total_0_are_refused(name):
+    with pytest.raises(Problem, match="Sky = 'grey', Hose = 0 total 0") as caught:
+        read(name, re.sub(r"0\.25(,?) 0\.75", r"0\1 0", GARDEN[name]), normalize=True)
+    assert caught.value.line
+
+
+def test_normalize_rescales_each_cause_of_a_noisy_max_node():
+    model = read("xdsl", GARDEN_WITH_RULES.replace("0.1 0.2 0.7", "1 2 7"), normalize=True)
+    assert rows_of(model.tables) == rows_of(read("xdsl", GARDEN_WITH_RULES).tables)
+
+
+@each_format
+def test_float_noise_is_rescaled_without_a_note(name):
+    model = read(name, GARDEN[name].replace("0.75", "0.7499999999999999"))
+    assert sum(rows_of(model.tables)["Lawn"]["grey", 0, lawn] for lawn in ("wet", "dry")) == 1
+    assert model.notes == []
+
+
+OTHER_FORMATS = {
+    "Netica": "// ~->[DNET-1]->~\n\nbnet garden {\nnode Sky {\n\tkind = NATURE;\n\t};\n};\n",
+    "DSC": 'belief network "garden"\nnode Sky {\n  type : discrete [ 2 ] = { "clear", "grey" };\n}\n',
+    "ARFF": "% The garden\n@RELATION garden\n@attribute Sky {clear, grey}\n@data\nclear\n",
+    "JavaBayes": """<BIF><NETWORK><NAME>garden</NAME><VARIABLE><NAME>Sky</NAME>
+        <TYPE>discrete</TYPE><VALUE>clear</VALUE><VALUE>grey</VALUE></VARIABLE>
+        <PROBABILITY><FOR>Sky</FOR><TABLE>0.5 0.5</TABLE></PROBABILITY></NETWORK></BIF>""",
+}
+
+
+@each_format
+@pytest.mark.parametrize("other", OTHER_FORMATS)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_format_that_is_not_read_is_refused_by_its_name(name, other, encoding):
+    assert other in refusal(name, OTHER_FORMATS[other].encode(encoding)).detail
+
+
+@pytest.mark.parametrize(("sent_as", "name"), list(itertools.permutations(FORMATS, 2)))
+def test_a_file_sent_as_another_format_is_told_its_own(sent_as, name):
+    assert refusal(sent_as, GARDEN[name]).detail.endswith(f"send it with format={name}.")
 
 
 def test_xml_that_nests_without_end_is_refused_early():
@@ -174,11 +241,6 @@ def test_a_hugin_class_and_numbered_states_are_read():
     )
     assert [table.frame.domains[0].values for table in model.tables] == [[1, 2.5], ["0 - 5", "5 - infinity"]]
     assert model.labels == {"Time": 'a "b"'}
-
-
-def test_xdsl_from_pyagrum_comes_with_a_warning_about_its_order_of_parents():
-    (note,) = read("xdsl", GARDEN["xdsl"].replace("<genie>", '<genie app="aGrUM 3.3.1">')).notes
-    assert "several parents" in note
 
 
 def test_a_deterministic_node_takes_its_resulting_state():
@@ -268,7 +330,7 @@ def test_a_wrong_number_is_refused_at_its_line(shared_api, name, wrong, code, me
         ("xmlbif", "<VARIABLE><NAME>Hose", '<VARIABLE TYPE="decision"><NAME>Hose', 6, "'Hose' is of type 'decision'"),
         ("xmlbif", "<FOR>Hose</FOR>", "<FOR>Hose</FOR><FOR>Sky</FOR>", 9, "one 'for'"),
         ("xmlbif", "<FOR>Hose</FOR>", "<FOR>Hose</for>", 9, "mismatched tag"),
-        ("xmlbif", '"0.3"', '"0.2"', 3, "version 0.3"),
+        ("xmlbif", '"0.3"', '"0.2"', 3, "XMLBIF 0.3"),
         ("xmlbif", "wet", "&#0;", 7, "not XML"),
         ("xmlbif", "wet", "&#xD800;", 7, "not XML"),
         ("xdsl", "ISO-8859-1", "Shift_JIS", 1, "encoding"),

@@ -101,8 +101,8 @@ GARDEN_WITH_RULES = with_nodes("""\
 """)
 
 
-def read(name, text, charset=None):
-    return FORMATS[name].read(text.encode() if isinstance(text, str) else text, charset)
+def read(name, text, charset=None, normalize=False):
+    return FORMATS[name].read(text.encode() if isinstance(text, str) else text, charset, normalize)
 
 
 def rows_of(tables):

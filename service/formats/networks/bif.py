@@ -18,6 +18,7 @@ from service.formats.networks.reading import (
     unsupported_node,
 )
 from service.formats.networks.scanner import STRING, Scanner, in_quotes, unquoted
+from service.formats.networks.signatures import recognizing
 from service.formats.networks.writing import Written, identifier, written_nodes
 from service.probability.problems import Problem, quoted
 from service.probability.sources import Model, Part
@@ -54,7 +55,13 @@ _BARE = re.compile(r"(?!(?:network|variable|probability|property|type|discrete|d
 
 
 def read(data: bytes, charset: str | None, normalize: bool = False) -> Model:
-    scanner = Scanner(data, charset, _COMMENT, "/")
+    with recognizing(data, "bif"):
+        scanner = Scanner(data, charset, _COMMENT, "/")
+        nodes, families = _declarations(scanner)
+        return model_of(nodes, families, normalize, scanner.notes)
+
+
+def _declarations(scanner: Scanner) -> tuple[list[Node], list[Family]]:
     nodes: list[Node] = []
     families: list[Family] = []
     if scanner.take(_NETWORK):
@@ -69,7 +76,7 @@ def read(data: bytes, charset: str | None, normalize: bool = False) -> Model:
             heading = scanner.expect(_PROBABILITY, "'variable NAME {' or 'probability (NAME | PARENTS) {'")
             families.append(_family(scanner, heading[1], line))
         allow_count(max(nodes, families, key=len))
-    return model_of(nodes, families)
+    return nodes, families
 
 
 def _node(scanner: Scanner, name: str, line: int) -> Node:

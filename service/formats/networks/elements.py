@@ -1,7 +1,7 @@
 """What XMLBIF and XDSL share: XML as elements that know their line, and text made safe for XML."""
 
-import codecs
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from xml.parsers.expat import ErrorString, errors
 
@@ -21,7 +21,7 @@ LONGEST_REPEATED = 200
 DEEPEST = 10_000
 
 _CUT_OFF = (errors.XML_ERROR_NO_ELEMENTS, errors.XML_ERROR_UNCLOSED_TOKEN, errors.XML_ERROR_PARTIAL_CHAR)
-_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_DECLARED_ENCODING = re.compile(rb"<\?xml[^>]*encoding")
 _FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\r": "&#13;"})
 
@@ -61,13 +61,27 @@ class Element:
         return Cells.split("".join(self.pieces), self.line)
 
 
-def parse(data: bytes, charset: str | None, root: str) -> Element:
-    """As in RFC 7303, a charset or a byte-order mark overrules the encoding that the file declares."""
+@dataclass(slots=True)
+class Document:
+    root: Element
+    preface: str  # The comments before the root element.
+    notes: tuple[str, ...]
+
+
+def parse(data: bytes, charset: str | None, roots: Sequence[str]) -> Document:
+    """As in RFC 7303, a charset or a byte-order mark overrules the encoding that the file declares.
+
+    A file that declares none is decoded as any other text is.
+    """
     marks = data.count(b"<") + data.count(b"=")
     budget().spend(20 * len(data) + 4000 * marks, 24 * len(data) + 300 * marks, "Reading the file")
+    content: str | bytes = data
+    notes: tuple[str, ...] = ()
+    if charset or not _DECLARED_ENCODING.match(data):
+        content, notes = decoded(data, charset)
     builder = _Builder()
     try:
-        builder.parser.feed(decoded(data, charset).text if charset or data.startswith(_MARKS) else data)
+        builder.parser.feed(content)
         builder.parser.close()
     except ParseError as error:
         line, column = error.position
@@ -78,9 +92,9 @@ def parse(data: bytes, charset: str | None, root: str) -> Element:
     except (LookupError, ValueError):
         raise bad_file("The file's encoding cannot be read. Save it as UTF-8, or name its charset.", 1) from None
     element = builder.open[0].children.pop()
-    if element.tag != root:
-        raise bad_file(f"The root element is {quoted(element.tag)}, not {quoted(root)}.", element.line)
-    return element
+    if element.tag not in roots:
+        raise bad_file(f"The root element is {quoted(element.tag)}, not {quoted(roots[0])}.", element.line)
+    return Document(element, "\n".join(builder.preface), notes)
 
 
 def escaped(text: str) -> str:
@@ -92,6 +106,7 @@ class _Builder:
 
     def __init__(self) -> None:
         self.open = [Element("", {}, 1, [], [])]
+        self.preface: list[str] = []
         self.declared = 0
         self.parser = DefusedXMLParser(target=object())
         self.expat = expat = self.parser.parser
@@ -120,6 +135,8 @@ class _Builder:
     def comment(self, text: str) -> None:
         """Its line breaks stay, so that the numbers after it are found on their lines."""
         self.text("\n" * text.count("\n"))
+        if not self.open[0].children:
+            self.preface.append(text)
 
     def declare(self, _tag: str, name: str, _type: str, default: str | None, _required: int) -> None:
         self.declared += 1

@@ -6,8 +6,9 @@ from itertools import chain, pairwise
 
 from service.formats.networks.reading import Cells, Family, Node, allow_count, bad_file, model_of, unsupported_node
 from service.formats.networks.scanner import STRING, Scanner, in_quotes, unquoted
+from service.formats.networks.signatures import recognizing
 from service.formats.networks.writing import IDENTIFIER, Rule, Written, written_nodes
-from service.probability.problems import quoted
+from service.probability.problems import listed, quoted
 from service.probability.sources import Model, Part
 
 _COMMENT = r"%[^\n]*+"
@@ -21,10 +22,10 @@ _OTHER_NODE = re.compile(
 )
 _POTENTIAL = re.compile(rf'potential\s*+\(\s*+({_NAME})\s*+(?:\|([^"(){{}}|=;]*+))?\)\s*+\{{')
 _ATTRIBUTE = re.compile(rf'({_NAME})\s*+=((?>[^"{{}}=;]++|{STRING})*+);')
-_EXPRESSIONS = re.compile(rf'model_data\s*+=(?>[^"{{}};]++|{STRING})*+;')  # Only these hold an "=", to compare.
+_EXPRESSIONS = re.compile(rf'(model_data)\s*+=((?>[^"{{}};]++|{STRING})*+);')  # Only these hold an "=", to compare.
 _END = re.compile(r"\}")
 _ITEM = re.compile(rf'{STRING}|[^\s"(),]++')
-_USED = {"label", "states", "subtype", "state_values", "data"}
+_USED = {"label", "states", "subtype", "state_values", "data", "model_data"}
 _KEYWORDS = {"net", "node", "potential", "data", "experience"}
 _NAMES = Rule(
     lambda name: IDENTIFIER.fullmatch(name) and name not in _KEYWORDS,
@@ -35,9 +36,23 @@ Attributes = Mapping[str, re.Match[str]]
 
 
 def read(data: bytes, charset: str | None, normalize: bool = False) -> Model:
-    scanner = Scanner(data, charset, _COMMENT, "%")
+    with recognizing(data, "net"):
+        scanner = Scanner(data, charset, _COMMENT, "%")
+        nodes, families, computed = _declarations(scanner)
+        notes = list(scanner.notes)
+        if computed:
+            notes.append(
+                f"The expressions (model_data) of {listed(computed)} were not evaluated. "
+                "The tables that were saved beside them were read."
+            )
+        return model_of(nodes, families, normalize, notes)
+
+
+def _declarations(scanner: Scanner) -> tuple[list[Node], list[Family], list[str]]:
+    """The nodes, their tables, and the names of the nodes whose tables Hugin computes from expressions."""
     nodes: list[Node] = []
     families: list[Family] = []
+    computed: list[str] = []
     in_class = scanner.take(_CLASS)
     if scanner.take(_NET):
         _attributes(scanner)
@@ -46,7 +61,11 @@ def read(data: bytes, charset: str | None, normalize: bool = False) -> Model:
         if node := scanner.take(_NODE):
             nodes.append(_node(node[1], _attributes(scanner), line))
         elif potential := scanner.take(_POTENTIAL):
-            families.append(_family(scanner, potential, line))
+            attributes = _attributes(scanner)
+            if _items(attributes, "model_data"):
+                _require_computed_table(potential[1], attributes, line)
+                computed.append(potential[1])
+            families.append(_family(scanner, potential, attributes, line))
         elif other := scanner.take(_OTHER_NODE):
             raise unsupported_node(other[2], other[1], line)
         elif not (in_class and scanner.take(_ATTRIBUTE)):
@@ -54,15 +73,13 @@ def read(data: bytes, charset: str | None, normalize: bool = False) -> Model:
         allow_count(max(nodes, families, key=len))
     if not scanner.done:
         raise scanner.unexpected("nothing after the class")
-    return model_of(nodes, families)
+    return nodes, families, computed
 
 
 def _attributes(scanner: Scanner) -> Attributes:
     attributes: dict[str, re.Match[str]] = {}
     while not scanner.take(_END):
-        if scanner.take(_EXPRESSIONS):
-            continue
-        attribute = scanner.expect(_ATTRIBUTE, "'NAME = VALUE;' or '}'")
+        attribute = scanner.take(_EXPRESSIONS) or scanner.expect(_ATTRIBUTE, "'NAME = VALUE;' or '}'")
         if attribute[1] in _USED and attributes.setdefault(attribute[1], attribute) is not attribute:
             raise bad_file(f"The block has {quoted(attribute[1])} twice.", scanner.line_at(attribute.start()))
     return attributes
@@ -81,9 +98,16 @@ def _node(name: str, attributes: Attributes, line: int) -> Node:
     return Node(name, states, "".join(_items(attributes, "label")), line)
 
 
-def _family(scanner: Scanner, potential: re.Match[str], line: int) -> Family:
+def _require_computed_table(name: str, attributes: Attributes, line: int) -> None:
+    """A table of ones is a placeholder, which `normalize` would turn into a uniform distribution."""
+    if set(_items(attributes, "data")) <= {"1", "1.0"}:
+        detail = f"{quoted(name)} has expressions (model_data), which are not evaluated, and no table made from them."
+        raise bad_file(f"{detail} Have Hugin generate the tables, and save the network with them.", line)
+
+
+def _family(scanner: Scanner, potential: re.Match[str], attributes: Attributes, line: int) -> Family:
     name, parents = potential[1], (potential[2] or "").replace(",", " ").split()
-    if not (data := _attributes(scanner).get("data")):
+    if not (data := attributes.get("data")):
         raise bad_file(f"The potential of {quoted(name)} has no 'data'. Save the network with its tables.", line)
     numbers, first_line = data[2], scanner.line_at(data.start(2))
     if numbers.count("(") != numbers.count(")"):

@@ -23,12 +23,14 @@ EXACT_OPERATIONS = 5e7  # A node that would cost more than this in fractions is 
 STEP_OPERATIONS = 200_000  # Adding a cause, however small the table.
 
 
-def expanded(node: Node, parents: Sequence[Node], strengths: Sequence[str], parameters: Cells) -> Table:
+def expanded(
+    node: Node, parents: Sequence[Node], strengths: Sequence[str], parameters: Cells, normalize: bool
+) -> Table:
     """`strengths` has each parent's states from strongest to neutral; `parameters` a row for each, then the leak's."""
     size = len(node.states)
     with located(parameters.line, parameters.line_of):
         rows = Domain(list(range(1, sum(len(parent.states) for parent in parents) + 2)))
-        causes = from_cells(["row of parameters"], [node.name], [rows, node.domain], parameters.texts)
+        causes = from_cells(["row of parameters"], [node.name], [rows, node.domain], parameters.texts, normalize)
     rows_of = _rows_of_states(node, parents, strengths)
     chances, tails = _chances_and_tails(as_written(causes.probabilities).reshape(-1, size), rows_of)
     chance, tail = chances[-1:], tails[-1:]

@@ -64,15 +64,16 @@ class Family:
     compact: bool = False
 
 
-def model_of(declared: Sequence[Node], families: Sequence[Family]) -> Model:
-    """The tables come in the order of the nodes."""
+def model_of(declared: Sequence[Node], families: Sequence[Family], normalize: bool, notes: Sequence[str]) -> Model:
+    """The tables come in the order of the nodes. With `normalize`, their cells are weights."""
     if not declared:
         raise bad_file("The file declares no variable.", 1)
     nodes = _by_name(declared)
     _check_families(nodes, families)
-    table_of = {table.variables[0]: table for table in _tables(nodes, families)}
+    table_of = {table.variables[0]: table for table in _tables(nodes, families, normalize)}
     tables = [table_of[name] for name in nodes]
-    return Model(tables, labels={node.name: node.label for node in declared if node.label not in ("", node.name)})
+    labels = {node.name: node.label for node in declared if node.label not in ("", node.name)}
+    return Model(tables, labels=labels, own_notes=tuple(notes))
 
 
 def bad_file(detail: str, line: int, column: int | None = None) -> Problem:
@@ -165,7 +166,7 @@ def _frames(nodes: Mapping[str, Node], families: Sequence[Family]) -> list[Frame
     return frames
 
 
-def _tables(nodes: Mapping[str, Node], families: Sequence[Family]) -> Iterator[Table]:
+def _tables(nodes: Mapping[str, Node], families: Sequence[Family], normalize: bool) -> Iterator[Table]:
     contents: dict[object, Cells | Table] = {}
     written: dict[Frame, Cells] = {}
     for family, frame in zip(families, _frames(nodes, families), strict=True):
@@ -177,7 +178,7 @@ def _tables(nodes: Mapping[str, Node], families: Sequence[Family]) -> Iterator[T
             yield content
         else:
             written[frame] = content
-    tables = from_many_cells(list(written), [cells.texts for cells in written.values()])
+    tables = from_many_cells(list(written), [cells.texts for cells in written.values()], normalize)
     for cells in written.values():
         with located(cells.line, cells.line_of):
             table = next(tables)

@@ -22,7 +22,7 @@ class Scanner:
 
     def __init__(self, data: bytes, charset: str | None, comment: str, openers: str) -> None:
         budget().spend(200 * len(data), 24 * len(data), "Reading the file")
-        self.text = decoded(data, charset).text
+        self.text, self.notes = decoded(data, charset)
         if "\r" in self.text:
             self.text = self.text.replace("\r\n", "\n").replace("\r", "\n")
         if any(opener in self.text for opener in openers):

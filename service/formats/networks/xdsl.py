@@ -1,7 +1,7 @@
 """XDSL, the format of GeNIe and SMILE."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -18,11 +18,14 @@ from service.formats.networks.reading import (
     row_count,
     unsupported_node,
 )
+from service.formats.networks.signatures import recognizing
 from service.formats.networks.writing import Rule, Written, identifier, written_nodes
 from service.probability.problems import quoted
 from service.probability.sources import Model, Part
 from service.probability.tables.table import Table
 
+LAST_KNOWN_PYAGRUM = (3, 3, 1)  # A later release may adopt GeNIe's order of rows.
+_PYAGRUM = re.compile(r"(?i:agrum) ?([0-9.]{0,20})")
 # To SMILE, every character beyond ASCII is a letter.
 _LETTER = r"(?:[A-Za-z]|[^\s\0-\x7f\ufffe\uffff])"
 _NAMES = Rule(
@@ -33,28 +36,43 @@ _STATES = Rule(lambda text: XML_TEXT.holds(text) and text.split() == [text], "a 
 
 
 def read(data: bytes, charset: str | None, normalize: bool = False) -> Model:
-    root = parse(data, charset, "smile")
-    elements = root.one("nodes").children
-    allow_count(elements)
-    displays = [genie for extensions in root.all("extensions") for genie in extensions.all("genie")]
-    labels = _labels(displays)
-    nodes = [_node(element, labels) for element in elements]
-    if dynamic := root.all("dynamic"):
-        raise bad_file("The network is dynamic. Unroll it in GeNIe, and save the result.", dynamic[0].line)
-    model = model_of(nodes, list(map(_family, elements)))
-    return _with_warning(model) if any(genie.attribute("app").startswith("aGrUM") for genie in displays) else model
+    with recognizing(data, "xdsl"):
+        document = parse(data, charset, ["smile"])
+        root = document.root
+        elements = root.one("nodes").children
+        allow_count(elements)
+        displays = [genie for extensions in root.all("extensions") for genie in extensions.all("genie")]
+        labels = _labels(displays)
+        nodes = [_node(element, labels) for element in elements]
+        if dynamic := root.all("dynamic"):
+            raise bad_file("The network is dynamic. Unroll it in GeNIe, and save the result.", dynamic[0].line)
+        families = [_family(element, normalize) for element in elements]
+        if pyagrum := _PYAGRUM.search(_writer(displays, document.preface)):
+            families = [_in_pyagrum_order(family, pyagrum[1]) for family in families]
+        return model_of(nodes, families, normalize, document.notes)
 
 
-def _with_warning(model: Model) -> Model:
-    """No total reveals swapped parents, and the file does not say which order it means."""
-    first, *others = tables = [table for table in model.tables if isinstance(table, Table)]
-    if all(len(table.given) < 2 for table in tables):
-        return model
-    note = (
-        "pyAgrum wrote this file. Its version 3.3 orders the rows for several parents unlike GeNIe, whose order "
-        "was assumed. Check those tables, or save the network as XMLBIF."
-    )
-    return replace(model, tables=[replace(first, notes=(note, *first.notes)), *others])
+def _writer(displays: Sequence[Element], preface: str) -> str:
+    """The program that saved the file last. pyAgrum also names itself in a comment, which outlasts the displays."""
+    programs = " ".join(genie.attribute("app") for genie in displays).strip()
+    if programs:
+        return programs
+    return preface.partition("This network was created by")[2]
+
+
+def _in_pyagrum_order(family: Family, version: str) -> Family:
+    """In GeNIe's tables the last parent changes fastest, and in pyAgrum's the first. No total reveals which it is."""
+    if len(family.parents) <= 1:
+        return family
+    release = tuple(int(number) for number in version.split(".") if number)
+    if not release or release > LAST_KNOWN_PYAGRUM:
+        known = ".".join(map(str, LAST_KNOWN_PYAGRUM))
+        detail = (
+            f"{quoted(family.name)} has several parents. pyAgrum up to {known} orders their rows unlike GeNIe, and "
+            "the order of the version that wrote this file is not known. Save the network as XMLBIF, BIF or NET."
+        )
+        raise bad_file(detail, family.line)
+    return replace(family, parents=family.parents[::-1])
 
 
 def _labels(displays: Sequence[Element]) -> dict[str, str]:
@@ -70,7 +88,7 @@ def _labels(displays: Sequence[Element]) -> dict[str, str]:
 
 def _node(element: Element, labels: Mapping[str, str]) -> Node:
     name = element.attribute("id")
-    if element.tag not in _CONTENT:
+    if element.tag not in ("cpt", "deterministic", "noisymax"):
         raise unsupported_node(name, element.tag, element.line)
     states = [state.attribute("id") for state in element.all("state")]
     if not all(states):
@@ -78,11 +96,14 @@ def _node(element: Element, labels: Mapping[str, str]) -> Node:
     return Node(name, states, labels.get(name, ""), element.line)
 
 
-def _family(element: Element) -> Family:
+def _family(element: Element, normalize: bool) -> Family:
     parents = [name for listed in element.all("parents") for name in listed.text.split()]
-    content = partial(_CONTENT[element.tag], element)
-    source = element.one("probabilities").text if element.tag == "cpt" else None
-    return Family(element.attribute("id"), parents, element.line, content, source, compact=source is None)
+    name, line = element.attribute("id"), element.line
+    if element.tag == "cpt":
+        return Family(name, parents, line, partial(_plain, element), element.one("probabilities").text)
+    if element.tag == "deterministic":
+        return Family(name, parents, line, partial(_deterministic, element), compact=True)
+    return Family(name, parents, line, partial(_noisy_max, element, normalize), compact=True)
 
 
 def _plain(element: Element, node: Node, parents: Sequence[Node]) -> Cells:
@@ -103,16 +124,9 @@ def _deterministic(element: Element, node: Node, parents: Sequence[Node]) -> Cel
     return Cells(texts, listed.line, lambda _: listed.line)
 
 
-def _noisy_max(element: Element, node: Node, parents: Sequence[Node]) -> Table:
+def _noisy_max(element: Element, normalize: bool, node: Node, parents: Sequence[Node]) -> Table:
     strengths = [word for listed in element.all("strengths") for word in listed.text.split()]
-    return noisy_max.expanded(node, parents, strengths, element.one("parameters").words())
-
-
-_CONTENT: dict[str, Callable[[Element, Node, Sequence[Node]], Cells | Table]] = {
-    "cpt": _plain,
-    "deterministic": _deterministic,
-    "noisymax": _noisy_max,
-}
+    return noisy_max.expanded(node, parents, strengths, element.one("parameters").words(), normalize)
 
 
 def write(parts: Sequence[Part], labels: Mapping[str, str], name: str) -> bytes:

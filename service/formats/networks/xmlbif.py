@@ -6,6 +6,7 @@ from itertools import chain
 
 from service.formats.networks.elements import DECLARATION, XML_TEXT, Element, escaped, parse
 from service.formats.networks.reading import Family, Node, allow_count, bad_file, model_of, unsupported_node
+from service.formats.networks.signatures import OLD_XMLBIF, recognizing
 from service.formats.networks.writing import Written, written_nodes
 from service.probability.sources import Model, Part
 
@@ -13,14 +14,22 @@ _LABEL = re.compile(r"label\s*+=\s*+(.*)", re.DOTALL)
 
 
 def read(data: bytes, charset: str | None, normalize: bool = False) -> Model:
-    root = parse(data, charset, "bif")
-    if (version := root.attribute("version")) in ("0.1", "0.2"):
-        raise bad_file(f"The file is XMLBIF {version}. Save it as version 0.3.", root.line)
-    network = root.one("network")
-    # AIspace and some older tools call a definition a probability.
-    variables, definitions = network.all("variable"), network.all("definition") + network.all("probability")
-    allow_count(max(variables, definitions, key=len))
-    return model_of(list(map(_node, variables)), list(map(_family, definitions)))
+    with recognizing(data, "xmlbif"):
+        document = parse(data, charset, ["bif", "network"])
+        network = _network(document.root)
+        variables = network.all("variable")
+        # AIspace and some older tools call a definition a probability.
+        definitions = network.all("definition") + network.all("probability")
+        allow_count(max(variables, definitions, key=len))
+        return model_of(list(map(_node, variables)), list(map(_family, definitions)), normalize, document.notes)
+
+
+def _network(root: Element) -> Element:
+    if root.attribute("version") in ("0.1", "0.2"):
+        raise bad_file(OLD_XMLBIF, root.line)
+    if root.tag == "network":
+        return root
+    return root.one("network")
 
 
 def _node(variable: Element) -> Node:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -41,30 +41,32 @@ def from_rows(
     refuse_duplicates(frame, ranks)
     _refuse_missing(frame)
     weights = weights[holders]
-    notes = Totals(weights, frame.starts()).check(frame, cells, holders)
-    return (
-        Table(frame, weights)
-        if rounded and not notes
-        else from_weights(frame, weights, notes=notes, written=not rounded)
-    )
+    totals = Totals(weights, frame.starts())
+    notes = totals.check(frame, cells, holders)
+    if rounded and totals.are_one:
+        return Table(frame, weights)  # Rescaling would change the last digits of a table that was read back.
+    return from_weights(frame, weights, notes=notes, written=not rounded)
 
 
 def from_cells(
-    given: Sequence[str], variables: Sequence[str], domains: Sequence[Domain], cells: Sequence[Any]
+    given: Sequence[str],
+    variables: Sequence[str],
+    domains: Sequence[Domain],
+    cells: Sequence[Any],
+    normalize: bool = False,
 ) -> Table:
     """A cell for every combination of values, the first name slowest. A problem's place is the cell."""
-    return _filled(complete_frame(given, variables, domains), cells)
+    return _filled(complete_frame(given, variables, domains), cells, normalize)
 
 
-def from_many_cells(frames: Sequence[Frame], cells: Sequence[Sequence[str]]) -> Iterator[Table]:
+def from_many_cells(frames: Sequence[Frame], cells: Sequence[Sequence[str]], normalize: bool) -> Iterator[Table]:
     """As `from_cells` for each complete frame in turn, but the arithmetic is done for all at once.
 
     Tables of one shape may be given the very same list of cells, which is then read once.
     """
     distinct = {id(written): (frame, written) for frame, written in zip(frames, cells, strict=True)}
-    weights = _exact_weights(list(distinct.values()))
-    if weights is None:
-        yield from map(_filled, frames, cells)
+    if normalize or (weights := _exact_weights(list(distinct.values()))) is None:
+        yield from map(_filled, frames, cells, repeat(normalize))
         return
     sizes = [len(written) for _, written in distinct.values()]
     lengths = [frame.width for frame, _ in distinct.values()]
@@ -92,11 +94,13 @@ def _exact_weights(tables: Sequence[tuple[Frame, Sequence[str]]]) -> Rational | 
     return weights if isinstance(weights, Rational) else None
 
 
-def _filled(frame: Frame, cells: Sequence[Any]) -> Table:
+def _filled(frame: Frame, cells: Sequence[Any], normalize: bool) -> Table:
     if len(cells) != len(frame):
         name = quoted(frame.variables[0])
         raise invalid(f"The table of {name} needs {len(frame):,} numbers, and has {len(cells):,}.")
     weights = read_numbers(cells)
+    if normalize:
+        return from_weights(frame, weights, written=True)
     return from_weights(frame, weights, notes=Totals(weights, frame.starts()).check(frame, cells), written=True)
 
 

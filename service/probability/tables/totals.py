@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from fractions import Fraction
-from operator import ne
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from service.probability.problems import Problem, listed
 from service.probability.tables.table import Frame
 from service.probability.written import decimal_places, read_cell, write_cells
 
+FLOAT_NOISE = 1e-12  # Doubles that were meant to total 1 miss it by less than this.
 NEGLIGIBLE = Fraction(1, 100_000)
 ROUNDING_AT_MOST = Fraction(1, 100)
 _SURELY_NEGLIGIBLE = 0.99 * float(NEGLIGIBLE)
@@ -29,14 +29,19 @@ class Totals:
         self.starts, self.lengths, self.floats = starts, lengths, self.sums.floats()
         self.wholes = np.where(self.floats > 10, 100, 1)
         self.errors = abs(self.floats / self.wholes - 1)
-        exact = isinstance(self.sums, Rational)
-        self.off = np.flatnonzero(self.sums.compare(ne, Rational(self.wholes)) if exact else self.errors > 1e-12)
+        self.off = np.flatnonzero(self.errors > FLOAT_NOISE)
         self.off_starts: list[int] = starts[self.off].tolist()
+
+    @property
+    def are_one(self) -> bool:
+        """Whether each total is 1 but for float noise, and none is 100."""
+        return not len(self.off) and bool((self.wholes == 1).all())
 
     def check(self, frame: Frame, cells: Sequence[Any], cell_of_row: Array | None = None, offset: int = 0) -> list[str]:
         """Refuse a total that rounding does not explain, in the table whose weights start at `offset`.
 
-        Returns a note if any has to be rescaled. Where the cells are in the rows' order, a problem's place is a cell.
+        Returns a note if any is off by more than float noise.
+        Where the cells are in the rows' order, a problem's place is a cell.
         """
         off = self.off[bisect_left(self.off_starts, offset) : bisect_left(self.off_starts, offset + len(frame))]
         if not len(off):
@@ -46,7 +51,7 @@ class Totals:
         if not self.errors[worst] <= _SURELY_NEGLIGIBLE:
             self._refuse_unexplained(frame, off[errors > _SURELY_NEGLIGIBLE], cells, cell_of_row, offset)
         others = f", as were {len(off) - 1:,} more of its distributions" if len(off) > 1 else ""
-        total = f"{self.floats[worst]:.15g}" if self.errors[worst] > 1e-14 else f"almost exactly {self.wholes[worst]}"
+        total = f"{self.floats[worst]:.15g}"
         names, given = ", ".join(frame.variables), given_clause(frame, int(self.starts[worst]) - offset)
         return [f"The probabilities of {names}{given} total {total} and were rescaled{others}."]
 
@@ -62,10 +67,10 @@ class Totals:
                 continue
             total = self.sums[group : group + 1]
             if self.errors[group] > 1 or not _is_explained(total, int(self.wholes[group]), written):
-                fault = f"{given_clause(frame, first)} total {_figure(total)}, not 1 (or 100)."
+                fault = f"{given_clause(frame, first)} total {_figure(total)}, not 1 (or 100). {_FOR_COUNTS}"
                 if cell_of_row is None:
                     raise Problem("bad-total", f"The probabilities of {listed(frame.variables)}{fault}", first)
-                raise Problem("bad-total", f"The probabilities{fault} {_FOR_COUNTS}")
+                raise Problem("bad-total", f"The probabilities{fault}")
             explained.add(spelled)
 
 
