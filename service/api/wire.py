@@ -1,7 +1,10 @@
 """Bodies in and out: bytes and JSON, with every digit kept."""
 
+import gzip
+import io
 import json
 import re
+import zlib
 from decimal import Decimal, InvalidOperation
 from typing import Any, NoReturn
 
@@ -13,6 +16,8 @@ from service.probability.values import dumps
 
 JSON = "application/json"
 BYTES_PER_BODY_BYTE = 24  # What parsing can take at worst. A third of it is usual.
+GZIP_MAGIC = b"\x1f\x8b"
+GZIP_MEMBER_OPERATIONS, GZIP_PADDING_OPERATIONS = 10_000, 300  # For each member, and each zero byte that may pad one.
 _SUSPECT_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
 _ESCAPE = re.compile(r"\\(?:u[dD][89abAB]..\\u[dD][c-fC-F]..|(u0000|u[dD][89a-fA-F]..)|.)")
 
@@ -20,23 +25,57 @@ _ESCAPE = re.compile(r"\\(?:u[dD][89abAB]..\\u[dD][c-fC-F]..|(u0000|u[dD][89a-fA
 class TooLong(Problem):
     status = 413
 
-    def __init__(self, limit: int) -> None:
-        super().__init__("too-large", f"The body is over the limit of {limit:,} bytes (BAYESD_MAX_BODY_BYTES).")
+    def __init__(self, limit: int, what: str = "The body") -> None:
+        super().__init__("too-large", f"{what} is over the limit of {limit:,} bytes (BAYESD_MAX_BODY_BYTES).")
+
+
+class Fragment(Problem):
+    """RFC 9110, section 14.5, asks for this status from a server that does not take a partial PUT."""
+
+    status = 400
+
+    def __init__(self) -> None:
+        detail = "Content-Range says that this is part of a body. Send the whole body in one request, without it."
+        super().__init__("invalid-request", detail)
 
 
 def body(request: Request) -> bytes:
-    """Kept, since the stream can be read only once."""
+    """Unpacked, and kept, since the stream can be read only once."""
     if "bayesd.body" not in request.environ:
         request.environ["bayesd.body"] = _read(request)
     return request.environ["bayesd.body"]
 
 
 def _read(request: Request) -> bytes:
+    if "HTTP_CONTENT_RANGE" in request.environ:
+        raise Fragment()
+    is_encoded = _declares_gzip(request)
+    data = _received(request)
+    if is_encoded:
+        data = _unpacked(request, data)
+    if data.startswith(GZIP_MAGIC):  # This is a .gz file: no other format that is taken starts so.
+        data = _unpacked(request, data)
+    account = budget()
+    parsed = min(BYTES_PER_BODY_BYTE * len(data), account.limits.max_memory_bytes)
+    account.spend(0, parsed, "The body")
+    account.keep(parsed // 3, "The body")
+    return data
+
+
+def _declares_gzip(request: Request) -> bool:
+    encoding = request.environ.get("HTTP_CONTENT_ENCODING", "").strip().lower()
+    if encoding in ("", "identity"):
+        return False
+    if encoding in ("gzip", "x-gzip"):
+        return True
+    detail = f"The body has Content-Encoding {quoted(encoding)}. Send it as it is, or compressed with gzip."
+    raise Problem("unsupported-media-type", detail)
+
+
+def _received(request: Request) -> bytes:
     """All of it or a refusal: a body that is cut short could still parse."""
-    account, environ = budget(), request.environ
-    limit, declared = account.limits.max_body_bytes, environ.get("CONTENT_LENGTH")
-    if environ.get("HTTP_CONTENT_ENCODING", "identity").lower() != "identity":
-        raise Problem("unsupported-media-type", "The body must not be compressed.")
+    environ = request.environ
+    limit, declared = budget().limits.max_body_bytes, environ.get("CONTENT_LENGTH")
     length = int(declared) if declared and declared.isdigit() else None
     if length is not None and length > limit:
         raise TooLong(limit)
@@ -50,9 +89,27 @@ def _read(request: Request) -> bytes:
         raise TooLong(limit)
     if length is not None and len(data) < length:
         raise Problem("malformed-json", f"The body ended after {len(data):,} of {length:,} bytes.")
-    parsed = min(BYTES_PER_BODY_BYTE * len(data), account.limits.max_memory_bytes)
-    account.spend(0, parsed, "The body")
-    account.keep(parsed // 3, "The body")
+    return data
+
+
+def _unpacked(request: Request, packed: bytes) -> bytes:
+    """Unpacking stops at the limit, so a small body cannot fill the memory."""
+    limit = budget().limits.max_body_bytes
+    code = "malformed-json" if is_json(request) else "bad-file"
+    if not packed.startswith(GZIP_MAGIC):
+        raise Problem(code, "Content-Encoding says that the body is gzip, and it is not.")
+    work = GZIP_MEMBER_OPERATIONS * packed.count(GZIP_MAGIC) + GZIP_PADDING_OPERATIONS * packed.count(0)
+    budget().spend(work, 0, "Unpacking the body")
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(packed)) as file:
+            data = file.read(limit + 1)
+    except EOFError:
+        raise Problem(code, "The gzip data is cut off before its end. Send all of it.") from None
+    except (gzip.BadGzipFile, zlib.error):
+        detail = "The gzip data is damaged. Send it unchanged: with curl, use -T or --data-binary."
+        raise Problem(code, detail) from None
+    if len(data) > limit:
+        raise TooLong(limit, "Once its gzip is unpacked, the body")
     return data
 
 
