@@ -137,6 +137,20 @@ paths:
           maximum: 1000000000
         required: false
       - in: query
+        name: names
+        description: The columns' names, for a file that has no header. With `header`, they replace that line. Separated
+          by commas.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: missing
+        description: 'Of observations and cases: what marks a gap, in place of `NA`, `N/A`, `#N/A`, `NaN`, `null`
+          and `?`. If it is empty, only an empty cell is a gap. Separated by commas.'
+        schema:
+          type: string
+        required: false
+      - in: query
         name: sheet
         description: Of a workbook, if several hold data.
         schema:
@@ -751,6 +765,20 @@ paths:
           type: integer
           minimum: 1
           maximum: 1000000000
+        required: false
+      - in: query
+        name: names
+        description: The columns' names, for a file that has no header. With `header`, they replace that line. Separated
+          by commas.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: missing
+        description: 'Of observations and cases: what marks a gap, in place of `NA`, `N/A`, `#N/A`, `NaN`, `null`
+          and `?`. If it is empty, only an empty cell is a gap. Separated by commas.'
+        schema:
+          type: string
         required: false
       - in: query
         name: sheet
@@ -1377,6 +1405,20 @@ paths:
           type: integer
           minimum: 1
           maximum: 1000000000
+        required: false
+      - in: query
+        name: names
+        description: The columns' names, for a file that has no header. With `header`, they replace that line. Separated
+          by commas.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: missing
+        description: 'Of observations and cases: what marks a gap, in place of `NA`, `N/A`, `#N/A`, `NaN`, `null`
+          and `?`. If it is empty, only an empty cell is a gap. Separated by commas.'
+        schema:
+          type: string
         required: false
       - in: query
         name: sheet
@@ -2917,85 +2959,13 @@ paths:
         A CSV file of cases is answered with the same file, and the posteriors as more columns.'
       tags:
       - batches
-      operationId: askBatch
-      parameters:
-      - in: query
-        name: charset
-        description: The text's encoding. By default that of the Content-Type, or else it is detected.
-        schema:
-          type: string
-        required: false
-      - in: query
-        name: separator
-        description: Of CSV. By default it is detected.
-        schema:
-          type: string
-          enum:
-          - tab
-          - semicolon
-          - pipe
-          - comma
-          - space
-          - none
-          - ','
-          - ;
-          - '|'
-        required: false
-      - in: query
-        name: decimal
-        description: The decimal mark.
-        schema:
-          type: string
-          enum:
-          - point
-          - comma
-          - .
-          - ','
-        required: false
-      - in: query
-        name: header
-        description: The line that holds the columns' names. By default it is detected.
-        schema:
-          type: integer
-          minimum: 1
-          maximum: 1000000000
-        required: false
-      - in: query
-        name: format
-        description: The body's format. By default, that of its Content-Type.
-        schema:
-          type: string
-          enum:
-          - json
-          - csv
-        required: false
-      - in: query
-        name: source
-        description: 'With CSV: the stored names to ask. Separated by commas.'
-        schema:
-          type: string
-        required: false
-      - in: query
-        name: variables
-        description: 'With CSV: the variables whose posteriors are added. By default, all of them. Separated by
-          commas.'
-        schema:
-          type: string
-        required: false
-      - in: query
-        name: keep
-        description: 'With CSV: columns that are only passed through. Separated by commas.'
-        schema:
-          type: string
-        required: false
-      - in: query
-        name: exact
-        description: 'With CSV: compute in fractions.'
-        schema:
-          type: boolean
-        required: false
       responses:
         '200':
+          headers:
+            Bayesd-Sources:
+              description: 'With a CSV answer: the stored names that were read, as `name@revision` with commas between.'
+              schema:
+                type: string
           description: Done.
           content:
             application/json:
@@ -3053,6 +3023,97 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      operationId: askBatch
+      parameters:
+      - in: query
+        name: charset
+        description: The text's encoding. By default that of the Content-Type, or else it is detected.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: separator
+        description: Of CSV. By default it is detected.
+        schema:
+          type: string
+          enum:
+          - tab
+          - semicolon
+          - pipe
+          - comma
+          - space
+          - none
+          - ','
+          - ;
+          - '|'
+        required: false
+      - in: query
+        name: decimal
+        description: The decimal mark.
+        schema:
+          type: string
+          enum:
+          - point
+          - comma
+          - .
+          - ','
+        required: false
+      - in: query
+        name: header
+        description: The line that holds the columns' names. By default it is detected.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 1000000000
+        required: false
+      - in: query
+        name: names
+        description: The columns' names, for a file that has no header. With `header`, they replace that line. Separated
+          by commas.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: missing
+        description: 'Of observations and cases: what marks a gap, in place of `NA`, `N/A`, `#N/A`, `NaN`, `null`
+          and `?`. If it is empty, only an empty cell is a gap. Separated by commas.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: format
+        description: The body's format. By default, that of its Content-Type.
+        schema:
+          type: string
+          enum:
+          - json
+          - csv
+        required: false
+      - in: query
+        name: source
+        description: 'With CSV: the stored names to ask. Separated by commas.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: variables
+        description: 'With CSV: the variables whose posteriors are added. By default, all of them. Separated by
+          commas.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: keep
+        description: 'With CSV: columns that are only passed through. Separated by commas.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: exact
+        description: 'With CSV: compute in fractions.'
+        schema:
+          type: boolean
+        required: false
       requestBody:
         required: true
         content:

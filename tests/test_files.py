@@ -53,6 +53,8 @@ def test_any_other_content_type_is_unsupported(shared_api, content_type):
         ("PUT", f"{TABLE}?format=csv&edges=a->b", "edges"),
         ("PUT", "/v1/conditionals/c?format=csv", "given="),
         ("PUT", "/v1/models/m?format=csv", "edges="),
+        ("PUT", f"{TABLE}?format=csv&missing=NA", "layout=observations"),
+        ("PUT", "/v1/models/m?format=csv&normalize=true", "normalize="),
         ("PUT", "/v1/models/m?format=bif&smoothing=1", "format=csv"),
         ("GET", f"{TABLE}?layout=wide", "format=csv"),
         ("GET", f"{TABLE}?format=svg&exact=true", "exact="),
@@ -76,6 +78,13 @@ def test_an_export_has_a_name_and_a_type_by_which_it_is_taken_back(shared_api, f
         shared_api.put(path, data=file.data, headers={"Content-Type": file.headers["Content-Type"]}).ok()
         answer = shared_api.answer("probability", source=path.rpartition("/")[2], event={"Disease": "yes"})
         assert answer["probability"] == pytest.approx(0.01)
+
+
+def test_a_network_file_takes_normalize(shared_api):
+    data = "network n {} variable A { type discrete [2] { y, n }; } probability (A) { table 1, 3; }"
+    shared_api.put("/v1/models/weighed?format=bif", data=data).refused("bad-total")
+    shared_api.put("/v1/models/weighed?format=bif&normalize=true", data=data).ok()
+    assert shared_api.answer("probability", source="weighed", event={"A": "y"})["probability"] == 0.25
 
 
 def test_the_options_are_in_the_openapi_document():

@@ -64,3 +64,37 @@ def test_formulas_stay_text(shared_api):
 )
 def test_a_file_that_cannot_be_scored_is_refused(shared_api, data, query, code, mention):
     score(shared_api, data, query).refused(code, mention)
+
+
+def test_a_marker_is_not_observed_unless_the_variable_has_that_value(shared_api):
+    shared_api.store("region", {"variables": ["Region"], "rows": [["NA", 0.25], ["EU", 0.75]]})
+    rows = scored(shared_api, "Region\nNA\n?\nnull\n'EU'\n", "source=region&exact=true")
+    assert [row["P(Region=NA)"] for row in rows] == ["1", "1/4", "1/4", "0"]
+    assert [row["Region"] for row in rows] == ["NA", "?", "null", "EU"]
+
+
+def test_cases_take_names_and_other_markers(shared_api):
+    rows = scored(shared_api, "positive\n-\nNA\n", "source=cases&exact=true&names=Test&missing=-")
+    assert [row["P(Disease=yes)"] for row in rows] == ["2/3", "1/100", ""]
+
+
+def test_a_marker_among_decimal_commas_leaves_them_numbers(shared_api):
+    shared_api.store("dose", {"variables": ["Dose"], "rows": [[0.5, 0.25], [1, 0.75]]})
+    rows = scored(shared_api, "id;Dose\na;0,5\nb;NA\n", "source=dose&keep=id&exact=true")
+    assert [row["P(Dose=0.5)"] for row in rows] == ["1", "1/4"]
+
+
+def test_a_file_that_holds_its_own_answers_is_refused(shared_api):
+    data, query = "Test,Disease\npositive,no\npositive,yes\n", "source=cases&variables=Disease&exact=true"
+    score(shared_api, data, query).refused("invalid-request", "'Disease'", "keep=")
+    rows = scored(shared_api, data, query + "&keep=Disease")
+    assert [(row["Disease"], row["P(Disease=yes)"]) for row in rows] == [("no", "2/3"), ("yes", "2/3")]
+    filled_in = scored(shared_api, data + "positive,NA\n", query)
+    assert [row["P(Disease=yes)"] for row in filled_in] == ["0", "1", "2/3"]
+
+
+def test_a_scored_file_names_its_sources(shared_api):
+    first = shared_api.store("source-a", {"variables": ["A"], "rows": [["y", 1]]})["revision"]
+    second = shared_api.store("source-b", {"variables": ["B"], "rows": [["y", 1]]})["revision"]
+    reply = score(shared_api, "A\ny\n", "source=source-a,source-b").ok()
+    assert reply.headers["Bayesd-Sources"] == f"source-a@{first},source-b@{second}"

@@ -14,6 +14,7 @@ from openpyxl import load_workbook
 AWKWARD = [
     *["=1+1", "-x", "+", "@a", "'=1", "''-", "'90s", "'", "'1", "-1", "1", "1.0", "007", "1,5", "1,234", "5%", "true"],
     *["Total", "all", "a Total", "Unnamed: 0", "sep=;", "probability", "p", "P", "#N/A", "_x000D_", "NA", "a", "A"],
+    *["'a'", "''", "''a'", "5'", "=a'", "'NA", "'NA'", "' a '", "?", "null", "NaN", "EU"],
     *["a;b", "a,b", "a|b", "a\tb", 'a"b', '"', "a\nb", "a\r\nb", "a\x01b", "a b", "é", "日本", "<&>"],
 ]
 TEXTS = st.sampled_from(AWKWARD) | st.text(
@@ -78,6 +79,15 @@ def test_export_then_import_gives_the_same_table(shared_api, format, layout, tab
 def exported(api, table, query):
     api.store("sheet-out", table)
     return api.get(f"/v1/distributions/sheet-out?{query}")
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx"])
+@pytest.mark.parametrize("values", [AWKWARD, ["5'", "6'"], ["NA", "EU"], ["?"]])
+def test_text_that_looks_like_a_gap_or_is_in_quotes_comes_back(shared_api, format, values):
+    table = {"variables": ["X"], "rows": [[value, 1] for value in values], "normalize": True}
+    query = f"format={format}&layout=observations"
+    shared_api.put(f"/v1/distributions/marked?{query}", data=exported(shared_api, table, query).ok().data).ok()
+    assert [row[0] for row in shared_api.get("/v1/distributions/marked")["rows"]] == values
 
 
 def test_a_formula_stays_text(shared_api):

@@ -1,15 +1,18 @@
 """Tables from XLSX."""
 
 import io
+import re
 import zipfile
 from datetime import date
 
 import pytest
 from openpyxl import Workbook
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
-from tests.test_sheets import SEEN, place, put, rows
+from tests.test_sheets import SEEN, place, put, read, rows
 
 SHEET = "xl/worksheets/sheet1.xml"
+BOOK = "xl/workbook.xml"
 HALVES = [["X", "p"], ["a", 0.5], ["b", 0.5]]
 
 
@@ -51,7 +54,7 @@ def test_dates_booleans_and_binary_noise(shared_api):
     assert rows(shared_api, data, SEEN, "xlsx") == [["2024-02-01", True, 0.3, "1"]]
 
 
-@pytest.mark.parametrize(("cell", "mention"), [("=1/2", "never calculated"), ("#N/A", "#N/A")])
+@pytest.mark.parametrize(("cell", "mention"), [("=1/2", "never calculated"), ("#DIV/0!", "#DIV/0!")])
 @pytest.mark.parametrize("query", ["", SEEN])
 def test_a_cell_without_a_value_is_refused_if_it_is_used(shared_api, cell, mention, query):
     data = workbook([[], [None, "X", "p"], [None, "a", 0.5], [None, "b", cell]])
@@ -59,9 +62,95 @@ def test_a_cell_without_a_value_is_refused_if_it_is_used(shared_api, cell, menti
     assert len(rows(shared_api, data, SEEN + "&variables=X", "xlsx")) == 2
 
 
-def test_a_formula_gives_its_saved_result(shared_api):
-    data = edited(workbook([["X", "p"], ["a", 0.5], ["b", 0.25]]), b"<v>0.25</v>", b"<f>1-B2</f><v>0.5</v>")
-    assert rows(shared_api, data, format="xlsx") == [["a", "1/2"], ["b", "1/2"]]
+XLSXWRITER = '<calcPr calcId="124519" fullCalcOnLoad="1"/>'
+EXCEL = '<calcPr calcId="191029"/>'
+LIBREOFFICE = '<calcPr iterateCount="100" refMode="A1" iterate="false" iterateDelta="0.001"/>'
+COUNTS = [["X", "n"], ["a", 3], ["b", 77]]
+
+
+def with_formula(cells, result, calculation, formula="<f>1+B2</f>"):
+    """The formula, with its saved result, stands where the cells have 77."""
+    data = edited(workbook(cells), b"<v>77</v>", f"{formula}<v>{result}</v>".encode())
+    written = re.search(rb"<calcPr[^>]*>", zipfile.ZipFile(io.BytesIO(data)).read(BOOK))[0]
+    return edited(data, written, calculation.encode(), BOOK)
+
+
+@pytest.mark.parametrize("calculation", [EXCEL, LIBREOFFICE, "", '<calcPr calcId="124519" fullCalcOnLoad="0"/>'])
+@pytest.mark.parametrize(("result", "share"), [(0, "1"), (1, "3/4")])
+def test_a_calculated_formula_gives_its_saved_result(shared_api, calculation, result, share):
+    assert rows(shared_api, with_formula(COUNTS, result, calculation), "normalize=true", "xlsx")[0] == ["a", share]
+
+
+def test_a_result_that_the_writing_program_supplied_is_taken(shared_api):
+    assert rows(shared_api, with_formula(COUNTS, 1, XLSXWRITER), "normalize=true", "xlsx")[0] == ["a", "3/4"]
+
+
+@pytest.mark.parametrize("query", ["normalize=true", SEEN])
+@pytest.mark.parametrize(
+    ("result", "calculation", "mention"),
+    [
+        (0, XLSXWRITER, "never calculated"),
+        (0, '<calcPr calcId="124519" calcMode="manual" calcOnSave="0"/>', "never calculated"),
+        (0, '<calcPr calcId="999999" calcCompleted="0"/>', "never calculated"),
+        (9, '<calcPr calcId="191029" fullCalcOnLoad="true"/>', "out of date"),
+    ],
+)
+def test_a_placeholder_or_an_old_result_is_refused(shared_api, query, result, calculation, mention):
+    reply = put(shared_api, with_formula(COUNTS, result, calculation), query, "xlsx")
+    assert place(reply.refused("bad-file", mention, "B3")) == (3, 2)
+
+
+def test_one_sheet_may_ask_to_be_calculated(shared_api):
+    data = edited(with_formula(COUNTS, 9, EXCEL), b"</sheetData>", b'</sheetData><sheetCalcPr fullCalcOnLoad="true"/>')
+    put(shared_api, data, "normalize=true", "xlsx").refused("bad-file", "out of date")
+
+
+def test_the_zeros_that_fill_an_array_formula_are_refused(shared_api):
+    cells = [["X", "m", "n"], ["a", 1, 3], ["b", 77, 0]]
+    data = with_formula(cells, 0, XLSXWRITER, '<f t="array" ref="B3:C3">B2:C2*2</f>')
+    put(shared_api, data, "normalize=true&variables=X&probability=n", "xlsx").refused("bad-file", "C3")
+
+
+def test_a_formula_without_a_result_is_no_name(shared_api):
+    data = with_formula([["X", 77], ["a", "b"]], 0, XLSXWRITER)
+    put(shared_api, data, SEEN, "xlsx").refused("bad-file", "B1")
+
+
+def test_only_a_total_that_is_dropped_needs_no_result(shared_api):
+    data = with_formula([["X", "n"], ["a", 3], ["b", 1], ["Total", 77]], 0, XLSXWRITER)
+    put(shared_api, data, "normalize=true", "xlsx").refused("bad-file", "B4")
+    assert rows(shared_api, data, "normalize=true&totals=drop", "xlsx") == [["a", "3/4"], ["b", "1/4"]]
+    put(shared_api, with_formula(COUNTS, 0, XLSXWRITER), "normalize=true&totals=drop", "xlsx").refused("bad-file", "B3")
+
+
+def test_shared_text_is_unescaped_once(shared_api):
+    texts = ["First_x005F_x0020_Name", "a_x0020_b", "x005F_c"]
+    strings = "".join(f"<si><t>{text}</t></si>" for text in texts)
+    cells = "".join(f'<row r="{n + 1}"><c r="A{n + 1}" t="s"><v>{n}</v></c></row>' for n in range(len(texts)))
+    data = edited(workbook([]), b"<sheetData>", f"<sheetData>{cells}".encode())
+    listed = f'<Override PartName="/xl/texts.xml" ContentType="{SHARED_STRINGS}"/><Override'
+    file = io.BytesIO(edited(data, b"<Override", listed.encode(), "[Content_Types].xml"))
+    with zipfile.ZipFile(file, "a") as archive:
+        archive.writestr("xl/texts.xml", f'<sst xmlns="{SHEET_MAIN_NS}">{strings}</sst>')
+    table, _ = read(shared_api, file.getvalue(), SEEN, "xlsx")
+    assert table == {"variables": ["First_x0020_Name"], "rows": [["a b", "1/2"], ["x005F_c", "1/2"]]}
+
+
+def test_the_error_for_not_available_is_a_marker(shared_api):
+    data = workbook([["X", "p"], ["a", 1], ["b", "#N/A"]])
+    table, notes = read(shared_api, data, SEEN + "&variables=p", "xlsx")
+    assert table["rows"] == [[1, "1"]]
+    assert "'#N/A'" in notes
+    put(shared_api, data, SEEN + "&missing=", "xlsx").refused("bad-file", "#N/A")
+    put(shared_api, data, "", "xlsx").refused("bad-file", "#N/A")
+
+
+def test_a_cell_that_is_marked_as_text_is_no_marker(shared_api):
+    def mark(sheet):
+        sheet["A3"].quotePrefix = True
+
+    data = workbook([["X"], ["NA"], ["NA"], ["a"]], change=mark)
+    assert rows(shared_api, data, SEEN, "xlsx") == [["NA", "1/2"], ["a", "1/2"]]
 
 
 def test_a_fraction_that_became_a_date_is_refused(shared_api):

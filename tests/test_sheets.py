@@ -139,6 +139,11 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(shared_api, data):
         ("Survey, 2024\nA,B\na,u\nb,v\n", SEEN, "bad-file", "header=1 or header=2", (1, None)),
         ("Smoker,ill,well\nyes,3,7\nno,2,8\nИтого,5,15\n", CROSSTAB, "bad-file", "totals=keep", (4, 2)),
         ("Smoker,合計,ill,well\nyes,10,3,7\nno,11,2,9\n", CROSSTAB, "bad-file", "totals=drop", (2, 2)),
+        ("R,n\nNorth,5\nSouth,6\nAll regions,11\n", "normalize=true", "bad-file", "totals=drop", (4, 2)),
+        ("R,n\nN,15\nS,6\nW,12\nИтого,33\n", "normalize=true", "bad-file", "totals=drop", (5, 2)),
+        ("R,n\nN,1\nS,2\nTotal,3\nMean,1.5\n", SEEN, "bad-file", "totals=keep", (4, None)),
+        ("R,n\nTotal,3\nN,1\nS,2\n", SEEN + "&variables=n", "bad-file", "totals=keep", (2, None)),
+        ("R,n\nN,1\nS,2\nSum,3\nE,4\nW,5\nSum,9\n", SEEN, "bad-file", "totals=keep", (4, None)),
         ('"A" "B\na u\n', SEEN, "bad-file", "separator=space", (1, None)),
         ("A,B\na,1\nb,2\nTotal,9\n", SEEN, "bad-total", "totals=keep", (4, 1)),
     ],
@@ -276,7 +281,7 @@ def test_observations_are_counted(shared_api, data):
 
 
 @pytest.mark.parametrize(
-    ("values", "note"), [("1 2 NA", "'NA' is not"), ("male MALE", "'male' and 'MALE'"), ("é e\u0301", "two values")]
+    ("values", "note"), [("1 2 many", "'many' is not"), ("male MALE", "'male' and 'MALE'"), ("é e\u0301", "two values")]
 )
 def test_values_that_may_be_slips_are_kept_with_a_note(shared_api, values, note):
     table, notes = read(shared_api, "\n".join(["X", *values.split()]), SEEN)
@@ -348,10 +353,10 @@ def test_totals_under_any_word_are_found_by_their_sums(shared_api, word):
 
 
 def test_one_count_that_is_the_sum_of_the_others_may_be_chance(shared_api):
-    data = "R,n\nNorth,5\nSouth,6\nAll regions,11\n"
+    data = "R,n\nNorth,5\nSouth,6\nWest,11\n"
     table, notes = read(shared_api, data, "normalize=true")
-    assert table["rows"][-1] == ["All regions", "1/2"]
-    assert "'All regions' is the sum of the others" in notes
+    assert table["rows"][-1] == ["West", "1/2"]
+    assert "'West' is the sum of the others" in notes
     assert rows(shared_api, data, "normalize=true&totals=drop") == [["North", "5/11"], ["South", "6/11"]]
     put(shared_api, "R,p\na,.3\nb,.7\nИтого,1\n").refused("bad-total", "'Итого'", "totals=drop")
 
@@ -367,8 +372,7 @@ def test_a_probability_of_a_half_is_no_total(shared_api, query):
     [
         ("a,n\np,1\nq,2\nTotal,3\n", "a", {"p": "1/2", "q": "1/2"}, "dropped"),
         ("a,n\np,1\nq,-4\nTotal,-3\n", "a", {"p": "1/2", "q": "1/2"}, "dropped"),
-        ("R,n\nN,1\nS,2\nTotal,3\nMean,1.5\n", "R", dict.fromkeys(["N", "S", "Total", "Mean"], "1/4"), "'Total' was"),
-        ("R,n\nTotal,3\nN,1\nS,2\n", "n", {3: "1/3", 1: "1/3", 2: "1/3"}, "'Total' was counted"),
+        ("E,n\nPartial,1\nTotal,7\nPartial,2\nTotal,4\n", "E", {"Partial": "1/2", "Total": "1/2"}, "'Total' was"),
         ("C\nred\nblue\nred\n\nSource: survey\n", "C", {"red": "2/3", "blue": "1/3"}, "start of a footer"),
         ("C\nred\nred\n\nblue\n\nNotes\nSource: survey\n", "C", {"red": "2/3", "blue": "1/3"}, "Line 7, 'Notes'"),
         ("C\nred\nred\n\ndark blue\n", "C", {"red": "2/3", "dark blue": "1/3"}, "If it is a footer"),

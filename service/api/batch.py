@@ -18,6 +18,11 @@ from service.probability.questions.situation import Answer
 
 blueprint = Blueprint("batches", __name__, url_prefix="/v1", description="Many cases in one call.")
 _question = questions.BatchQuestion()
+SOURCES = "Bayesd-Sources"
+_SOURCES_HEADER = {
+    "description": "With a CSV answer: the stored names that were read, as `name@revision` with commas between.",
+    "schema": {"type": "string"},
+}
 
 
 @blueprint.endpoint(
@@ -32,6 +37,7 @@ _question = questions.BatchQuestion()
     answer=answers.BatchAnswer,
     errors=[404],
 )
+@blueprint.doc(responses={200: {"headers": {SOURCES: _SOURCES_HEADER}}})
 def score(query: Body) -> Answer | Response:
     """Marginals for each of many cases
 
@@ -48,11 +54,18 @@ def score(query: Body) -> Answer | Response:
 def _score_file(query: Body) -> Response:
     if "source" not in query:
         raise invalid("A file of cases needs source=, which names what to ask.", "source")
-    situation = Asked({"source": query["source"], "exact": query.get("exact", False)}).situation()
+    asked = Asked({"source": query["source"], "exact": query.get("exact", False)})
+    situation = asked.situation()
     network, names = situation.network, query.get("variables")
     cases = Cases(files.grid("csv", query), files.sheet_options(query), network.variables)
-    rows = cases.scored(network.select(names), batch(situation, names, cases.events))
-    return files.file_response(delimited.write(rows), "scored", "csv")
+    variables = network.select(names)
+    if names:
+        cases.refuse_if_known(names)
+    rows = cases.scored(variables, batch(situation, names, cases.events))
+    response = files.file_response(delimited.write(rows), "scored", "csv")
+    sources = asked.reading.sources().items()  # A second revision of a name is keyed by name@revision already.
+    response.headers[SOURCES] = ",".join(f"{key.partition('@')[0]}@{revision}" for key, revision in sources)
+    return response
 
 
 def _score_document(body: Body) -> Answer:

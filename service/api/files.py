@@ -88,6 +88,7 @@ def _module(name: str) -> Any:
 
 def grid(format: str, query: Body, one_column: bool = True) -> Grid:
     if format == "csv":
+        one_column = one_column and len(query.get("names", ())) <= 1
         return delimited.Delimited(wire.body(request), _charset(query), query.get("separator"), one_column)
     worksheet: Grid = _module("sheets.workbook").Worksheet(wire.body(request), query.get("sheet"))
     return worksheet
@@ -99,11 +100,13 @@ def sheet_options(query: Body) -> Options:
 
 def read(kind: str, query: Body, json_schema: Schema) -> Any:
     format = body_format(query, _upload_formats(kind))
-    refuse_idle(list(query), format, query.get("layout", "long"))
+    is_learned = kind == MODEL and format in SHEETS
+    refuse_idle(list(query), format, "observations" if is_learned else query.get("layout", "long"))
     if format == "json":
         return json_schema.load(wire.document(request))
     if format in NETWORKS:
-        return _module(f"networks.{format}").read(wire.body(request), _charset(query))
+        reader = _module(f"networks.{format}")
+        return reader.read(wire.body(request), _charset(query), normalize=query.get("normalize", False))
     return _learned(format, query) if kind == MODEL else _table(kind, format, query)
 
 

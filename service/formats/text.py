@@ -8,10 +8,17 @@ import chardet
 
 from service.probability.problems import Problem, invalid, quoted
 
-USUAL_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+WESTERN = "cp1252"
+# The Baltic, Thai and Big5 pages are left out, since short Western files are often mistaken for them.
+CODE_PAGES = [WESTERN, "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949", "gb18030"]
+WESTERN_ODDS = 1.25  # It is the commonest page, so it wins a near tie.
 # Python's codecs for other things than files. They can be slow, or make half of a surrogate pair.
 _NOT_CHARSETS = {"idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape", "utf-7"}
 _LINE_END = re.compile(r"\r\n?|\n")
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")
+_UTF_8_IN_A_WORD = re.compile(rb"[\xc3-\xc5][\x80-\xbf](?<=[a-z]..)")  # An accented letter after a plain one.
+SAMPLE_MARGIN = 12  # Characters that a note shows on each side of one that was guessed.
 
 
 class Decoded(NamedTuple):
@@ -20,8 +27,51 @@ class Decoded(NamedTuple):
 
 
 def decoded(data: bytes, charset: str | None) -> Decoded:
-    encoding = charset or chardet.detect(data, include_encodings=USUAL_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
-    encoding = encoding or "utf-8"
+    encoding = charset or _detected(data)
+    if charset or encoding not in CODE_PAGES:
+        return Decoded(_text(data, encoding), ())
+    if _is_damaged_utf_8(data):
+        return Decoded(_text(data, "utf-8"), ())  # This refuses the line of the first stray byte.
+    text = _text(data, encoding)
+    return Decoded(text, _guess_notes(text, encoding))
+
+
+def _detected(data: bytes) -> str:
+    guesses = chardet.detect_all(
+        data,
+        ignore_threshold=True,
+        max_bytes=len(data) + 1,
+        compat_names=False,
+        include_encodings=[*UNICODE, *CODE_PAGES],
+    )
+    scores = {guess["encoding"]: guess["confidence"] for guess in guesses}
+    if WESTERN in scores:
+        scores[WESTERN] *= WESTERN_ODDS
+    return max(scores, key=scores.__getitem__) or "utf-8"
+
+
+def _is_damaged_utf_8(data: bytes) -> bool:
+    """A code page can read any bytes, but it would garble each letter that is written in UTF-8."""
+    readable = data.decode("utf-8", "ignore")
+    stray_bytes = len(data) - len(readable.encode())
+    letters = len(readable) - len(readable.encode("ascii", "ignore"))
+    return letters >= stray_bytes or (letters > 0 and bool(_UTF_8_IN_A_WORD.search(data)))
+
+
+def _guess_notes(text: str, encoding: str) -> tuple[str, ...]:
+    """With a sample, by which a reader can judge the guess."""
+    first = _NOT_ASCII.search(text)
+    if first is None:
+        return ()
+    before = text[max(first.start() - SAMPLE_MARGIN, 0) : first.start()]
+    after = text[first.start() : first.end() + SAMPLE_MARGIN]
+    sample = _LINE_END.split(before)[-1] + _LINE_END.split(after)[0]
+    name = encoding.replace("cp125", "Windows-125")
+    guess = f"The file is not UTF-8. It was guessed to be {name}, which gives {quoted(sample)}."
+    return (f"{guess} If that is wrong, set charset= to another encoding than {encoding}.",)
+
+
+def _text(data: bytes, encoding: str) -> str:
     try:
         if codecs.lookup(encoding).name in _NOT_CHARSETS:
             raise LookupError
@@ -32,7 +82,7 @@ def decoded(data: bytes, charset: str | None) -> Decoded:
         raise invalid(f"There is no charset {quoted(encoding)}. Try utf-8, utf-16 or cp1252.", "charset") from None
     if "\0" in text:
         raise _not_text(encoding, text[: text.index("\0")])
-    return Decoded(text, ())
+    return text
 
 
 def _not_text(encoding: str, before: str) -> Problem:

@@ -10,6 +10,10 @@ from service.probability.values import Value, read_value
 _PLAIN = re.compile(r"-?(?:(?:0|[1-9][0-9]{0,999})(?:\.[0-9]{1,999})?|\.[0-9]{1,999})(?:[eE][-+][0-9]{1,3})?")
 
 
+def is_plain_number(text: str) -> bool:
+    return bool(_PLAIN.fullmatch(text))
+
+
 def plain_numbers(texts: Sequence[str]) -> list[Value] | None:
     """The numbers that the texts spell, if each is a plain decimal number. `1` and `1.0` give the same one."""
     return [read_value(Decimal(text)) for text in texts] if all(map(_PLAIN.fullmatch, texts)) else None

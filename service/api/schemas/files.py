@@ -24,6 +24,7 @@ FORMATS_OF = {
 }
 LAYOUTS_OF = {
     "probability": ["long"],
+    "missing": ["observations"],
     "across": ["wide"],
     "columns": ["wide"],
     "normalize": ["long", "wide"],
@@ -56,6 +57,10 @@ def _names(text: str) -> list[str]:
 
 def _name(text: str) -> str:
     return fields.a_variable(text.strip())
+
+
+def _markers(text: str) -> list[str]:
+    return [marker.strip() for marker in _split(text)]
 
 
 def _edges(text: str) -> list[tuple[str, str]]:
@@ -94,6 +99,12 @@ class _Csv(Strict):
     separator = _word("Of CSV. By default it is detected.", SEPARATORS, **{mark: mark for mark in ",;|"})
     decimal = _word("The decimal mark.", {"point": "point", "comma": "comma"}, **{".": "point", ",": "comma"})
     header = fields.query_whole("The line that holds the columns' names. By default it is detected.", 1, 10**9)
+    names = _listing("The columns' names, for a file that has no header. With `header`, they replace that line.")
+    missing = _listing(
+        "Of observations and cases: what marks a gap, in place of `NA`, `N/A`, `#N/A`, `NaN`, `null` and `?`. "
+        "If it is empty, only an empty cell is a gap.",
+        _markers,
+    )
 
 
 class _Spreadsheet(_Csv):

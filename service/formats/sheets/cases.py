@@ -6,10 +6,12 @@ from typing import Any
 from service.formats.sheets.cells import Text, cleaned, folded, protected
 from service.formats.sheets.columns import with_points
 from service.formats.sheets.grid import Grid, Row
+from service.formats.sheets.header import NO_HEADER
+from service.formats.sheets.markers import Markers
 from service.formats.sheets.options import Options
 from service.formats.sheets.sheet import Sheet
 from service.probability.limits import budget
-from service.probability.problems import Problem, quoted, suggestion
+from service.probability.problems import Problem, invalid, listed, quoted, suggestion
 from service.probability.variables import Variable
 
 
@@ -35,7 +37,7 @@ class Cases:
             names = [title] if title in variables else alike.get(folded(title), [])
             if len(names) != 1:
                 detail = f"There is no variable {quoted(title)}. {suggestion(title, variables)}"
-                advice = "To pass the column through, list it in keep=."
+                advice = f"To pass the column through, list it in keep=. {NO_HEADER}"
                 raise sheet.problem(f"{detail} {advice}", sheet.header, column, "unknown-variable")
             if names[0] in observed:
                 raise sheet.problem(f"Two columns hold {quoted(names[0])}.", sheet.header, column)
@@ -55,7 +57,7 @@ class Cases:
         return rows
 
     def _values(self, column: int, variable: Variable) -> list[str]:
-        cells = [row[column] for row in self.rows.values()]
+        cells = self._without_markers([row[column] for row in self.rows.values()], variable)
         if not variable.domain.numeric:
             return list(map(str, cells))
 
@@ -66,6 +68,22 @@ class Cases:
         numbers = with_points(self.sheet, distinct, self.sheet.options.decimal, refuse)
         spelled = dict(zip(distinct, numbers, strict=True))
         return [str(spelled.get(cell, "")) for cell in cells]
+
+    def _without_markers(self, cells: list[str], variable: Variable) -> list[str]:
+        """A marker is a gap, unless the variable has it as a value."""
+        markers = Markers(self.sheet.options.missing)
+        texts = map(str, set(cells))
+        gaps = {text for text in texts if text in markers and variable.domain.find(text) is None}
+        if not gaps:
+            return cells
+        return ["" if cell in gaps and type(cell) is not Text else cell for cell in cells]
+
+    def refuse_if_known(self, names: Sequence[str]) -> None:
+        """Scoring a file that still has its labels would only repeat them, and look like perfect prediction."""
+        if self.events and all(name in event for event in self.events for name in names):
+            detail = f"Every row observes {listed(names)}, so the posteriors would only repeat the file."
+            advice = "To predict a column and pass it through unread, list it in keep=."
+            raise invalid(f"{detail} {advice}", "keep")
 
     def scored(self, asked: Sequence[Variable], results: Sequence[Mapping[str, Any] | Problem]) -> list[Row]:
         added = [f"P({variable.name}={value})" for variable in asked for value in variable.domain.spellings]

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Sequence
 
+from service.probability.problems import quoted
+
 TOTAL = re.compile(r"(?:(?:grand |sub-?)?totals?|sum|summe|gesamt|totaal|totale) ?:?", re.IGNORECASE)
-MAYBE_TOTAL = re.compile(r"\(?all\)?|overall|(?:sub)?total\b.*|.* total", re.IGNORECASE)
+MAYBE_TOTAL = re.compile(r"\(?all\)?|all .*|overall|(?:sub)?total\b.*|.* total", re.IGNORECASE)
 NUMBER_LIKE = re.compile(r"[-+]?[.,]?[0-9][0-9.,'’\s]*(?:[eE][-+]?[0-9]+|/[0-9]+|%)?")
 BOOLEANS = {"true": True, "false": False}
+USUAL_MARKERS = frozenset({"na", "n/a", "#n/a", "nan", "null", "?"})  # What programs write in a gap, case-folded.
 PANDAS_INDEX = "Unnamed: 0"
 PROBABILITY = "probability"  # The last column of an export, with a "_" more for each variable of that name.
 _FORMULA = re.compile(r"[-=+@\t\r]")
@@ -25,12 +28,37 @@ class Fault(str):
     """A workbook's cell that holds no value. Its text says why."""
 
 
+class ErrorValue(Fault):
+    """A formula's error, which keeps its `code`, such as #N/A."""
+
+    code: str
+
+    def __new__(cls, code: str) -> "ErrorValue":
+        error = super().__new__(cls, f"the error {quoted(code)}")
+        error.code = code
+        return error
+
+
 def cleaned(cell: str) -> str:
+    """Without padding, one pair of single quotes, and an apostrophe that marks text."""
     if type(cell) is not str:
         return cell
     cell = cell.strip()
-    # Other apostrophes, such as that of '90s, are part of the text.
-    return Text(cell[1:]) if cell[:1] == "'" and _could_be_marked(cell[1:]) else cell
+    if cell[:1] != "'":
+        return cell
+    if _is_quoted(cell):
+        cell = cell[1:-1].strip()
+    if _is_marked(cell):
+        return Text(cell[1:])
+    return cell
+
+
+def with_mark(text: Text) -> str:
+    """As CSV holds it, so that `cleaned` gives it back."""
+    cell = f"'{text}"
+    if _is_quoted(cell):
+        return f"'{cell}'"
+    return cell
 
 
 def all_cleaned(cells: Sequence[str]) -> list[str]:
@@ -40,7 +68,7 @@ def all_cleaned(cells: Sequence[str]) -> list[str]:
 def protected(text: str) -> str:
     """Marked, if it would be taken for a formula, or lose an apostrophe."""
     is_formula = _FORMULA.match(text) and not _NEGATIVE.fullmatch(text)
-    return Text(text) if is_formula or (text[:1] == "'" and _could_be_marked(text[1:])) else text
+    return Text(text) if is_formula or _is_quoted(text) or _is_marked(text) else text
 
 
 def is_reserved(text: str) -> bool:
@@ -48,9 +76,24 @@ def is_reserved(text: str) -> bool:
     return bool(TOTAL.fullmatch(text) or MAYBE_TOTAL.fullmatch(text)) or text == PANDAS_INDEX or text[:4] == "sep="
 
 
-def _could_be_marked(text: str) -> bool:
-    bare = text.lstrip("'")
-    return bool(_FORMULA.match(bare)) or bare in BOOLEANS or is_reserved(bare) or is_number(bare)
+def _is_quoted(cell: str) -> bool:
+    return len(cell) > 1 and cell[0] == cell[-1] == "'"
+
+
+def _is_marked(cell: str) -> bool:
+    """Only text that needs a mark can have one. Other apostrophes, such as that of '90s, are part of the text."""
+    if cell[:1] != "'":
+        return False
+    if _is_quoted(cell[1:]):
+        return True
+    bare = cell.lstrip("'")
+    if _FORMULA.match(bare) or bare in BOOLEANS:
+        return True
+    return is_reserved(bare) or is_number(bare) or is_usual_marker(bare)
+
+
+def is_usual_marker(cell: str) -> bool:
+    return type(cell) is str and cell.casefold() in USUAL_MARKERS
 
 
 def is_number(cell: str) -> bool:

@@ -101,6 +101,6 @@ def with_points(sheet: Sheet, cells: Sequence[str], mark: str | None, refuse: Re
 
 
 def refuse_faults(cells: Collection[str], refuse: Refuse) -> None:
-    if Fault in set(map(type, cells)):
-        fault = next(cell for cell in cells if type(cell) is Fault)
+    if any(issubclass(kind, Fault) for kind in set(map(type, cells))):
+        fault = next(cell for cell in cells if isinstance(cell, Fault))
         raise refuse(fault, f"The cell holds {fault}.")

@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
-from service.formats.sheets.cells import Text
+from service.formats.sheets.cells import Text, with_mark
 from service.formats.sheets.grid import Grid, Row, allow_text, located
 from service.formats.text import decoded
 from service.probability.limits import budget
@@ -28,7 +28,7 @@ class Delimited(Grid):
         """In a layout that can have just `one_column`, spaces are taken for separators only after quotes."""
         if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
             raise Problem("bad-file", "This is a workbook, not CSV. Send an .xlsx file with format=xlsx.")
-        text = decoded(data, charset).text
+        text, self.notes = decoded(data, charset)
         if declared := _DECLARATION.match(text):
             text, separator = text[declared.end() :], separator or declared[1]
         self.separator = separator or _separator(text[:SAMPLE_CHARACTERS], one_column)
@@ -110,6 +110,6 @@ def write(rows: Sequence[Sequence[str]]) -> bytes:
     file = io.StringIO()
     # Quotes keep other separators from being taken for this file's.
     writer = csv.writer(file, quoting=csv.QUOTE_ALL if re.search("[\t;|]", texts) else csv.QUOTE_MINIMAL)
-    writer.writerows([f"'{cell}" if type(cell) is Text else cell for cell in row] for row in rows)
+    writer.writerows([with_mark(cell) if type(cell) is Text else cell for cell in row] for row in rows)
     # Excel reads UTF-8 only after a byte-order mark.
     return file.getvalue().encode("ascii" if texts.isascii() else "utf-8-sig")

@@ -7,7 +7,16 @@ from itertools import repeat
 from operator import getitem, itemgetter
 from typing import Any
 
-from service.formats.sheets.cells import PROBABILITY, Number, Text, folded, is_number, is_reserved, protected
+from service.formats.sheets.cells import (
+    PROBABILITY,
+    Number,
+    Text,
+    folded,
+    is_number,
+    is_reserved,
+    is_usual_marker,
+    protected,
+)
 from service.formats.sheets.columns import values_of
 from service.formats.sheets.grid import Row
 from service.formats.sheets.sheet import MOST_COLUMNS
@@ -67,7 +76,8 @@ def observation_rows(table: Table, allow: Allow) -> list[Row]:
     allow(sum(numerators) + 1, len(frame.names))
     allow_rows(sum(numerators), len(frame.names))
     counts = {codes: count for codes, count in zip(_codes(frame), numerators, strict=True) if count}
-    cells, rows = _value_cells(frame), [list(map(_name_cell, frame.names))]
+    cells = [list(map(_observed_cell, column)) for column in _value_cells(frame)]
+    rows = [list(map(_name_cell, frame.names))]
     for codes in _in_order(frame, counts):
         if codes not in counts:
             detail = f"{frame.describe(codes)} has probability 0, so observations would lose a value or its order."
@@ -134,6 +144,11 @@ def _domain_cells(name: str, domain: Domain) -> Row:
         if type(read) is not type(value) or read != value:
             raise _unfit(f"the value {shown(value)} of {quoted(name)}", "it would be read back as text")
     return cells
+
+
+def _observed_cell(cell: str) -> str:
+    """Marked, if it would be read back as a gap."""
+    return Text(cell) if is_usual_marker(cell) else cell
 
 
 def _name_cell(name: str) -> str:

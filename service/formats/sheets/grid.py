@@ -13,6 +13,7 @@ Row = list[str]
 class Grid(ABC):
     separator = ""
     has_row_numbers = False  # In quotes, as R writes them.
+    notes: Sequence[str] = ()  # About how its bytes were read.
 
     @abstractmethod
     def rows(self) -> Iterator[Row]:

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
-from service.formats.sheets.cells import folded, is_number
+from service.formats.sheets.cells import folded, is_number, is_usual_marker
 from service.formats.sheets.grid import Grid, Row
 
 Top = Sequence[tuple[int, Row]]  # The first rows that are not blank, each with its position.
+NO_HEADER = "If the file has no header, give one with names=."
 MOST_TITLES = 30
 TELLING_ROWS = 10  # Among fewer, a value may well come only once.
 
@@ -30,6 +31,8 @@ def find_header(grid: Grid, top: Top, names: Collection[str], notes: list[str]) 
             continue
         if not (below and _could_be_header(next_row, below)):
             return place
+        if splits_quotes(next_row) or (not is_narrow and _is_like_data(row, below)):
+            return place  # It is no title, and the reader refuses what is wrong with it.
         is_odd = stands_apart or _has_number(row)
         if is_narrow or (is_odd and (_heads_numbers(next_row, below) or _heads_repeats(next_row, below))):
             continue
@@ -37,7 +40,8 @@ def find_header(grid: Grid, top: Top, names: Collection[str], notes: list[str]) 
             line, next_line = grid.line(position), grid.line(next_position)
             if _has_number(row) or (stands_apart and width == 1):
                 lines = f"header={line} or header={next_line}"
-                raise grid.problem(f"This could be the header, or a title above it. Say which with {lines}.", position)
+                detail = f"This could be the header, or a title above it. Say which with {lines}."
+                raise grid.problem(f"{detail} {NO_HEADER}", position)
             notes.append(f"Line {line} was taken for the header. If it is a title, set header={next_line}.")
         return place
     return min(len(top), MOST_TITLES) - 1 if width > 1 and filled(top[0][1]) == 1 else 0
@@ -45,6 +49,12 @@ def find_header(grid: Grid, top: Top, names: Collection[str], notes: list[str]) 
 
 def filled(row: Row) -> int:
     return len(row) - row.count("")
+
+
+def splits_quotes(row: Row) -> bool:
+    """Whether a separator stood inside single quotes, which do not protect it as double quotes do."""
+    opened = [column for column, cell in enumerate(row) if cell.startswith("'")]
+    return bool(opened) and any(cell.endswith("'") for cell in row[opened[0] + 1 :])
 
 
 def _usual_width(top: Top) -> int:
@@ -76,9 +86,20 @@ def _could_be_header(row: Row, below: Sequence[Row]) -> bool:
     return not _has_number(row) and not any(cell in _under(column, below) for column, cell in enumerate(row))
 
 
+def _is_like_data(row: Row, below: Sequence[Row]) -> bool:
+    """Whether it has words, and each of them comes again in its column."""
+    words = [(column, cell) for column, cell in enumerate(row) if cell and not is_number(cell)]
+    return bool(words) and all(cell in _under(column, below) for column, cell in words)
+
+
 def _heads_numbers(row: Row, below: Sequence[Row]) -> bool:
-    columns = (_under(column, below) for column, cell in enumerate(row) if cell and cell not in ("NA", "N/A"))
-    return any(cells and all(map(is_number, cells)) for cells in columns)
+    columns = (_under(column, below) for column, cell in enumerate(row) if cell and not is_usual_marker(cell))
+    return any(map(_are_numbers, columns))
+
+
+def _are_numbers(cells: Sequence[str]) -> bool:
+    values = [cell for cell in cells if not is_usual_marker(cell)]
+    return bool(values) and all(map(is_number, values))
 
 
 def _heads_repeats(row: Row, below: Sequence[Row]) -> bool:

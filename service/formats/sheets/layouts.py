@@ -5,7 +5,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
-from service.formats.sheets.cells import PROBABILITY, folded, is_number, is_total
+from service.formats.sheets.cells import PROBABILITY, Fault, folded, is_number, is_total
 from service.formats.sheets.columns import read_values, read_weights
 from service.formats.sheets.decimals import COMMA, POINT, Refuse, plain
 from service.formats.sheets.sheet import Sheet
@@ -118,7 +118,7 @@ class _Block:
             raise invalid("No column is left to hold the probabilities.", "probability")
         *others, last = left
         if is_number(sheet.names[last]):
-            advice = "Add a row of names. If there is one, set header=; if this is it, probability= or layout=wide."
+            advice = "Give one with names=. If there is one, set header=; if this is it, probability= or layout=wide."
             raise sheet.problem(f"The header is missing: this row ends in a number. {advice}", sheet.header, last)
         if not any(map(is_number, self.cells[last])):
             detail = f"The last column, {quoted(sheet.names[last])}, holds text such as {quoted(self.cells[last][0])}."
@@ -158,11 +158,16 @@ class _Block:
         sheet.refuse_repeats([*labels, *weights])
         allow_rows(height * len(weights), len(labels) + 2)
         written = [cell for column in weights for cell in self.cells.pop(column)]
+        faults = self._set_faults_aside(written)
         spelled, self.mark = read_weights(sheet, written, self._refusal(weights, written))
         numbers = {column: spelled[n * height : (n + 1) * height] for n, column in enumerate(weights)}
         margins = Margins(sheet, self.positions, self.cells, labels)
         total_columns = margins.total_columns(numbers) if crosstab else set()
         total_rows = margins.total_rows(numbers)
+        for place, fault in faults.items():
+            column, row = weights[place // height], place % height
+            if row not in total_rows and column not in total_columns:
+                raise sheet.problem(f"The cell holds {fault}.", self.positions[row], column)
         self.hints = margins.doubts  # For when the probabilities do not total 1. If they do, it was chance.
         sheet.notes += margins.doubts if sheet.options.normalize else []
         if total_rows or total_columns:
@@ -176,6 +181,15 @@ class _Block:
             raise sheet.problem("There is nothing but totals under the header. Try totals=keep.", sheet.header)
         self.weights = {column: kept(cells) for column, cells in numbers.items() if column not in total_columns}
         self.values = {column: self._values(column, kept(self.cells[column])) for column in labels}
+
+    def _set_faults_aside(self, cells: list[str]) -> dict[int, str]:
+        """A total that is dropped unchecked needs no value, so faults are emptied until the totals are known."""
+        if self.sheet.options.totals != "drop":
+            return {}
+        faults: dict[int, str] = {place: cell for place, cell in enumerate(cells) if isinstance(cell, Fault)}
+        for place in faults:
+            cells[place] = ""
+        return faults
 
     def _values(self, column: int, cells: Sequence[str]) -> list[Any]:
         refuse = self._refusal([column], cells)

@@ -3,26 +3,31 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
+from fractions import Fraction
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from service.formats.sheets.cells import all_cleaned, cleaned, is_number, is_total
+from service.formats.sheets.cells import cleaned
 from service.formats.sheets.columns import read_values
-from service.formats.sheets.decimals import COMMA, POINT, plain
 from service.formats.sheets.grid import Row
-from service.formats.sheets.sheet import Chunk, Sheet
-from service.formats.sheets.totals import KEEP_OR_DROP, Sum
+from service.formats.sheets.markers import Markers, as_written, codes_like_na
+from service.formats.sheets.observed_header import check_header
+from service.formats.sheets.observed_totals import check_inner_totals, ends_in_total
+from service.formats.sheets.sheet import Sheet
 from service.probability.arrays import Array
 from service.probability.limits import budget
 from service.probability.numbers import Rational
-from service.probability.problems import Problem, invalid, quoted
+from service.probability.problems import Problem, invalid, listed, quoted
 from service.probability.sources import Model
 from service.probability.tables.rows import distinct_rows, from_weights
 from service.probability.tables.table import Table, check_names
 from service.probability.values import Domain, encode
+
+MOST_LOST_TO_MARKERS = Fraction(5, 100)  # Of the rows, unless the request shows that the loss is meant.
+MOST_MARKERS_NAMED = 8
 
 
 def read_observations(sheet: Sheet) -> Table:
@@ -31,6 +36,7 @@ def read_observations(sheet: Sheet) -> Table:
     variables = sheet.columns(options.variables, "variables") or sheet.others(given)
     check_names(sheet.titles(given), sheet.titles(variables))
     tally = _Tally(sheet, [*given, *variables])
+    tally.refuse_loss_to_markers(tally.columns)
     complete = tally.complete(tally.columns)
     if not options.variables and 2 * tally.counts[complete].sum() < tally.counts.sum():
         raise invalid(f"Most rows would be left out: {tally.emptiest(tally.columns)}. Choose columns with variables=.")
@@ -53,6 +59,8 @@ def learn(sheet: Sheet) -> Model:
         parents.setdefault(column, [])
     check_names([], sheet.titles(list(parents)))
     tally = _Tally(sheet, list(parents))
+    for column, given in parents.items():
+        tally.refuse_loss_to_markers([*given, column])
     tally.encode(np.ones(len(tally.counts), bool))
     first, *others = (tally.table(given, [column]) for column, given in parents.items())
     return Model([replace(first, notes=(*sheet.notes, *first.notes)), *others])
@@ -66,12 +74,22 @@ class _Tally:
         counts = self._count()
         self.counts = np.fromiter(counts.values(), np.int64, len(counts))
         written = zip(*counts, strict=True) if len(columns) > 1 else [list(counts)]
-        self.cells = dict(zip(columns, map(all_cleaned, written), strict=True))
-        self.filled = {column: np.fromiter(map(bool, cells), bool) for column, cells in self.cells.items()}
+        self.markers = Markers(sheet.options.missing)
+        # Each of these is by column. `cells` and the arrays have an entry for each distinct row.
+        self.cells: dict[int, list[str]] = {}
+        self.filled: dict[int, Array] = {}
+        self.has_marker: dict[int, Array] = {}
+        self.found: dict[int, set[str]] = {}  # The markers that the column holds.
+        self.distinct: dict[int, list[str]] = {}  # Its other cells that are not empty.
         self.domains: dict[int, Domain] = {}
         self.codes: dict[int, Array] = {}
-        self._check_header()
-        self._note_totals()
+        for column, cells in zip(columns, written, strict=True):
+            self._clean(column, cells)
+        check_header(sheet, self.distinct, self.markers)
+        check_inner_totals(sheet, self.ends, self.distinct)
+        for column in columns:
+            self._refuse_ambiguous_na(column)
+        self._note_markers()
 
     def _count(self) -> Counter[Any]:
         counts: Counter[Any] = Counter()
@@ -85,55 +103,60 @@ class _Tally:
                 account.spend(0, len(counts) * (120 + 80 * len(self.columns)), what)
         # With one column, a blank row among the others is an empty cell.
         self.blank = chunk[0][-1] - self.sheet.header - counts.total() if self.sheet.is_list else 0
-        if self._ends_in_total(chunk, counts.total() - 1):
+        if ends_in_total(self.sheet, chunk, counts.total() - 1):
             counts -= Counter([key(chunk[1].pop())])
         self.ends = first if first is chunk[1] else first + chunk[1]
         return counts
 
-    def _note_totals(self) -> None:
-        """In a column that is counted, or once in any other near the top or the bottom."""
-        rare = (cleaned(cell) for cell, count in Counter(chain.from_iterable(self.ends)).items() if count == 1)
-        label = next(filter(is_total, chain(rare, *map(dict.fromkeys, self.cells.values()))), None)
-        if label and self.sheet.options.totals != "keep":
-            self.sheet.notes.append(
-                f"A row with {quoted(label)} was counted as an observation. If it is a sum, delete it."
-            )
+    def _clean(self, column: int, written: Sequence[str]) -> None:
+        """Sets the column's cells, with each marker read as an empty cell."""
+        clean = {cell: cleaned(cell) for cell in set(written)}
+        markers = {cell for cell, text in clean.items() if text in self.markers}
+        self.found[column] = {as_written(clean[cell]) for cell in markers}
+        clean.update(dict.fromkeys(markers, ""))
+        self.distinct[column] = list(filter(None, clean.values()))
+        self.cells[column] = list(map(clean.__getitem__, written))
+        self.filled[column] = np.fromiter(map(bool, self.cells[column]), bool)
+        self.has_marker[column] = np.zeros(len(written), bool)
+        if markers:
+            self.has_marker[column] = np.fromiter(map(markers.__contains__, written), bool)
 
-    def _ends_in_total(self, last: Chunk, others: int) -> bool:
-        """Whether the last row is labelled as a total, as no row near it is, and holds sums or the number of rows."""
-        sheet, position, (*above, row) = self.sheet, last[0][-1], last[1]
-        labels = [column for column, cell in enumerate(row[: sheet.named[-1] + 1]) if is_total(cleaned(cell))]
-        if not labels or not above or sheet.options.totals == "keep":
-            return False
-        if any(other[labels[0]] == row[labels[0]] for other in above):
-            return False
-        stated = {column: _spelled(row[column]) for column in sheet.named if is_number(cleaned(row[column]))}
-        if sheet.options.totals != "drop" and not (stated and self._are_sums(stated, position, others)):
-            detail = f"{quoted(row[labels[0]])} is not the sum of the other rows. {KEEP_OR_DROP}"
-            raise sheet.problem(detail, position, labels[0], "bad-total")
-        sheet.notes.append(f"The row {quoted(row[labels[0]])} on line {sheet.grid.line(position)} was dropped.")
-        return True
-
-    def _are_sums(self, stated: dict[int, str], end: int, rows: int) -> bool:
-        sums = {column: Sum() for column, cell in stated.items() if cell != str(rows)}
-        budget().spend(5000 * rows * len(sums), 0, "Checking the totals", "Set totals=drop.")
-        for _, row in zip(range(self.sheet.header + 1, end), self.sheet.rows(), strict=False):
-            for column, total in sums.items():
-                total.add(_spelled(row[column]) if column < len(row) else "")
-        return all(total.equals(stated[column], are_counts=True) for column, total in sums.items())
-
-    def _check_header(self) -> None:
-        sheet, options = self.sheet, self.sheet.options
-        if options.header:
+    def _refuse_ambiguous_na(self, column: int) -> None:
+        sheet = self.sheet
+        if sheet.options.missing is not None or "NA" not in self.found[column]:
             return
-        names = {column: sheet.names[column] for column in self.columns}
-        advice = f"If the header is right, set header={sheet.grid.line(sheet.header)}."
-        if all(name in self.cells[column] for column, name in names.items()):
-            detail = "The names come again as values: the header is missing, or repeated further down."
-            raise sheet.problem(f"{detail} {advice}", sheet.header)
-        if not options.named and all(map(is_number, names.values())):
-            detail = "This row holds numbers, not names: the header is missing, or separator= is needed."
-            raise sheet.problem(f"{detail} {advice}", sheet.header)
+        if codes := codes_like_na(self.distinct[column]):
+            detail = f"'NA' may mark a gap in {quoted(sheet.names[column])}, or be a code like {quoted(codes[0])}."
+            advice = (
+                "If it marks a gap, set missing=NA. If it is a value, set an empty missing=, or list other markers."
+            )
+            raise self._problem(column, "NA", f"{detail} {advice}")
+
+    def _note_markers(self) -> None:
+        if names := [self.sheet.names[column] for column in self.columns if self.found[column]]:
+            note = f"{self._markers_in(self.columns)} in {listed(names)} was read as an empty cell."
+            self.sheet.notes.append(f"{note} To choose what marks a gap, set missing=.")
+
+    def _markers_in(self, columns: Sequence[int]) -> str:
+        markers = sorted(set().union(*(self.found[column] for column in columns)))
+        return " or ".join(map(quoted, markers[:MOST_MARKERS_NAMED]))
+
+    def refuse_loss_to_markers(self, columns: Sequence[int]) -> None:
+        """One column's markers take rows from all the others, which skews them if the gaps are not random."""
+        options = self.sheet.options
+        if len(columns) == 1 or options.variables or options.missing is not None:
+            return
+        if not any(self.found[column] for column in columns):
+            return
+        written = np.logical_and.reduce([self.filled[column] | self.has_marker[column] for column in columns])
+        lost = int(self.counts[written & ~self.complete(columns)].sum())
+        total = int(self.counts.sum())
+        if lost > MOST_LOST_TO_MARKERS * total:
+            worst = max(columns, key=lambda column: self.counts[self.has_marker[column]].sum())
+            detail = f"Reading {self._markers_in(columns)} as a gap would leave out {lost:,} of {total:,} rows"
+            cause = f"most of all for {quoted(self.sheet.names[worst])}"
+            advice = "To do that, list the markers in missing=. To keep them as values, set an empty missing=."
+            raise invalid(f"{detail}, {cause}. {advice} Or choose columns with variables=.", "missing")
 
     def complete(self, columns: Sequence[int]) -> Array:
         return np.logical_and.reduce([self.filled[column] for column in columns])
@@ -153,11 +176,13 @@ class _Tally:
             self.codes[column][used] = codes
 
     def _values(self, column: int, cells: Sequence[str]) -> list[Any]:
-        def refuse(cell: str, detail: str) -> Problem:
-            rows = (pair for chunk in self.sheet.chunks() for pair in zip(*chunk, strict=True))
-            return self.sheet.problem(detail, next(at for at, row in rows if cleaned(row[column]) == cell), column)
-
+        refuse = partial(self._problem, column)
         return read_values(self.sheet, self.sheet.names[column], cells, self.sheet.options.decimal, refuse)
+
+    def _problem(self, column: int, cell: str, detail: str) -> Problem:
+        """At the first place where the column holds that cell."""
+        position = next(at for at, row in self.sheet.placed_rows() if cleaned(row[column]) == cell)
+        return self.sheet.problem(detail, position, column)
 
     def table(self, given: Sequence[int], variables: Sequence[int]) -> Table:
         sheet, columns = self.sheet, [*given, *variables]
@@ -173,7 +198,3 @@ class _Tally:
             note = f"Rows with an empty cell were left out of {table.title}: {left_out} of {total}."
             return replace(table, notes=(note,))
         return table
-
-
-def _spelled(cell: str) -> str:
-    return plain(cleaned(cell), POINT) or plain(cleaned(cell), COMMA) or ""

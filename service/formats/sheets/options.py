@@ -20,6 +20,8 @@ class Options:
     rounded: bool = False
     totals: str = "check"
     header: int | None = None
+    names: Sequence[str] = ()
+    missing: Sequence[str] | None = None
     decimal: str | None = None
 
     @property

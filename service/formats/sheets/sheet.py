@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from operator import itemgetter
 
-from service.formats.sheets.cells import PANDAS_INDEX, all_cleaned, cleaned, folded, is_number
+from service.formats.sheets.cells import PANDAS_INDEX, Fault, all_cleaned, cleaned, folded, is_number, is_usual_marker
 from service.formats.sheets.decimals import COMMA, POINT, plain
 from service.formats.sheets.grid import Grid, Row
-from service.formats.sheets.header import Top, filled, find_header
+from service.formats.sheets.header import NO_HEADER, Top, filled, find_header, splits_quotes
 from service.formats.sheets.options import Options
 from service.probability.limits import budget
 from service.probability.problems import Problem, invalid, listed, quoted, suggestion
@@ -15,22 +15,18 @@ from service.probability.problems import Problem, invalid, listed, quoted, sugge
 TOP_ROWS, TOP_CELLS = 200, 200_000
 CHUNK = 128  # Rows that are checked at once. More would keep the garbage collector busy.
 MOST_COLUMNS = 100_000
+ABOVE_THE_FILE = -1  # The position of the header, if the file has none.
 Chunk = tuple[Sequence[int], list[Row]]  # Rows, and the position of each in the grid.
 
 
 class Sheet:
     def __init__(self, grid: Grid, options: Options, expected: Collection[str] = ()) -> None:
         self.grid, self.options = grid, options
-        self.notes: list[str] = []
+        self.notes = list(grid.notes)
+        self.header: int  # Its position in the grid.
+        self.names: Row
         top = _top(grid, options.header)
-        place = 0 if options.header else find_header(grid, top, [*options.named, *expected], self.notes)
-        self.header, self.names = top[place]
-        if place:
-            self.notes.append(f"The header is line {grid.line(self.header)}. What is above it was taken for a title.")
-        body = [row for _, row in top[place + 1 :]]
-        if self._is_one_short(body):
-            self.names = ["", *self.names]
-            self.notes.append("The header is one cell short, so the first column was taken for row names.")
+        body = self._take_names(top) if options.names else self._take_header(top, expected)
         if type(self.names[0]) is str and self.names[0] == PANDAS_INDEX:
             self.names[0] = ""
         self.named = [column for column, name in enumerate(self.names) if name]
@@ -45,9 +41,52 @@ class Sheet:
             for key in ((self.names[column], True), (folded(self.names[column]), False)):
                 self._columns.setdefault(key, []).append(column)
 
+    def _take_header(self, top: Top, expected: Collection[str]) -> list[Row]:
+        """Sets `header` and `names` from the file, and returns the first rows under them."""
+        place = 0
+        if not self.options.header:
+            place = find_header(self.grid, top, [*self.options.named, *expected], self.notes)
+        self.header, self.names = top[place]
+        if place:
+            self.notes.append(f"The header is line {self.header_line}. What is above it was taken for a title.")
+        body = [row for _, row in top[place + 1 :]]
+        if self._is_one_short(body):
+            self.names = ["", *self.names]
+            self.notes.append("The header is one cell short, so the first column was taken for row names.")
+        return body
+
+    def _take_names(self, top: Top) -> list[Row]:
+        """As `_take_header`, with the names that the request gives. They replace the line that `header=` names."""
+        position, first = top[0]
+        self.names = list(self.options.names)
+        width = len(self.names)
+        if len(first) < width or any(first[width:]):
+            detail = f"This row has {len(first):,} cells, and names= lists {width:,}. Name each, or set separator=."
+            raise self.problem(detail, position)
+        if self.options.header:
+            self.header = position
+            return [row for _, row in top[1:]]
+        if list(map(folded, first[:width])) == list(map(folded, self.names)):
+            raise self.problem("This row repeats names=, so the file has a header. Leave names= out.", position)
+        self.header = ABOVE_THE_FILE
+        return [row for _, row in top]
+
+    @property
+    def header_line(self) -> int:
+        return self.grid.line(self.header)
+
+    @property
+    def header_title(self) -> str:
+        """What a message calls it."""
+        if self.options.names:
+            return "names="
+        return f"the header, line {self.header_line}"
+
     def _is_one_short(self, body: Sequence[Row]) -> bool:
         """As R writes it, with no cell above the row names."""
         if not body or any(len(row) != len(self.names) + 1 for row in body) or not any(row[-1] for row in body):
+            return False
+        if any(map(splits_quotes, body)):
             return False
         ends = [",".join(row[-2:]) for row in body]
         is_split = self.grid.separator == "," and all(plain(end, COMMA) or plain(end, POINT) for end in ends)
@@ -60,13 +99,15 @@ class Sheet:
         """The column of that name, or else of that name in another case."""
         found = self._columns.get((name.strip(), True)) or self._columns.get((folded(name), False), [])
         if len(found) > 1:
-            raise self.problem(f"Two columns are named {quoted(name)}. Rename one.", self.header, found[1])
+            raise self.problem(f"Two columns are named {quoted(name)}. Rename one. {NO_HEADER}", self.header, found[1])
         return found[0] if found else None
 
     def column(self, name: str, option: str, advice: str = "") -> int:
         if (column := self.find(name)) is None:
             hint = suggestion(name, filter(None, self.names))
-            detail = f"The header, line {self.grid.line(self.header)}, has no column {quoted(name)}. {hint}"
+            detail = f"There is no column {quoted(name)} in {self.header_title}. {hint}"
+            if not advice and not self.options.names:
+                advice = NO_HEADER
             raise Problem("unknown-variable", f"{detail} {advice}".strip(), option)
         return column
 
@@ -77,6 +118,9 @@ class Sheet:
         return self.columns([self.names[column] for column in sorted({*self.named} - {*taken})], "header")
 
     def titles(self, columns: Sequence[int]) -> list[str]:
+        for column in columns:
+            if isinstance(self.names[column], Fault):
+                raise self.problem(f"The cell holds {self.names[column]}.", self.header, column)
         return [str(self.names[column]) for column in columns]
 
     def refuse_repeats(self, columns: Sequence[int]) -> None:
@@ -89,7 +133,8 @@ class Sheet:
     def rows(self) -> Iterator[Row]:
         """All that is under the header, as it was written."""
         rows = self.grid.rows()
-        next(islice(rows, self.header, None))
+        if self.header != ABOVE_THE_FILE:
+            next(islice(rows, self.header, None))
         return rows
 
     def chunks(self) -> Iterator[Chunk]:
@@ -107,6 +152,11 @@ class Sheet:
             start, chunk, following = start + len(chunk), following, last
         if empty:
             raise self.problem(f"There are no rows under the header, {listed(self.titles(self.named))}.", self.header)
+
+    def placed_rows(self) -> Iterator[tuple[int, Row]]:
+        """The rows of `chunks`, each with its position."""
+        for positions, rows in self.chunks():
+            yield from zip(positions, rows, strict=True)
 
     def whole(self) -> tuple[list[int], dict[int, list[str]]]:
         """The position of each row, and the clean cells of each column."""
@@ -140,9 +190,9 @@ class Sheet:
             raise self.problem(f"{detail} Is the file cut off, or is this a note that should be deleted?", position)
         for column in self._unnamed(row):
             if row[column].strip():
-                detail = f"{quoted(row[column])} is under no name in the header, line {self.grid.line(self.header)}."
-                advice = "Name its column, quote a cell that holds the separator, or set header= or separator=."
-                raise self.problem(f"{detail} {advice}", position, column)
+                detail = f"{quoted(row[column])} is under no name in {self.header_title}."
+                advice = "Name its column, or put a cell that holds the separator in double quotes."
+                raise self.problem(f"{detail} {advice} Or set header=, names= or separator=.", position, column)
         return row
 
     def _without_footer(self, rows: list[Row], start: int) -> list[Row]:
@@ -151,7 +201,7 @@ class Sheet:
         values: set[tuple[int, str]] = set()
         blocks: list[list[int]] = []
         for place, cells in enumerate(tail):
-            is_remark = len(cells) == 1 and cells[0] not in values and not is_number(cells[0][1])
+            is_remark = len(cells) == 1 and cells[0] not in values and _could_be_prose(cells[0][1])
             if is_remark and values and not tail[place - 1]:
                 blocks.append([place])
             elif is_remark and blocks:
@@ -171,6 +221,10 @@ class Sheet:
                 self.notes.append(f"Line {self.grid.line(start + first)}, {quoted(text)}, {said}.")
                 return rows[:first] if is_footer else rows
         return rows
+
+
+def _could_be_prose(cell: str) -> bool:
+    return not is_number(cell) and not is_usual_marker(cell)
 
 
 def _wordiness(text: str) -> int:

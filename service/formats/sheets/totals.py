@@ -13,6 +13,8 @@ from service.probability.written import read_cell
 
 _SUMS = Context(40, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[])
 KEEP_OR_DROP = "If it is a value like any other, set totals=keep. To leave it out, set totals=drop."
+# One count that is the sum of fewer or smaller others, as in 1, 2 and 3, may well be so by chance.
+TELLING_PARTS, TELLING_SUM = 3, 20
 Scope = dict[int, str]  # The labels that a total's parts share, by column.
 
 
@@ -125,7 +127,9 @@ class Margins:
         is_half = Sum(2 * [pair[1] for pair in pairs]).equals("1", are_counts=True)  # As in 0.25, 0.25 and 0.5.
         if is_half or not any(parts.count > 1 for parts, *_ in pairs):
             return False
-        if options.totals == "drop" or (options.normalize and len(pairs) > 1):
+        first = pairs[0][0]
+        is_telling = len(pairs) > 1 or (first.count >= TELLING_PARTS and first.total >= TELLING_SUM)
+        if options.totals == "drop" or (options.normalize and is_telling):
             return self._is_total(label, False, pairs)
         self.doubts.append(f"{quoted(label)} is the sum of the others. {KEEP_OR_DROP}")
         return False
@@ -186,5 +190,6 @@ def _meanings(cells: Sequence[str]) -> dict[str, tuple[str, bool]]:
             meanings[cell] = ("", True)
         elif is_total(cell, MAYBE_TOTAL):
             group = cell[: -len(" total")] if cell.lower().endswith(" total") else cell.partition(" ")[2]
-            meanings[cell] = (group, True) if group and group in distinct else ("", False)
+            is_of_group = group and group in distinct and "total" in cell.lower()
+            meanings[cell] = (group, True) if is_of_group else ("", False)
     return meanings

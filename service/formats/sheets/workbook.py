@@ -14,12 +14,17 @@ from typing import Any
 
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
+from openpyxl.cell.text import Text as RichText
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.styles.stylesheet import apply_stylesheet
+from openpyxl.utils import get_column_letter, range_boundaries
 from openpyxl.utils.escape import unescape
-from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
+from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+from openpyxl.xml.functions import iterparse
 
-from service.formats.sheets.cells import Fault, Number, Text, folded
+from service.formats.sheets.cells import ErrorValue, Fault, Number, Text, folded, is_usual_marker, with_mark
+from service.formats.sheets.formulas import Results, fault_of, results_of
 from service.formats.sheets.grid import Grid, Row, allow_text
 from service.probability.limits import MIB, budget
 from service.probability.problems import Problem, invalid, listed, quoted, suggestion
@@ -27,10 +32,13 @@ from service.probability.problems import Problem, invalid, listed, quoted, sugge
 MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's.
 MOST_COMPRESSION = 100  # Real sheets pack to between a fifth and a thirtieth.
 WRITING_OPERATIONS = 20_000  # For a cell.
+ARRAY_OPERATIONS = 100  # For each column of an array formula.
 _ADVICE = "Save the sheet as CSV."
 _UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
 _NEEDS_ESCAPE = re.compile(r"[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
-_UNCALCULATED = Fault("a formula that was never calculated. Open the workbook in a spreadsheet program, and save it")
+_STRING_TAG, _CALCULATION_TAG = f"{{{SHEET_MAIN_NS}}}si", f"{{{SHEET_MAIN_NS}}}calcPr"
+# The element comes after the cells, too late for a parser that streams them.
+_SHEET_ASKS_TO_CALCULATE = re.compile(rb"""sheetCalcPr\s+fullCalcOnLoad=["'](?:1|true)""")
 Cells = dict[int, dict[int, str]]  # By line, then by column.
 
 warnings.filterwarnings("ignore", module="openpyxl")  # About features that it would not save again.
@@ -96,11 +104,60 @@ class _Archive(zipfile.ZipFile):
 
 
 class _Parser(WorkSheetParser):
+    """Puts a fault in place of each formula's result that cannot be believed."""
+
+    def __init__(self, source: io.BytesIO, strings: list[str], book: Any, results: Results) -> None:
+        super().__init__(source, strings, True, book.epoch, book._date_formats, book._timedelta_formats)
+        self.results = results
+        self.array_ends: dict[int, int] = {}  # By column, the last line that an array formula fills.
+
     def parse_cell(self, element: Any) -> dict[str, Any]:
         cell: dict[str, Any] = super().parse_cell(element)
-        if cell["value"] is None and cell["data_type"] != "str" and element.find(FORMULA_TAG) is not None:
-            cell["value"] = _UNCALCULATED
+        formula = element.find(FORMULA_TAG)
+        if formula is not None and formula.get("t") == "array" and formula.get("ref"):
+            self._note_array(formula.get("ref"))
+        if formula is not None or cell["row"] <= self.array_ends.get(cell["column"], 0):
+            name = f"{get_column_letter(cell['column'])}{cell['row']}"
+            cell["value"] = fault_of(self.results, _saved(cell, element), name) or cell["value"]
         return cell
+
+    def _note_array(self, extent: str) -> None:
+        """Only the first cell of an array formula holds the formula. The others look like plain numbers."""
+        first_column, _, last_column, last_line = range_boundaries(extent)
+        columns = range(first_column, last_column + 1)
+        budget().spend(ARRAY_OPERATIONS * len(columns), 0, "The workbook", _ADVICE)
+        self.array_ends.update(dict.fromkeys(columns, last_line))
+
+
+def _saved(cell: dict[str, Any], element: Any) -> Any:
+    """A formula's result as the file holds it, whatever the cell's format. Empty text is a result, and None is not."""
+    written = element.findtext(VALUE_TAG)
+    if written == "" and cell["data_type"] == "str":
+        return ""
+    if written == "0" and cell["data_type"] == "d":
+        return 0
+    return cell["value"]
+
+
+def _shared_strings(reader: ExcelReader) -> list[str]:
+    """Still escaped, as text in the cells is. openpyxl's own reader undoes one of the escapes and not the others."""
+    part = reader.package.find(SHARED_STRINGS)
+    if part is None:
+        return []
+    strings = []
+    for _, element in iterparse(reader.archive.open(part.PartName.removeprefix("/"))):
+        if element.tag == _STRING_TAG:
+            strings.append(RichText.from_tree(element).content)
+            element.clear()
+    return strings
+
+
+def _calculation(reader: ExcelReader) -> dict[str, str]:
+    """As it is written. openpyxl takes a workbook that does not mention `fullCalcOnLoad` to ask for it."""
+    for _, element in iterparse(reader.archive.open(reader.parser.workbook_part_name)):
+        if element.tag == _CALCULATION_TAG:
+            return dict(element.attrib)
+    return {}
 
 
 class _Book:
@@ -108,8 +165,9 @@ class _Book:
         self.reader = reader = ExcelReader(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
         reader.archive = _Archive(data)
         reader.read_manifest()
-        reader.read_strings()
+        self.strings = _shared_strings(reader)
         reader.read_workbook()
+        self.results = results_of(_calculation(reader))
         apply_stylesheet(reader.archive, reader.wb)
         self.marking_styles = {number for number, style in enumerate(reader.wb._cell_styles) if style.quotePrefix}
         sheets = [(sheet, link.target) for sheet, link in reader.parser.find_sheets() if "chartsheet" not in link.Type]
@@ -130,9 +188,10 @@ class _Book:
         raise invalid(f"The workbook has no sheet {quoted(name)}. {suggestion(name, self.parts)}", "sheet")
 
     def _parser(self, name: str) -> _Parser:
-        reader, book = self.reader, self.reader.wb
-        source = reader.archive.open(self.parts[name])
-        return _Parser(source, reader.shared_strings, True, book.epoch, book._date_formats, book._timedelta_formats)
+        source, results = self.reader.archive.open(self.parts[name]), self.results
+        if _SHEET_ASKS_TO_CALCULATE.search(source.getvalue()):
+            results = Results.STALE
+        return _Parser(source, self.strings, self.reader.wb, results)
 
     def _filled(self, parser: _Parser) -> Iterator[tuple[int, int, str]]:
         for _, row in parser.parse():
@@ -163,11 +222,13 @@ def _text(value: Any, kind: str, is_marked: bool) -> str:
     if value is None or type(value) is Fault:
         return value or ""
     if kind == "e":
-        return Fault(f"the error {quoted(ascii(value)[1:-1])}")
+        return ErrorValue(ascii(value)[1:-1])
     if type(value) is str:
         text = unescape(value).strip()
         if _UNSTORABLE.search(text):
             return Fault("a character that text cannot hold")
+        if is_marked and is_usual_marker(text.lstrip("'")):
+            return with_mark(Text(text))  # Cells are counted by their text, so it must differ from the marker's.
         return Text(text) if is_marked else text
     if type(value) is bool:
         return str(value).lower()
