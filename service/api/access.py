@@ -13,11 +13,17 @@ from service.probability.problems import Problem
 from service.settings import Settings
 
 _PROXY_HEADERS = {
+    "HTTP_CDN_LOOP",
+    "HTTP_CF_CONNECTING_IP",
     "HTTP_FORWARDED",
+    "HTTP_TRUE_CLIENT_IP",
     "HTTP_VIA",
+    "HTTP_X_CLIENT_IP",
     "HTTP_X_FORWARDED_FOR",
     "HTTP_X_FORWARDED_HOST",
+    "HTTP_X_FORWARDED_PORT",
     "HTTP_X_FORWARDED_PROTO",
+    "HTTP_X_FORWARDED_SERVER",
     "HTTP_X_REAL_IP",
 }
 
@@ -80,13 +86,26 @@ class Gate:
 
 
 def _require_local(environ: Mapping[str, Any]) -> None:
-    """The Host is checked too, since a web page can point a name of its own at this machine."""
-    is_direct = is_local(environ.get("REMOTE_ADDR", "")) and _PROXY_HEADERS.isdisjoint(environ)
-    if not (is_direct and _names_this_machine(environ.get("HTTP_HOST", ""))):
-        raise Problem(
-            "forbidden",
-            "With no key set, this service answers only direct callers on its own machine. Set BAYESD_API_KEYS.",
-        )
+    if sign := _sign_of_a_stranger(environ):
+        rule = "With no key set, this service answers only direct callers on its own machine"
+        raise Problem("forbidden", f"{rule}, and this request {sign}. Set BAYESD_API_KEYS.")
+
+
+def _sign_of_a_stranger(environ: Mapping[str, Any]) -> str | None:
+    """What shows that a request may have come from elsewhere. A proxy that leaves no sign cannot be detected."""
+    if not is_local(environ.get("REMOTE_ADDR", "")):
+        return "came from another address"
+    if not _PROXY_HEADERS.isdisjoint(environ):
+        variable = min(_PROXY_HEADERS.intersection(environ))
+        header = variable.removeprefix("HTTP_").replace("_", "-").title()
+        return f"has a proxy's header, {header}"
+    # Before version 1.29.7, nginx with a bare proxy_pass leaves no other sign: it even makes the Host local.
+    if environ.get("SERVER_PROTOCOL") == "HTTP/1.0":
+        return "is in HTTP/1.0, as those from a proxy such as nginx are"
+    # A web page can point a name of its own at this machine.
+    if not _names_this_machine(environ.get("HTTP_HOST", "")):
+        return "has a Host that is not local"
+    return None
 
 
 def _require_same_origin(environ: Mapping[str, Any]) -> None:

@@ -1,6 +1,8 @@
 """Who may do what, on every route that the application has."""
 
 import re
+import socket
+from http.client import HTTPResponse
 
 import pytest
 
@@ -8,6 +10,7 @@ from service.api.examples import DISEASE
 from service.app import create_app
 from service.settings import Settings
 from tests.conftest import in_process
+from tests.support.client import Reply
 from tests.support.document import document
 from tests.support.server import Server
 
@@ -87,6 +90,7 @@ STRANGERS = [
     {"Host": "localhost.example:8000"},
     {"X-Forwarded-For": "192.0.2.1"},
     {"Forwarded": "for=192.0.2.1"},
+    {"CF-Connecting-IP": "192.0.2.1"},
 ]
 OTHER_ORIGINS = [
     {"Origin": "https://elsewhere.example"},
@@ -99,6 +103,37 @@ OTHER_ORIGINS = [
 @pytest.mark.parametrize("headers", STRANGERS, ids=str)
 def test_with_no_key_set_only_direct_local_callers_are_answered(shared_api, headers):
     assert {rule for method, rule in ROUTES if status(shared_api, method, rule, headers) != 403} == set(PROBES)
+
+
+@pytest.mark.parametrize(
+    ("headers", "cause"), [({"Host": "bayesd.example"}, "Host"), ({"X-Forwarded-For": "192.0.2.1"}, "X-Forwarded-For")]
+)
+def test_a_stranger_is_told_what_gave_it_away(shared_api, headers, cause):
+    shared_api.get("/v1/models", headers=headers).refused("forbidden", cause)
+
+
+def as_nginx_forwards(server, method, path, header=""):
+    """Sends what nginx 1.22 does with a bare proxy_pass."""
+    request = f"{method} {path} HTTP/1.0\r\nHost: 127.0.0.1:{server.port}\r\nConnection: close\r\n{header}\r\n"
+    with socket.create_connection(("127.0.0.1", server.port)) as connection:
+        connection.sendall(request.encode())
+        response = HTTPResponse(connection)
+        response.begin()
+        return Reply(response.status, response.headers, response.read())
+
+
+def test_with_no_key_set_http_1_0_reaches_only_the_probes(tmp_path):
+    with Server(f"sqlite:///{tmp_path}/db") as server:
+        server.put("/v1/distributions/x", DISEASE).ok()
+        for method in ("GET", "DELETE"):
+            as_nginx_forwards(server, method, "/v1/distributions/x").refused("forbidden", "HTTP/1.0")
+        server.get("/v1/distributions/x").ok()
+        for probe in PROBES:
+            as_nginx_forwards(server, "GET", probe).ok()
+
+
+def test_a_key_is_taken_over_http_1_0(keyed):
+    as_nginx_forwards(keyed, "GET", "/v1/models", f"Authorization: Bearer {READ_KEY}\r\n").ok()
 
 
 def test_a_local_host_header_does_not_make_a_caller_local(shared_api):
