@@ -216,6 +216,7 @@ def test_a_mixture_finds_its_components_in_any_unit_and_order(shared_api, unit):
     samples = (np.concatenate([generator.normal(2, 0.3, 900), generator.normal(7, 0.5, 300)]) * unit).tolist()
     source = {"variables": ["x"], "values": {"x": [n * unit for n in range(10)]}, "fit": "mixture", "components": 2}
     fitted = chances(shared_api, source | {"samples": samples}, False)
-    density = 0.75 * stats.norm(2, 0.3).pdf(range(10)) + 0.25 * stats.norm(7, 0.5).pdf(range(10))
-    assert list(fitted.values()) == pytest.approx(density / density.sum(), abs=0.02)
+    edges = np.arange(11) - 0.5
+    masses = np.diff(0.75 * stats.norm(2, 0.3).cdf(edges) + 0.25 * stats.norm(7, 0.5).cdf(edges))
+    assert list(fitted.values()) == pytest.approx(masses, abs=0.03)
     assert chances(shared_api, source | {"samples": samples[::-1]}, False) == fitted

@@ -1,7 +1,6 @@
 """Tables from observed values: counted, or fitted to a grid."""
 
 import operator
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -10,15 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from service.probability.arrays import Array, log_sum
-from service.probability.limits import budget
+from service.probability.arrays import Array
 from service.probability.numbers import WHOLE, Numbers, Rational, Real, concatenated
 from service.probability.problems import invalid, within
+from service.probability.tables.curves import cell_edges, log_weights, without_ripple
+from service.probability.tables.kernels import kernels
+from service.probability.tables.mixture import mixture
 from service.probability.tables.rows import complete_frame, distinct_rows, encode_columns, from_weights, transposed
 from service.probability.tables.table import Table, allow_rows, check_names
 from service.probability.values import Domain, ascending, encode, exact_numbers, shown
 
-MIXTURE_ROUNDS = 200
+MOST_OUTSIDE = 0.05  # The share of the samples that may lie beyond the grid of a fitted curve.
 
 
 def from_samples(
@@ -61,11 +62,33 @@ def fitted(
     points, observed = domain.numbers.floats(), np.array([float(Decimal(sample)) for sample in samples])
     if max(abs(points).max(), abs(observed).max()) > 1e100 or 0 < np.ptp(observed) < 1e-100:
         raise invalid("Numbers beyond 1e100, or within 1e-100 of each other, cannot be fitted.")
-    centres, widths, shares = _kernels(observed, bandwidth) if fit == "kde" else _mixture(observed, components)
-    weights: Numbers = Real.from_logs(_log_density(points, centres, widths, shares))
+    curves = kernels(observed, bandwidth) if fit == "kde" else mixture(observed, components)
+    if len(points) == 1:
+        return replace(from_weights(frame, Real(np.ones(1))), inexact=True)
+    order = np.argsort(points)
+    points = points[order]
+    if not np.diff(points).all():
+        raise invalid("The values are too close together for a fit: some differ only after 15 digits.")
+    if fit == "mixture":
+        curves = without_ripple(points, curves)
+    weights: Numbers = Real.from_logs(log_weights(points, curves)[np.argsort(order)])
+    notes = _check_range(points, observed)
     if smoothing:
         weights = weights.normalized(WHOLE) * Rational.of(len(samples))
-    return replace(from_weights(frame, weights, smoothing), inexact=True)
+    return replace(from_weights(frame, weights, smoothing, notes), inexact=True)
+
+
+def _check_range(points: Array, samples: Array) -> list[str]:
+    """Refuses a grid that cuts off more than the tails of the samples. Returns a note if it cuts off any."""
+    edges = cell_edges(points)
+    outside = np.count_nonzero((samples < edges[0]) | (samples > edges[-1]))
+    if not outside:
+        return []
+    ends = f"{points[0]:.15g} to {points[-1]:.15g}"
+    fact = f"Samples lie over half a step outside the values, {ends}: {outside:,} of {len(samples):,}."
+    if outside > MOST_OUTSIDE * len(samples):
+        raise invalid(f"{fact} Widen the values to cover {samples.min():.15g} to {samples.max():.15g}.")
+    return [f"{fact} The fit was cut off there, and rescaled."]
 
 
 def _histogram(domain: Domain, samples: Sequence[Any]) -> Array:
@@ -89,41 +112,3 @@ def _histogram(domain: Domain, samples: Sequence[Any]) -> Array:
     _, ranks = concatenated([(points[:-1] + points[1:]) * half, observed]).ranked()
     nearest = np.searchsorted(ranks[: count - 1], ranks[count - 1 :], "right")
     return np.bincount(order[nearest][codes], minlength=count)
-
-
-def _kernels(samples: Array, bandwidth: float | None) -> tuple[Array, Array, Array]:
-    if bandwidth is None:
-        if samples.min() == samples.max():
-            raise invalid("The samples are all equal, so they suggest no bandwidth. Give one.")
-        bandwidth = samples.std(ddof=1) * len(samples) ** -0.2  # Scott's rule
-    centres, counts = np.unique(samples, return_counts=True)
-    return centres, np.array([bandwidth]), counts
-
-
-def _mixture(samples: Array, components: int) -> tuple[Array, Array, Array]:
-    if len(np.unique(samples)) < max(components, 2):
-        raise invalid(f"A mixture of {components} needs at least {max(components, 2)} different samples.")
-    entries = len(samples) * components
-    budget().spend(
-        30 * MIXTURE_ROUNDS * entries, 64 * entries, "The mixture", "Send fewer samples, or fit a histogram."
-    )
-    from sklearn.mixture import GaussianMixture  # Slow and large to import.
-
-    # Sorted and standardized, so that neither the samples' order nor their unit changes the fit.
-    samples = np.sort(samples)
-    centre, spread = samples.mean(), samples.std()
-    mixture = GaussianMixture(
-        components, covariance_type="spherical", max_iter=MIXTURE_ROUNDS, tol=1e-5, random_state=0
-    )
-    with warnings.catch_warnings(action="ignore"):
-        mixture.fit(((samples - centre) / spread)[:, None])
-    return centre + spread * mixture.means_.ravel(), spread * np.sqrt(mixture.covariances_), mixture.weights_
-
-
-@np.errstate(all="ignore")
-def _log_density(points: Array, centres: Array, widths: Array, shares: Array) -> Array:
-    """Of a sum of normal curves, up to a constant, a block of points at a time."""
-    budget().spend(8 * len(points) * len(centres), 0, "The fit", "Use fewer values or samples, or fit a histogram.")
-    heights, rows = np.log(shares / widths), max(1, 2**16 // len(centres))
-    blocks = (points[start : start + rows, None] for start in range(0, len(points), rows))
-    return np.concatenate([log_sum(heights - ((block - centres) / widths) ** 2 / 2, 1) for block in blocks])
