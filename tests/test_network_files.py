@@ -196,6 +196,13 @@ def test_a_file_sent_as_another_format_is_told_its_own(sent_as, name):
     assert refusal(sent_as, GARDEN[name]).detail.endswith(f"send it with format={name}.")
 
 
+@pytest.mark.parametrize("name", ["bif", "net", "xmlbif"])
+def test_a_guessed_encoding_is_named_in_the_answer(shared_api, name):
+    data = GARDEN[name].replace("The sky", "Der Himmel über uns, schön und groß").encode("cp1252")
+    (note,) = upload(shared_api, name, data, f"guessed-{name}").ok()["notes"]
+    assert "charset" in note
+
+
 def test_xml_that_nests_without_end_is_refused_early():
     assert "nested" in refusal("xmlbif", "<BIF>" + "<a>" * 20_000).detail
 
