@@ -43,3 +43,10 @@ def test_unicode_is_no_guess(shared_api, encoding):
 def test_stray_bytes_in_utf_8_are_refused_at_their_line(shared_api, word, stray):
     data = f"X\n{word}\n{word}\n".encode() + stray
     assert place(put(shared_api, data, SEEN).refused("bad-file", "utf-8", "charset=")) == (4, None)
+
+
+def test_an_accent_is_the_same_however_unicode_writes_it(shared_api):
+    table, _ = read(shared_api, "X\ncafé\ncafe\u0301\ntea\n", SEEN + "&header=1")
+    assert table["rows"] == [["café", "2/3"], ["tea", "1/3"]]
+    scored = shared_api.post("/v1/batch?format=csv&source=sheet&exact=true", data="X\ncafe\u0301\n").ok()
+    assert scored.text.splitlines()[1].split(",")[1:3] == ["1", "0"]

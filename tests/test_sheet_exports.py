@@ -107,7 +107,10 @@ def test_a_probability_too_small_for_a_double_comes_back(shared_api, format):
     assert shared_api.get("/v1/distributions/tiny")["rows"][1][1].endswith("e-500000")
 
 
-@pytest.mark.parametrize(("values", "mention"), [([" a", "b"], "' a'"), (["", "b"], "''"), ([1, "many"], "1 of 'X'")])
+@pytest.mark.parametrize(
+    ("values", "mention"),
+    [([" a", "b"], "' a'"), (["", "b"], "''"), ([1, "many"], "1 of 'X'"), (["é", "e\u0301"], "as one")],
+)
 def test_what_would_not_read_back_is_refused_by_name(shared_api, values, mention):
     table = {"variables": ["X"], "rows": [[value, 0.5] for value in values]}
     exported(shared_api, table, "format=csv").refused("invalid-request", mention)

@@ -280,9 +280,7 @@ def test_observations_are_counted(shared_api, data):
     assert rows(shared_api, data, SEEN + "&variables=hue") == [["dark red", "2/3"], ["blue", "1/3"]]
 
 
-@pytest.mark.parametrize(
-    ("values", "note"), [("1 2 many", "'many' is not"), ("male MALE", "'male' and 'MALE'"), ("é e\u0301", "two values")]
-)
+@pytest.mark.parametrize(("values", "note"), [("1 2 many", "'many' is not"), ("male MALE", "'male' and 'MALE'")])
 def test_values_that_may_be_slips_are_kept_with_a_note(shared_api, values, note):
     table, notes = read(shared_api, "\n".join(["X", *values.split()]), SEEN)
     assert [row[0] for row in table["rows"]] == values.split()

@@ -66,9 +66,11 @@ def _guess_notes(text: str, encoding: str) -> tuple[str, ...]:
     before = text[max(first.start() - SAMPLE_MARGIN, 0) : first.start()]
     after = text[first.start() : first.end() + SAMPLE_MARGIN]
     sample = _LINE_END.split(before)[-1] + _LINE_END.split(after)[0]
-    name = encoding.replace("cp125", "Windows-125")
+    name = encoding
+    if encoding.startswith("cp"):
+        name = f"Windows-{encoding.removeprefix('cp')} ({encoding})"
     guess = f"The file is not UTF-8. It was guessed to be {name}, which gives {quoted(sample)}."
-    return (f"{guess} If that is wrong, set charset= to another encoding than {encoding}.",)
+    return (f"{guess} If that is wrong, name the encoding with charset=.",)
 
 
 def _text(data: bytes, encoding: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from service.formats.sheets.cells import Text, cleaned, folded, protected
-from service.formats.sheets.columns import with_points
+from service.formats.sheets.columns import with_points, with_same_accents
 from service.formats.sheets.grid import Grid, Row
 from service.formats.sheets.header import NO_HEADER
 from service.formats.sheets.markers import Markers
@@ -59,7 +59,7 @@ class Cases:
     def _values(self, column: int, variable: Variable) -> list[str]:
         cells = self._without_markers([row[column] for row in self.rows.values()], variable)
         if not variable.domain.numeric:
-            return list(map(str, cells))
+            return _as_stored(list(map(str, cells)), variable)
 
         def refuse(cell: str, detail: str) -> Problem:
             return self.sheet.problem(detail, list(self.rows)[cells.index(cell)], column)
@@ -72,8 +72,8 @@ class Cases:
     def _without_markers(self, cells: list[str], variable: Variable) -> list[str]:
         """A marker is a gap, unless the variable has it as a value."""
         markers = Markers(self.sheet.options.missing)
-        texts = map(str, set(cells))
-        gaps = {text for text in texts if text in markers and variable.domain.find(text) is None}
+        found = markers.among(map(str, set(cells)))
+        gaps = {text for text in found if variable.domain.find(text) is None}
         if not gaps:
             return cells
         return ["" if cell in gaps and type(cell) is not Text else cell for cell in cells]
@@ -99,3 +99,13 @@ class Cases:
 
     def _passed(self, row: Row) -> Row:
         return [row[column] if type(row[column]) is Text else protected(row[column]) for column in self.columns]
+
+
+def _as_stored(cells: list[str], variable: Variable) -> list[str]:
+    """With their accents written as the variable's values have them."""
+    strange = [cell for cell in set(cells) if cell and cell not in variable.domain.codes]
+    if not strange:
+        return cells
+    known = variable.domain.spellings
+    stored = dict(zip(strange, with_same_accents([*known, *strange])[len(known) :], strict=True))
+    return [stored.get(cell, cell) for cell in cells]

@@ -59,10 +59,19 @@ def read_values(sheet: Sheet, variable: str, cells: Sequence[str], mark: str | N
     distinct = list(dict.fromkeys(cells))
     budget().spend(3000 * len(distinct), 0, "Reading the values")
     refuse_faults(distinct, refuse)
-    values = values_of(with_points(sheet, distinct, mark, refuse))
+    spellings = with_same_accents(distinct)
+    values = values_of(with_points(sheet, spellings, mark, refuse))
     if values and type(values[0]) is str and len(sheet.notes) < MOST_NOTES:
-        sheet.notes += _surprises(variable, distinct)
+        sheet.notes += _surprises(variable, spellings)
     return list(map(dict(zip(distinct, values, strict=True)).__getitem__, cells))
+
+
+def with_same_accents(cells: Sequence[str]) -> Sequence[str]:
+    """Unicode can write é as one character or as two, and they are the same text. The first spelling stands for all."""
+    if all(map(str.isascii, cells)):
+        return cells
+    first: dict[str, str] = {}
+    return [first.setdefault(normalize("NFC", cell), cell) for cell in cells]
 
 
 def _surprises(variable: str, cells: Sequence[str]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Markers: what a file writes in a gap, such as NA, in place of leaving the cell empty."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
 
 from service.formats.sheets.cells import USUAL_MARKERS, ErrorValue, Fault, Text
@@ -18,6 +18,12 @@ class Markers:
         if missing is not None:
             self.words = frozenset(word.casefold() for word in missing if word)
         self.numbers = {Decimal(word) for word in self.words if is_plain_number(word)}
+
+    def among(self, cells: Iterable[str]) -> set[str]:
+        """Most cells are ruled out by one lookup, which keeps a column of many values fast."""
+        if not self.numbers:
+            cells = (cell for cell in cells if cell.casefold() in self.words or type(cell) is ErrorValue)
+        return {cell for cell in cells if cell in self}
 
     def __contains__(self, cell: str) -> bool:
         """The cell is clean. A number matches in any spelling, since a column of decimals writes -99 as -99.0."""

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from service.formats.sheets.cells import cleaned
+from service.formats.sheets.cells import Text, cleaned
 from service.formats.sheets.columns import read_values
 from service.formats.sheets.grid import Row
 from service.formats.sheets.markers import Markers, as_written, codes_like_na
@@ -110,16 +110,19 @@ class _Tally:
 
     def _clean(self, column: int, written: Sequence[str]) -> None:
         """Sets the column's cells, with each marker read as an empty cell."""
-        clean = {cell: cleaned(cell) for cell in set(written)}
-        markers = {cell for cell, text in clean.items() if text in self.markers}
-        self.found[column] = {as_written(clean[cell]) for cell in markers}
-        clean.update(dict.fromkeys(markers, ""))
-        self.distinct[column] = list(filter(None, clean.values()))
-        self.cells[column] = list(map(clean.__getitem__, written))
-        self.filled[column] = np.fromiter(map(bool, self.cells[column]), bool)
+        distinct = list(dict.fromkeys(written))
+        clean = list(map(cleaned, distinct))
+        found = self.markers.among(clean)
+        self.found[column] = set(map(as_written, found))
         self.has_marker[column] = np.zeros(len(written), bool)
-        if markers:
+        reading = dict(zip(distinct, clean, strict=True))
+        if found:
+            markers = {cell for cell, text in reading.items() if text in found and type(text) is not Text}
+            reading.update(dict.fromkeys(markers, ""))
             self.has_marker[column] = np.fromiter(map(markers.__contains__, written), bool)
+        self.distinct[column] = list(filter(None, reading.values()))
+        self.cells[column] = list(map(reading.__getitem__, written))
+        self.filled[column] = np.fromiter(map(bool, self.cells[column]), bool)
 
     def _refuse_ambiguous_na(self, column: int) -> None:
         sheet = self.sheet
