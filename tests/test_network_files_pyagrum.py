@@ -38,6 +38,13 @@ def test_each_format_gives_the_tables_that_pyagrum_holds(tmp_path, name):
     assert_same_tables(read(name, text), network)
 
 
+@pytest.mark.parametrize("name", ["xmlbif", "net", "xdsl"])
+def test_a_discretized_variable_keeps_its_intervals(tmp_path, name):
+    _, text = saved(tmp_path, name, "Depth[-2,0,1.5,10]")
+    (table,) = read(name, text).tables
+    assert table.frame.domains[0].values == ["[-2;0[", "[0;1.5[", "[1.5;10]"]
+
+
 @pytest.mark.parametrize("removed", ["<!--.*?-->", "<extensions>.*</extensions>"])
 def test_either_mention_of_pyagrum_gives_its_order_of_rows(tmp_path, removed):
     network, text = saved(tmp_path, "xdsl", SEVERAL_PARENTS)

@@ -77,7 +77,7 @@ def parse(data: bytes, charset: str | None, roots: Sequence[str]) -> Document:
     budget().spend(20 * len(data) + 4000 * marks, 24 * len(data) + 300 * marks, "Reading the file")
     content: str | bytes = data
     notes: tuple[str, ...] = ()
-    if charset or not _DECLARED_ENCODING.match(data):
+    if charset or not (data.isascii() or _DECLARED_ENCODING.match(data)):
         content, notes = decoded(data, charset)
     builder = _Builder()
     try:

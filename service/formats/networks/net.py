@@ -21,7 +21,8 @@ _OTHER_NODE = re.compile(
     rf"(?:discrete\s++)?(continuous|decision|utility|function|instance|temporal)\s++(?:node\s++)?({_NAME})"
 )
 _POTENTIAL = re.compile(rf'potential\s*+\(\s*+({_NAME})\s*+(?:\|([^"(){{}}|=;]*+))?\)\s*+\{{')
-_ATTRIBUTE = re.compile(rf'({_NAME})\s*+=((?>[^"{{}}=;]++|{STRING})*+);')
+_IN_INTERVAL = r";(?=[-+.0-9e]++[\[\]])"  # pyAgrum writes a state such as [0;1.5[ without quotes.
+_ATTRIBUTE = re.compile(rf'({_NAME})\s*+=((?>[^"{{}}=;]++|{STRING}|{_IN_INTERVAL})*+);')
 _EXPRESSIONS = re.compile(rf'(model_data)\s*+=((?>[^"{{}};]++|{STRING})*+);')  # Only these hold an "=", to compare.
 _END = re.compile(r"\}")
 _ITEM = re.compile(rf'{STRING}|[^\s"(),]++')
