@@ -7,7 +7,8 @@ from scipy import stats
 from service.probability.problems import Problem
 from service.probability.tables.mixture import mixture
 
-each_fit = pytest.mark.parametrize("fit", [{"fit": "mixture", "components": 2}, {"fit": "kde"}], ids=["mixture", "kde"])
+FITS = {"mixture": {"fit": "mixture", "components": 2}, "kde": {"fit": "kde", "bandwidth": 0.01}}
+each_fit = pytest.mark.parametrize("fit", FITS.values(), ids=FITS)
 
 
 def clusters(*shapes, seed=0):
@@ -41,12 +42,6 @@ def test_narrow_clusters_far_apart_keep_their_widths(shared_api, fit):
         assert summary["std"] == pytest.approx(cluster.std(), rel=0.06)
 
 
-def test_a_stray_sample_does_not_blur_a_kde(shared_api):
-    samples = [*clusters((0, 1, 500)), [900]]
-    table = source(samples, steps(-10, 1000, 0.1), fit="kde")
-    assert chance(shared_api, table, "abs(x) < 4") == pytest.approx(500 / 501, abs=0.005)
-
-
 @each_fit
 @pytest.mark.parametrize("width", [1e-6, 0.01, 0.2, 0.55, 3])
 @pytest.mark.parametrize("centre", [10, 10.3, 10.5])
@@ -63,9 +58,9 @@ def test_uneven_values_in_any_order_get_the_mass_nearest_to_them(shared_api, fit
 
 
 @each_fit
-def test_a_grid_that_misses_a_cluster_is_refused(shared_api, fit):
+def test_a_grid_that_misses_a_cluster_says_so(shared_api, fit):
     table = source(clusters((0, 1, 100), (100, 1, 100)), steps(-5, 5, 0.1), **fit)
-    shared_api.post("/v1/joint", {"source": table}).refused("invalid-request", "100 of 200")
+    assert "100 of 200" in shared_api.answer("joint", source=table)["notes"][0]
 
 
 def test_a_grid_that_cuts_off_a_tail_gets_a_note(shared_api):

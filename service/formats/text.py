@@ -8,7 +8,7 @@ import chardet
 
 from service.probability.problems import Problem, invalid, quoted
 
-UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
+UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 WESTERN = "cp1252"
 # The Baltic, Thai and Big5 pages are left out, since short Western files are often mistaken for them.
 CODE_PAGES = [WESTERN, "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949", "gb18030"]

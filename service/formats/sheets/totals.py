@@ -13,7 +13,8 @@ from service.probability.written import read_cell
 
 _SUMS = Context(40, Emin=MIN_EMIN, Emax=MAX_EMAX, traps=[])
 KEEP_OR_DROP = "If it is a value like any other, set totals=keep. To leave it out, set totals=drop."
-# One count that is the sum of fewer or smaller others, as in 1, 2 and 3, may well be so by chance.
+# One count may well be the sum of the others by chance: if they are few or small, as in 1, 2 and 3, or if it comes
+# first, as in 50, 25, 15 and 10.
 TELLING_PARTS, TELLING_SUM = 3, 20
 Scope = dict[int, str]  # The labels that a total's parts share, by column.
 
@@ -128,7 +129,7 @@ class Margins:
         if is_half or not any(parts.count > 1 for parts, *_ in pairs):
             return False
         first = pairs[0][0]
-        is_telling = len(pairs) > 1 or (first.count >= TELLING_PARTS and first.total >= TELLING_SUM)
+        is_telling = len(pairs) > 1 or (place > 0 and first.count >= TELLING_PARTS and first.total >= TELLING_SUM)
         if options.totals == "drop" or (options.normalize and is_telling):
             return self._is_total(label, False, pairs)
         self.doubts.append(f"{quoted(label)} is the sum of the others. {KEEP_OR_DROP}")

@@ -12,14 +12,13 @@ import numpy as np
 from service.probability.arrays import Array
 from service.probability.numbers import WHOLE, Numbers, Rational, Real, concatenated
 from service.probability.problems import invalid, within
-from service.probability.tables.curves import cell_edges, log_weights, without_ripple
-from service.probability.tables.kernels import kernels
+from service.probability.tables.curves import Curves, cell_edges, log_weights, without_ripple
 from service.probability.tables.mixture import mixture
 from service.probability.tables.rows import complete_frame, distinct_rows, encode_columns, from_weights, transposed
 from service.probability.tables.table import Table, allow_rows, check_names
 from service.probability.values import Domain, ascending, encode, exact_numbers, shown
 
-MOST_OUTSIDE = 0.05  # The share of the samples that may lie beyond the grid of a fitted curve.
+SCOTT_EXPONENT = -0.2
 
 
 def from_samples(
@@ -62,7 +61,7 @@ def fitted(
     points, observed = domain.numbers.floats(), np.array([float(Decimal(sample)) for sample in samples])
     if max(abs(points).max(), abs(observed).max()) > 1e100 or 0 < np.ptp(observed) < 1e-100:
         raise invalid("Numbers beyond 1e100, or within 1e-100 of each other, cannot be fitted.")
-    curves = kernels(observed, bandwidth) if fit == "kde" else mixture(observed, components)
+    curves = _kernels(observed, bandwidth) if fit == "kde" else mixture(observed, components)
     if len(points) == 1:
         return replace(from_weights(frame, Real(np.ones(1))), inexact=True)
     order = np.argsort(points)
@@ -72,22 +71,29 @@ def fitted(
     if fit == "mixture":
         curves = without_ripple(points, curves)
     weights: Numbers = Real.from_logs(log_weights(points, curves)[np.argsort(order)])
-    notes = _check_range(points, observed)
+    notes = _notes_on_range(points, observed)
     if smoothing:
         weights = weights.normalized(WHOLE) * Rational.of(len(samples))
     return replace(from_weights(frame, weights, smoothing, notes), inexact=True)
 
 
-def _check_range(points: Array, samples: Array) -> list[str]:
-    """Refuses a grid that cuts off more than the tails of the samples. Returns a note if it cuts off any."""
+def _kernels(samples: Array, bandwidth: float | None) -> Curves:
+    """Kernel density estimation: a normal curve on each sample, by default as wide as Scott's rule has it."""
+    values, counts = np.unique(samples, return_counts=True)
+    if bandwidth is None:
+        if len(values) == 1:
+            raise invalid("The samples are all equal, so they suggest no bandwidth. Give one.")
+        bandwidth = samples.std(ddof=1) * len(samples) ** SCOTT_EXPONENT
+    return Curves(values, np.full(len(values), bandwidth), counts)
+
+
+def _notes_on_range(points: Array, samples: Array) -> list[str]:
     edges = cell_edges(points)
     outside = np.count_nonzero((samples < edges[0]) | (samples > edges[-1]))
     if not outside:
         return []
     ends = f"{points[0]:.15g} to {points[-1]:.15g}"
     fact = f"Samples lie over half a step outside the values, {ends}: {outside:,} of {len(samples):,}."
-    if outside > MOST_OUTSIDE * len(samples):
-        raise invalid(f"{fact} Widen the values to cover {samples.min():.15g} to {samples.max():.15g}.")
     return [f"{fact} The fit was cut off there, and rescaled."]
 
 
