@@ -20,7 +20,9 @@ from service.probability.lazy import lazy
 
 SAFE_LOG = 600  # Within this, e to the power is a double with room to spare.
 SMALLEST = 1e-300  # Below this a double is about to lose digits.
-NOISE = 2e-15  # Rounded numbers this close count as equal, so that sqrt(2) ** 2 == 2.
+NOISE = 2e-15  # Rounded numbers this close count as equal, where their errors are not known.
+LONGEST_IN_A_DOUBLE = 989  # Bits of a fraction whose quotient is sure to be within the range of doubles.
+LONGEST_TOLD_APART = 26  # Bits of fractions that differ, if at all, by more than a double's last place.
 _LN10 = math.log(10)
 # The same in two parts, the first short enough that its product with an exponent is exact.
 _LN10_HIGH = 2.3025850653648376
@@ -129,9 +131,6 @@ class Numbers(ABC):
 
     @abstractmethod
     def compare(self, relation: Callable[[Any, Any], Array], other: "Numbers") -> Array: ...
-
-    @abstractmethod
-    def floor(self) -> "Numbers": ...
 
     @abstractmethod
     def totals(self, groups: Array, count: int) -> Self:
@@ -271,8 +270,11 @@ class Rational(Numbers):
     def ranked(self) -> tuple[Array, Array]:
         if self.denominators.size == 1:
             return ranked(self.numerators)
-        if self.bits <= 17:  # Doubles tell such short fractions apart, and make equal ones equal.
-            return ranked(self.floats())
+        if self.bits <= LONGEST_IN_A_DOUBLE:
+            # Equal fractions round to the same double. Different ones seldom do, and short ones never.
+            holders, ranks = ranked(self.floats())
+            if self.bits <= LONGEST_TOLD_APART or self.compare(operator.eq, self[holders][ranks]).all():
+                return holders, ranks
         shift = 2 * self.bits  # Two different fractions are at least 2 ** -shift apart.
         return ranked((self.numerators.astype(object) << shift) // self.denominators)
 
@@ -377,12 +379,6 @@ class Real(Numbers):
         left, right, _ = self._alike(other.real())
         gap = left - right
         return relation(np.where(abs(gap) <= NOISE * abs(left), 0.0, gap), 0)
-
-    @np.errstate(all="ignore")
-    def floor(self) -> Numbers:
-        nearest = np.rint(self.floats())
-        floors = nearest - self.compare(operator.lt, Real(nearest))
-        return Rational(floors.astype(np.int64)) if (abs(floors) < 2**53).all() else Real(floors)
 
     def totals(self, groups: Array, count: int) -> "Real":
         if self.plain:

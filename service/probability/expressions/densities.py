@@ -6,126 +6,225 @@ A parameter outside its range gives NaN, which the caller reads as undefined. A 
 import math
 import operator
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from service.probability.arrays import Array
+from service.probability.expressions import formulas, logs, rounded
+from service.probability.expressions.estimates import EPSILON, Estimate, either, estimate, settled, sizes
+from service.probability.expressions.logs import Logs
 from service.probability.expressions.operators import Precision, bits
+from service.probability.expressions.recipes import Applied, Chosen, Exact, Recipe
+from service.probability.expressions.terms import Kind
 from service.probability.integers import integers
-from service.probability.numbers import ONE, Numbers, Rational, Real
-from service.probability.values import is_whole
+from service.probability.numbers import ONE, ZERO, Numbers, Rational, Real
+from service.probability.problems import Problem
+
+TEXTBOOK_ERROR = 4e-13  # Of the log. With no more error than this, a likelihood can be repeated any number of times.
+ROUGH_SCORE = 5e-12  # A standard score that could be off by more than this is worth an exact subtraction.
+SCORE_SLOPE = 1e-13  # The most of a standard score's error that is counted in proportion to the log.
+FORMULA_STEPS = 30  # What a formula costs on enclosures, in simple steps.
+_EVERYWHERE = np.ones(1, bool)
 
 
-@cache
-def special() -> Any:
-    import scipy.special  # It adds a third to a worker's memory, so only those that need it load it.
-
-    return scipy.special
+def _recipe(formula: Callable[..., Any], *arguments: Numbers) -> Recipe:
+    return Applied(formula, [estimate(argument).recipe for argument in arguments], FORMULA_STEPS)
 
 
-def _density(logs: Array, supported: Any, valid: Array) -> Real:
-    if not np.all(supported):
-        logs = np.where(supported, logs, -np.inf)
-    return Real.from_logs(logs if valid.all() else np.where(valid, logs, np.nan))
+def _density(result: Logs, recipe: Recipe, supported: Array, valid: Array) -> Estimate:
+    values, fixed = result.values, result.fixed
+    if not (supported.all() and valid.all()):
+        is_used = supported & valid
+        values = np.where(valid, np.where(supported, values, -np.inf), np.nan)
+        fixed = np.where(is_used, fixed, 0.0)
+        recipe = Chosen(is_used, recipe, Exact(ZERO))
+    return settled(Real.from_logs(values), recipe, fixed, result.slope)
 
 
-def _is_count(x: Numbers) -> Array:
-    return is_whole(x) & (x.signs() >= 0)
+def _sharper(textbook: Logs, saddle_point: Callable[[], Logs]) -> Logs:
+    """The textbook formula, unless its terms cancel too much. It always settles the zeros and the poles."""
+    if textbook.fixed.max() <= TEXTBOOK_ERROR * max(1, -textbook.values.max()) < np.inf:
+        return textbook
+    better = saddle_point()
+    is_settled = np.isinf(textbook.values) & np.isfinite(textbook.fixed)
+    values = np.where(is_settled, textbook.values, better.values)
+    fixed = np.where(np.isfinite(better.values), better.fixed, np.inf)
+    return Logs(values, np.where(is_settled, 0.0, fixed), better.slope)
 
 
-def _is_probability(p: Numbers) -> Array:
-    return (p.signs() >= 0) & p.compare(operator.le, ONE)
+def _count(x: Numbers) -> tuple[Rational, Array]:
+    """The numbers as exact counts, and which of them are counts. The others become 0."""
+    wholes, is_whole, is_undecided = rounded.wholes(x)
+    if is_undecided.any():
+        raise Problem("bad-expression", f"A count in the expression {Kind.CANNOT_BE_WORKED_OUT_ACCURATELY.cause}.")
+    is_count = is_whole & (wholes.signs() >= 0)
+    return _only(wholes, is_count), is_count
 
 
-def _log_power(base: Numbers, exponents: Array) -> Array:
-    return np.where(exponents == 0, 0.0, exponents * base.logs())
+def _only(counts: Any, where: Array) -> Rational:
+    return counts if where.all() else counts.masked(where)
 
 
-def _log_choices(n: Array, k: Array) -> Array:
-    return -np.log1p(n) - special().betaln(n - k + 1, k + 1)
+def _positive(x: Numbers) -> tuple[Numbers, Array]:
+    """The numbers with 1 in place of any that is not positive, and which are."""
+    is_positive = x.signs() > 0
+    return x if is_positive.all() else either(is_positive, x, ONE), is_positive
 
 
-def _counts(numbers: Array, where: Array) -> Array:
-    return np.where(where, numbers, 0).astype(np.int64)
+def _sum(left: Numbers, right: Numbers) -> Numbers:
+    is_exact = isinstance(left, Rational) and isinstance(right, Rational)
+    return left + right if is_exact else rounded.add(left, right)
 
 
-def _choices(n: Array, k: Array) -> Rational:
-    return Rational(integers(np.frompyfunc(math.comb, 2, 1)(n, k)))
+def _complement(p: Numbers) -> tuple[Numbers, Array]:
+    """1 - p, and where p is a probability."""
+    q = _sum(ONE, -p)
+    return q, (p.signs() >= 0) & (q.signs() >= 0)
 
 
-def _trials(p: Any, successes: Array, failures: Array, supported: Array) -> Numbers:
+def _greatest(counts: Rational) -> float:
+    return float(counts.floats().max())
+
+
+def _choices(n: Rational, k: Rational) -> Rational:
+    return Rational(integers(np.frompyfunc(math.comb, 2, 1)(n.numerators, k.numerators)))
+
+
+def _trials(p: Any, successes: Rational, failures: Rational) -> Numbers:
     """The exact chance of one sequence of trials."""
-    return (p.power(_counts(successes, supported)) * (ONE - p).power(_counts(failures, supported))).masked(supported)
+    return p.power(successes.numerators) * (ONE - p).power(failures.numerators)
+
+
+def _poisson_logs(count: Numbers, mean: Numbers) -> tuple[Logs, Logs]:
+    return logs.of_peak(count), logs.of_deviance(count, mean)
+
+
+def _binomial_logs(hits: Numbers, misses: Numbers, trials: Numbers, p: Numbers, q: Numbers) -> Logs:
+    """In saddle-point form: two Poisson counts, given their total."""
+    first = _poisson_logs(hits, rounded.multiply(trials, abs(p)))
+    second = _poisson_logs(misses, rounded.multiply(trials, abs(q)))
+    return logs.total(*first, *second, -logs.of_peak(trials))
 
 
 def binomial_pmf(precision: Precision, k: Numbers, n: Numbers, p: Numbers) -> Numbers:
-    hits, trials = k.floats(), n.floats()
-    supported, valid = _is_count(k) & (hits <= trials), _is_count(n) & _is_probability(p)
-    if valid.all() and precision.keeps((bits(p) + 1) * float(trials.max()), k, n, p):
-        ways = _choices(_counts(trials, supported), _counts(hits, supported))
-        return ways * _trials(p, hits, trials - hits, supported)
-    return _density(
-        _log_choices(trials, hits) + _log_power(p, hits) + _log_power(ONE - p, trials - hits), supported, valid
-    )
+    hits, is_count = _count(k)
+    trials, has_trials = _count(n)
+    q, is_probability = _complement(p)
+    supported, valid = is_count & hits.compare(operator.le, trials), has_trials & is_probability
+    hits = _only(hits, supported)
+    misses: Any = trials - hits
+    if valid.all() and precision.keeps((bits(p) + 1) * _greatest(trials), k, n, p):
+        return (_choices(trials, hits) * _trials(p, hits, misses)).masked(supported)
+    textbook = logs.total(logs.of_choices(hits, misses, trials), logs.of_power(p, hits), logs.of_power(q, misses))
+    result = _sharper(textbook, lambda: _binomial_logs(hits, misses, trials, p, q))
+    return _density(result, _recipe(formulas.binomial, hits, trials, p, q), supported, valid)
 
 
 def geometric_pmf(precision: Precision, k: Numbers, p: Numbers) -> Numbers:
-    trials = k.floats()
-    supported, valid = _is_count(k) & (trials >= 1), _is_probability(p)
-    if valid.all() and precision.keeps(bits(p) * float(trials.max()), k, p):
-        return _trials(p, np.ones(1), trials - 1, supported)
-    return _density(p.logs() + _log_power(ONE - p, trials - 1), supported, valid)
+    trials, _ = _count(k)
+    q, valid = _complement(p)
+    supported = trials.signs() > 0
+    failures = _only(trials - ONE, supported)
+    if valid.all() and precision.keeps(bits(p) * _greatest(trials), k, p):
+        return _trials(p, ONE, failures).masked(supported)
+    result = logs.total(logs.of(p), logs.of_power(q, failures))
+    return _density(result, _recipe(formulas.geometric, failures, p, q), supported, valid)
 
 
 def hypergeometric_pmf(precision: Precision, k: Numbers, total: Numbers, marked: Numbers, draws: Numbers) -> Numbers:
-    hits, size, good, drawn = (x.floats() for x in (k, total, marked, draws))
-    valid = _is_count(total) & _is_count(marked) & _is_count(draws) & (good <= size) & (drawn <= size)
-    supported = _is_count(k) & (hits <= good) & (hits <= drawn) & (drawn - hits <= size - good)
-    pairs = (good, hits), (size - good, drawn - hits), (size, drawn)
-    length = min(float(size.max()), float(drawn.max()) * bits(total))
-    if valid.all() and bits(total) <= 53 and precision.keeps(2 * length, k, total, marked, draws):
-        first, second, either = (_choices(_counts(n, supported), _counts(r, supported)) for n, r in pairs)
-        return (first * second / either).masked(supported)
-    first_log, second_log, either_log = (_log_choices(n, r) for n, r in pairs)
-    return _density(first_log + second_log - either_log, supported, valid)
+    (hits, is_count), (size, has_size), (good, has_good), (drawn, has_drawn) = map(_count, (k, total, marked, draws))
+    bad: Any = size - good
+    left = size - drawn
+    valid = has_size & has_good & has_drawn & (bad.signs() >= 0) & (left.signs() >= 0)
+    # The four cells of the contingency table, each with its row's and its column's total.
+    cells = (hits, good, drawn), (good - hits, good, left), (drawn - hits, bad, drawn), (bad - drawn + hits, bad, left)
+    supported = is_count
+    for cell, _, _ in cells:
+        supported = supported & (cell.signs() >= 0)
+    length = min(_greatest(size), _greatest(drawn) * bits(size))
+    if valid.all() and precision.keeps(2 * length, k, total, marked, draws):
+        ways = _choices(good, _only(hits, supported)) * _choices(bad, _only(drawn - hits, supported))
+        return (ways / _choices(size, drawn)).masked(supported)
+    terms = [logs.of_peak(size), *(-logs.of_peak(abs(margin)) for margin in (good, bad, drawn, left))]
+    for cell, row, column in cells:
+        terms += _poisson_logs(abs(cell), abs(row * column) / _positive(size)[0])
+    return _density(logs.total(*terms), _recipe(formulas.hypergeometric, hits, size, good, drawn), supported, valid)
 
 
 def poisson_pmf(_: Precision, k: Numbers, rate: Numbers) -> Numbers:
-    count = k.floats()
-    logs = _log_power(rate, count) - rate.floats() - special().gammaln(count + 1)
-    return _density(logs, _is_count(k), rate.signs() >= 0)
-
-
-def _normal_logs(x: Array, mean: Numbers, sd: Numbers) -> Array:
-    logs = (x - mean.floats()) * (math.sqrt(0.5) / sd.floats())
-    logs *= logs
-    return np.subtract(-sd.logs() - math.log(math.tau) / 2, logs, out=logs)
+    count, supported = _count(k)
+    textbook = logs.total(logs.of_power(rate, count), logs.of_decay(rate), -logs.of_gamma(count + ONE))
+    result = _sharper(textbook, lambda: logs.total(*_poisson_logs(count, abs(rate))))
+    return _density(result, _recipe(formulas.poisson, count, rate), supported, rate.signs() >= 0)
 
 
 def normal_pdf(_: Precision, x: Numbers, mean: Numbers, sd: Numbers) -> Numbers:
-    return _density(_normal_logs(x.floats(), mean, sd), True, sd.signs() > 0)
+    sd, valid = _positive(sd)
+    x_estimate, mean_estimate, sd_estimate = estimate(x), estimate(mean), estimate(sd)
+    result = _quick_normal_logs(x_estimate, mean_estimate, sd_estimate)
+    if result is None:
+        score = rounded.divide(rounded.subtract(x, mean), sd)
+        half_square = rounded.divide(rounded.multiply(score, score), Rational.of(2))
+        log_root_tau = Logs(np.array([math.log(math.tau) / 2]), np.array([EPSILON]))
+        result = logs.total(logs.of_decay(half_square), -logs.of(sd), -log_root_tau)
+    return _density(result, _recipe(formulas.normal, x_estimate, mean_estimate, sd_estimate), _EVERYWHERE, valid)
 
 
-def lognormal_pdf(_: Precision, x: Numbers, mu: Numbers, sigma: Numbers) -> Numbers:
-    return _density(_normal_logs(x.logs(), mu, sigma) - x.logs(), x.signs() > 0, sigma.signs() > 0)
+def _quick_normal_logs(x: Estimate, mean: Estimate, sd: Estimate) -> Logs | None:
+    """In three passes over the grid, with one error bound for all of it. None if that bound would be too loose."""
+    (points, point_errors), (means, mean_errors), (sds, sd_errors) = x.doubles(), mean.doubles(), sd.doubles()
+    gap_error = (abs(points) * point_errors).max() + (abs(means) * mean_errors).max()
+    score_error = float(gap_error / sds.min())
+    greatest_score = (abs(points).max() + abs(means).max()) / sds.min()
+    sd_error = float(sd_errors.max())
+    if not (score_error <= ROUGH_SCORE and sd_error <= SCORE_SLOPE and greatest_score**2 < np.inf):
+        return None
+    peaks = -np.log(sds) - math.log(math.tau) / 2
+    values = (points - means) * (math.sqrt(0.5) / sds)
+    values *= values
+    np.subtract(peaks, values, out=values)
+    # The log is off by z * score_error, which is at most share * z ** 2 / 2 + score_error ** 2 / (2 * share).
+    share = min(max(score_error, EPSILON), SCORE_SLOPE)
+    slope = share + 2 * sd_error + 6 * EPSILON
+    fixed = score_error**2 / share + slope * (1 + sizes(peaks).max())
+    return Logs(values, np.array([fixed]), slope)
+
+
+def lognormal_pdf(precision: Precision, x: Numbers, mu: Numbers, sigma: Numbers) -> Numbers:
+    x, supported = _positive(x)
+    # Outside the support the result is 0 however far mu is.
+    logs_of_x = rounded.log(x) if supported.all() else either(supported, rounded.log(x), mu)
+    sigma, valid = _positive(sigma)
+    density = rounded.divide(normal_pdf(precision, logs_of_x, mu, sigma), x)
+    return rounded.defined(density if supported.all() else density.masked(supported), valid)
 
 
 def beta_pdf(_: Precision, x: Numbers, a: Numbers, b: Numbers) -> Numbers:
-    first, second = a.floats(), b.floats()
-    logs = _log_power(x, first - 1) + _log_power(ONE - x, second - 1) - special().betaln(first, second)
-    return _density(logs, _is_probability(x), (first > 0) & (second > 0))
+    (a, has_a), (b, has_b) = _positive(a), _positive(b)
+    rest, supported = _complement(x)
+    both = _sum(a, b)
+    constants = logs.of(a), logs.of(b), -logs.of(both)
+    powers = logs.of_power(x, _sum(a, -ONE)), logs.of_power(rest, _sum(b, -ONE))
+    textbook = logs.total(logs.total(logs.of_choices(a, b, both), *constants), *powers)
+    result = _sharper(
+        textbook, lambda: logs.total(_binomial_logs(a, b, both, x, rest), *constants, -logs.of(x), -logs.of(rest))
+    )
+    return _density(result, _recipe(formulas.beta, x, rest, a, b), supported, has_a & has_b)
 
 
 def gamma_pdf(_: Precision, x: Numbers, shape: Numbers, scale: Numbers) -> Numbers:
-    k = shape.floats()
-    logs = _log_power(x, k - 1) - x.floats() / scale.floats() - special().gammaln(k) - k * scale.logs()
-    return _density(logs, x.signs() >= 0, (k > 0) & (scale.signs() > 0))
+    (shape, has_shape), (scale, has_scale) = _positive(shape), _positive(scale)
+    scaled = rounded.divide(abs(x), scale)
+    constant = logs.total(-logs.of_gamma(shape), -logs.of_power(scale, shape))
+    textbook = logs.total(constant, logs.of_power(x, _sum(shape, -ONE)), logs.of_decay(scaled))
+    result = _sharper(textbook, lambda: logs.total(*_poisson_logs(shape, scaled), logs.of(shape), -logs.of(x)))
+    return _density(result, _recipe(formulas.gamma, x, shape, scale), x.signs() >= 0, has_shape & has_scale)
 
 
 def exponential_pdf(_: Precision, x: Numbers, rate: Numbers) -> Numbers:
-    return _density(rate.logs() - rate.floats() * x.floats(), x.signs() >= 0, rate.signs() >= 0)
+    result = logs.total(logs.of(rate), logs.of_decay(rounded.multiply(rate, x)))
+    return _density(result, _recipe(formulas.exponential, x, rate), x.signs() >= 0, rate.signs() >= 0)
 
 
 DENSITIES: dict[str, Callable[..., Numbers]] = {

@@ -24,6 +24,8 @@ TOLERANCE = 3e-10
 FAR = 700
 WIDEST_MERGE = 1e-12  # Values farther apart than this are never taken for one.
 SHORT_DIGITS = 9  # A value that may equal a decimal with this many digits is written as that decimal.
+NEAR_ONE = 0.5  # Where a log is smaller than this, rounding the number first would cost it digits.
+UNDERFLOW = math.exp(-FAR)  # A log that is smaller than this may have lost digits.
 NO_ERROR = np.zeros(1)
 
 
@@ -144,22 +146,29 @@ def signed_logs(signs: Array, logs: Array) -> Real:
 def in_logs(numbers: Numbers) -> Estimate:
     """The same numbers as signs and logs. The log of a fraction near 1 keeps all its digits."""
     rounded = estimate(numbers)
-    signs = np.sign(rounded.mantissas)
     if not rounded.plain and rounded.mantissas.size == 1 and abs(rounded.mantissas.item()) == 1:
         return rounded
     logs = rounded.logs()
     if isinstance(numbers, Rational):
-        logs = np.array(np.broadcast_to(logs, numbers.shape))
-        is_near_one = abs(logs) < math.log(2)
+        is_near_one = abs(logs) < NEAR_ONE
         if is_near_one.any():
-            near = abs(numbers[is_near_one])
-            logs[is_near_one] = np.log1p(Rational(near.numerators - near.denominators, near.denominators).floats())
-        fixed, slope = np.array([0.0 if numbers.bits < FAR else math.exp(-FAR)]), 3 * EPSILON
+            logs[is_near_one] = _logs_near_one(numbers, is_near_one)
+        fixed = NO_ERROR if numbers.bits < FAR else np.array([UNDERFLOW])
+        slope = EPSILON / NEAR_ONE
     elif rounded.plain:
         fixed, slope = rounded.fixed, EPSILON
     else:
         fixed, slope = rounded.errors + EPSILON * _mantissa_rounding(rounded), EPSILON
-    return Estimate(signed_logs(signs, logs), rounded.recipe, fixed, slope)
+    return Estimate(signed_logs(np.sign(rounded.mantissas), logs), rounded.recipe, fixed, slope)
+
+
+def _logs_near_one(numbers: Rational, where: Array) -> Array:
+    """The distance from 1 is taken exactly, before rounding."""
+    numerators, denominators = (
+        part if part.size == 1 else np.broadcast_to(part, where.shape)[where] for part in numbers.parts
+    )
+    numerators, denominators = numerators.ravel(), denominators.ravel()
+    return np.log1p(Rational(abs(numerators) - denominators, denominators).floats())
 
 
 def either(condition: Array, then: Numbers, otherwise: Numbers) -> Numbers:

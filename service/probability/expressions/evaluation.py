@@ -11,6 +11,7 @@ from service.probability.engine.factors import Scope, size_of
 from service.probability.expressions import operators
 from service.probability.expressions.densities import DENSITIES
 from service.probability.expressions.operators import ELEMENTARY, EXACTLY, ORDERS, STRICT, Precision, checked
+from service.probability.expressions.shares import with_stable_share
 from service.probability.expressions.syntax import Tree
 from service.probability.expressions.terms import Kind, Term
 from service.probability.limits import budget
@@ -46,7 +47,8 @@ class Evaluation:
             variable = self._variable(tree.detail)
             return variable.formula if self.split else variable.column
         if operator == "arithmetic":
-            signs = tree.detail
+            tree = with_stable_share(tree)
+            signs, operands = tree.detail, tree.operands
             precision = EXACTLY if "//" in signs or "%" in signs else precision
             return self._fold([partial(operators.arithmetic, sign, precision) for sign in signs], operands, precision)
         if operator in ("and", "or"):
@@ -91,7 +93,9 @@ class Evaluation:
         return self._combine(operators.equal, self._column(left, STRICT), self._column(right, STRICT))
 
     def _among(self, subject: Tree, values: list[Any]) -> Column:
-        if subject.operator == "name":
+        if subject.operator == "name" and not operators.needs_true_values(
+            self._variable(subject.detail).domain, values
+        ):
             return self._variable(subject.detail).among(values)
         column = self._column(subject, STRICT)
         for value in values if subject.operator != "constant" and (texts := column.term.texts) else ():

@@ -94,14 +94,22 @@ def of_gamma(x: Numbers) -> Logs:
 def of_peak(count: Numbers) -> Logs:
     """Of poisson_pmf(count, count), which is Stirling's formula with its error."""
     k, errors = _doubles(count)
-    series = np.polynomial.polynomial.polyval(1 / (k * k), STIRLING_SERIES) / k
-    values = -(np.log(k) + math.log(math.tau)) / 2 - series
+    values = -(np.log(k) + math.log(math.tau)) / 2 - _stirling_error(k)
     spread = abs(values)
     is_small = k < STIRLING_FROM
     if is_small.any():
         values = np.where(is_small, special().xlogy(k, k) - k - special().gammaln(k + 1), values)
         spread = np.where(is_small, np.sign(k) + 4 * k, spread)
     return Logs(values, errors + 2 * EPSILON * spread)
+
+
+def _stirling_error(k: Array) -> Array:
+    """By Horner's rule, since the series is in odd powers of 1 / k."""
+    inverse_square = 1 / (k * k)
+    series: Any = 0.0
+    for coefficient in reversed(STIRLING_SERIES):
+        series = series * inverse_square + coefficient
+    return series / k
 
 
 def of_choices(first: Numbers, second: Numbers, both: Numbers) -> Logs:

@@ -9,16 +9,24 @@ from typing import Any
 
 import numpy as np
 
-from service.probability.arrays import finite_or_zero
-from service.probability.expressions.terms import ALL, Kind, Term
+from service.probability.arrays import Array, finite_or_zero
+from service.probability.expressions import rounded
+from service.probability.expressions.estimates import SHORT_DIGITS, Estimate, either, unsettled
+from service.probability.expressions.terms import Kind, Term
 from service.probability.integers import WORD_BITS, allow_exact, is_affordable
 from service.probability.limits import budget
-from service.probability.numbers import ONE, SAFE_LOG, Numbers, Rational, Real, choose
+from service.probability.numbers import ONE, ZERO, Numbers, Rational
 from service.probability.problems import Problem, listed
-from service.probability.values import Domain, is_whole, spelled_by
+from service.probability.values import ComputedDomain, Domain, as_decimal, is_number, is_whole, spelled_by
 
 OUT_OF_RANGE = Kind.GIVES_A_FUNCTION_OR_POWER_A_NUMBER_OUTSIDE_ITS_RANGE
 ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_BASIC: dict[str, tuple[Callable[..., Numbers], Callable[..., Numbers]]] = {
+    "+": (operator.add, rounded.add),
+    "-": (operator.sub, rounded.subtract),
+    "*": (operator.mul, rounded.multiply),
+    "/": (operator.truediv, rounded.divide),
+}
 
 
 @dataclass(frozen=True)
@@ -53,34 +61,43 @@ def bits(numbers: Numbers) -> int:
 
 
 def checked(numbers: Numbers) -> Term:
-    """A term that is undefined wherever rounded arithmetic gave no number."""
-    term = Term.of_numbers(numbers)
-    if not isinstance(numbers, Real) or (np.isfinite(numbers.mantissas).all() and numbers.scales.max() < np.inf):
-        return term
-    is_nan = np.isnan(numbers.mantissas) | np.isnan(numbers.scales)
-    bad = is_nan | np.isinf(numbers.mantissas) | (numbers.scales == np.inf)
-    cleaned = Real(np.where(bad, 0, numbers.mantissas), np.where(bad, 0, numbers.scales))
-    return Term.of_numbers(cleaned).undefined(bad, np.where(is_nan, OUT_OF_RANGE, Kind.IS_INFINITE))
+    """A term that is undefined wherever rounded arithmetic gave no number, or no accurate one."""
+    if not isinstance(numbers, Estimate):
+        return Term.of_numbers(numbers)
+    mantissas, scales = numbers.parts
+    if np.isfinite(mantissas).all() and scales.max() < np.inf and numbers.fixed.max() < np.inf:
+        return Term.of_numbers(numbers)
+    is_nan = np.isnan(mantissas) | np.isnan(scales)
+    is_infinite = np.isinf(mantissas) | (scales == np.inf)
+    causes = [OUT_OF_RANGE, Kind.IS_INFINITE, Kind.CANNOT_BE_WORKED_OUT_ACCURATELY]
+    kinds = np.select([is_nan, is_infinite, ~np.isfinite(numbers.fixed)], causes, Kind.NUMBER).astype(np.int8)
+    return Term(either(kinds == Kind.NUMBER, numbers, ZERO), kinds)
 
 
 def arithmetic(sign: str, precision: Precision, left: Term, right: Term) -> Term:
     left, right = left.as_number(), right.as_number()
     a, b = left.numbers, right.numbers
     if sign == "**":
-        return _power(a, b, precision).after(left, right)
-    if not (EXACTLY if sign in ("//", "%") else precision).keeps(_result_bits(sign, a, b), a, b):
-        a = a.real()
-    if sign in ("+", "-") and not all(isinstance(x, Rational) or x.real().plain for x in (a, b)):
-        budget().spend(40 * math.prod(np.broadcast_shapes(a.shape, b.shape)), 0, "The expression")
+        return power(a, b, precision).after(left, right)
     if sign in ("+", "-", "*"):
-        return checked(a + b if sign == "+" else a - b if sign == "-" else a * b).after(left, right)
+        return checked(_basic(sign, precision, a, b)).after(left, right)
     by_zero = b.signs() == 0
-    quotient = a / (choose(by_zero, ONE, b) if by_zero.any() else b)
-    result = quotient if sign == "/" else quotient.floor() if sign == "//" else a - b * quotient.floor()
-    term = checked(result).undefined(by_zero, Kind.DIVIDES_BY_ZERO)
-    if sign == "%" and isinstance(quotient, Real):  # Past its digits, a rounded number has no remainder.
-        term = term.undefined(abs(quotient.floats()) > 1e14, OUT_OF_RANGE)
-    return term.after(left, right)
+    divisor = either(by_zero, ONE, b) if by_zero.any() else b
+    if sign == "/":
+        result = _basic("/", precision, a, divisor)
+    else:
+        floors, is_undecided = rounded.floor(_basic("/", EXACTLY, a, divisor))
+        result = floors if sign == "//" else _basic("-", EXACTLY, a, _basic("*", EXACTLY, divisor, floors))
+        result = unsettled(result, is_undecided)
+    return checked(result).undefined(by_zero, Kind.DIVIDES_BY_ZERO).after(left, right)
+
+
+def _basic(sign: str, precision: Precision, a: Numbers, b: Numbers) -> Numbers:
+    """In fractions if the precision keeps them, and rounded if not."""
+    in_fractions, in_doubles = _BASIC[sign]
+    if precision.keeps(_result_bits(sign, a, b), a, b):
+        return in_fractions(a, b)
+    return in_doubles(a, b)
 
 
 def _result_bits(sign: str, a: Numbers, b: Numbers) -> int:
@@ -88,38 +105,45 @@ def _result_bits(sign: str, a: Numbers, b: Numbers) -> int:
     return max(bits(a), bits(b)) + 1 if sign in "+-" and same_denominator else bits(a) + bits(b)
 
 
-def _power(base: Numbers, exponent: Numbers, precision: Precision) -> Term:
-    floats = exponent.floats()
-    inverted = floats < 0
+def power(base: Numbers, exponent: Numbers, precision: Precision) -> Term:
+    inverted = exponent.signs() < 0
+    by_zero = inverted & (base.signs() == 0) if inverted.any() else inverted
+    if by_zero.any():
+        base = either(by_zero, ONE, base)
     result: Numbers
-    length = bits(base) * float(abs(floats).max())
-    if isinstance(base, Rational) and is_whole(exponent).all() and precision.keeps(length, base, exponent):
-        result = base.power(abs(floats).astype(np.int64))
-        result = choose(inverted, ONE / result, result) if inverted.any() else result
+    if isinstance(base, Rational) and isinstance(exponent, Rational) and _stays_exact(base, exponent, precision):
+        result = base.power(abs(exponent).floor().numerators)
+        result = either(inverted, ONE / result, result) if inverted.any() else result
     else:
-        result = base.real().power(floats)
+        result = rounded.power(base, exponent)
         if precision.strict and not result.real().plain:
             exponent_of_ten = abs(finite_or_zero(result.logs())).max() / math.log(10)
             budget().allow("max_exponent", exponent_of_ten, "A power has an exponent of {}")
-    if not inverted.any():
-        return checked(result)
-    by_zero = inverted & (base.signs() == 0)
-    return checked(choose(by_zero, ONE, result)).undefined(by_zero, Kind.DIVIDES_BY_ZERO)
+    return checked(result).undefined(by_zero, Kind.DIVIDES_BY_ZERO)
+
+
+def _stays_exact(base: Rational, exponent: Rational, precision: Precision) -> bool:
+    length = base.bits * float(abs(exponent.floats()).max())
+    return bool(is_whole(exponent).all()) and precision.keeps(length, base, exponent)
+
+
+def _decision(truths: Array, is_undecided: Array) -> Term:
+    return Term.of_truths(truths).undefined(is_undecided, Kind.IS_TOO_CLOSE_TO_CALL)
 
 
 def order(sign: str, left: Term, right: Term) -> Term:
     left, right = left.as_number(), right.as_number()
-    return Term.of_truths(left.numbers.compare(ORDERS[sign], right.numbers)).after(left, right)
+    return _decision(*rounded.compare(ORDERS[sign], left.numbers, right.numbers)).after(left, right)
 
 
 def equal(left: Term, right: Term) -> Term:
     if not (left.is_all(Kind.TEXT) and right.is_all(Kind.TEXT)):
         left, right = _as_spelled(left, right), _as_spelled(right, left)
-    same = left.sharing_texts(right).numbers.compare(operator.eq, right.numbers)
+    same, is_undecided = rounded.compare(operator.eq, left.sharing_texts(right).numbers, right.numbers)
     # A comparison counts as 0 or 1, but among values of several kinds true is not 1.
     if left.texts or right.texts or _holds_both(left) or _holds_both(right):
         same = same & (left.kinds == right.kinds)
-    return Term.of_truths(same).after(left, right)
+    return _decision(same, is_undecided).after(left, right)
 
 
 def _holds_both(term: Term) -> bool:
@@ -139,14 +163,34 @@ def _as_spelled(term: Term, other: Term) -> Term:
 
 
 def among(values: list[Any], term: Term) -> Term:
-    """Whether each entry is one of the values. Each distinct entry is looked at once."""
+    """Whether each entry is one of the values. Each distinct exact entry is looked at once."""
     if not values:
         return Term.of_truths(np.zeros(1, bool)).after(term)
-    distinct, codes = term.distinct(term.shape)
+    if isinstance(term.numbers, Estimate):  # Rounded numbers that look alike may still differ.
+        distinct, codes = term.rearranged(np.ravel), np.arange(math.prod(term.shape))
+    else:
+        distinct, codes = term.distinct(term.shape)
     truths = np.zeros(distinct.shape, bool)
+    is_undecided = np.zeros(distinct.shape, bool)
     for value in values:
-        truths |= equal(distinct, Term.of_value(value)).truths()
-    return Term.of_truths(truths[codes].reshape(term.shape)).after(term)
+        same = equal(distinct, Term.of_value(value))
+        truths |= same.truths()
+        is_undecided |= same.kinds == Kind.IS_TOO_CLOSE_TO_CALL
+    return _decision(truths[codes].reshape(term.shape), is_undecided[codes].reshape(term.shape)).after(term)
+
+
+def needs_true_values(domain: Domain, values: list[Any]) -> bool:
+    """Whether short numbers are sought among rounded ones: 1 + exp(-50) is listed as 1, and yet is not 1.
+
+    A long number can only be a copy of a listed value, so it is looked up as written.
+    """
+    if not (isinstance(domain, ComputedDomain) and isinstance(domain.numbers, Estimate)):
+        return False
+    return all(is_number(value) and _digits(value) <= SHORT_DIGITS for value in values)
+
+
+def _digits(number: Any) -> int:
+    return len(as_decimal(number).normalize().as_tuple().digits)
 
 
 def negation(term: Term) -> Term:
@@ -170,23 +214,32 @@ def chosen(condition: Term, then: Term, otherwise: Term) -> Term:
     then = then.sharing_texts(otherwise)
     same = then.kinds.size == otherwise.kinds.size == 1 and then.worst == otherwise.worst
     kinds = then.kinds if same else np.where(truths, then.kinds, otherwise.kinds)
-    return Term(choose(truths, then.numbers, otherwise.numbers), kinds, then.texts or otherwise.texts).after(condition)
+    return Term(either(truths, then.numbers, otherwise.numbers), kinds, then.texts or otherwise.texts).after(condition)
 
 
 def extreme(name: str, left: Term, right: Term) -> Term:
     left, right = left.as_number(), right.as_number()
-    takes_left = left.numbers.compare(operator.le if name == "min" else operator.ge, right.numbers)
-    return Term(choose(takes_left, left.numbers, right.numbers), ALL[Kind.NUMBER]).after(left, right)
+    a, b = left.numbers, right.numbers
+    if isinstance(a, Rational) and isinstance(b, Rational):
+        result = either(a.compare(operator.le if name == "min" else operator.ge, b), a, b)
+    else:
+        result = -rounded.greater(-a, -b) if name == "min" else rounded.greater(a, b)
+    return checked(result).after(left, right)
 
 
-def _round(x: Numbers, places: Numbers | None = None) -> Numbers:
-    if places is None:
-        magnitude = (abs(x) + Rational.of(Fraction(1, 2))).floor()
-        return choose(x.signs() < 0, -magnitude, magnitude)
-    if not is_whole(places).all():
+def _floor(x: Numbers) -> Numbers:
+    return unsettled(*rounded.floor(x))
+
+
+def _round(x: Numbers, places: Numbers = ZERO) -> Numbers:
+    whole_places, are_whole, is_undecided = rounded.wholes(places)
+    if not are_whole.all() or is_undecided.any():
         raise Problem("bad-expression", "It rounds to a number of places that is not whole.")
-    unit = _power(Rational.of(10), places, EXACTLY).numbers
-    return _round(x * unit) / unit
+    unit = power(Rational.of(10), whole_places, EXACTLY).numbers
+    units = abs(x) if places is ZERO else _basic("*", EXACTLY, abs(x), unit)
+    magnitudes, is_undecided = rounded.floor(_basic("+", EXACTLY, units, Rational.of(Fraction(1, 2))))
+    wholes = either(x.signs() < 0, -magnitudes, magnitudes)
+    return unsettled(wholes if places is ZERO else wholes / unit, is_undecided)
 
 
 def _sqrt(x: Numbers) -> Numbers:
@@ -195,25 +248,16 @@ def _sqrt(x: Numbers) -> Numbers:
         roots = [np.rint(np.sqrt(abs(part))).astype(np.int64) for part in lowest.parts]
         if all((root * root == part).all() for root, part in zip(roots, lowest.parts, strict=True)):
             return Rational(*roots)
-    return x.real().power(np.array([0.5]))
-
-
-def _exp(x: Numbers) -> Numbers:
-    logs = x.floats()
-    return Real(np.exp(logs)) if abs(logs).max() < SAFE_LOG else Real.from_logs(logs)
-
-
-def _log(x: Numbers) -> Numbers:
-    return Real(np.where(x.signs() > 0, x.logs(), np.nan))
+    return rounded.sqrt(x)
 
 
 # Each function with the least and the most arguments that it takes.
 ELEMENTARY: dict[str, tuple[Callable[..., Numbers], int, int]] = {
     "abs": (abs, 1, 1),
     "round": (_round, 1, 2),
-    "floor": (lambda x: x.floor(), 1, 1),
-    "ceil": (lambda x: -(-x).floor(), 1, 1),
+    "floor": (_floor, 1, 1),
+    "ceil": (lambda x: -_floor(-x), 1, 1),
     "sqrt": (_sqrt, 1, 1),
-    "exp": (_exp, 1, 1),
-    "log": (_log, 1, 1),
+    "exp": (rounded.exp, 1, 1),
+    "log": (rounded.log, 1, 1),
 }

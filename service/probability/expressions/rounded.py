@@ -14,8 +14,8 @@ from service.probability.arrays import Array, finite_or_zero
 from service.probability.expressions.enclosures import DOUBLE_BITS, Enclosure
 from service.probability.expressions.estimates import (
     EPSILON,
-    FAR,
     NO_ERROR,
+    UNDERFLOW,
     Estimate,
     either,
     estimate,
@@ -30,7 +30,6 @@ from service.probability.integers import exact_cost, integers
 from service.probability.limits import budget
 from service.probability.numbers import ONE, Numbers, Rational, Real
 
-UNDERFLOW = math.exp(-FAR)  # A log that is smaller than this may have lost digits.
 LINEAR_ERROR = 1e-3  # Up to this, errors propagate to first order.
 MARGIN = 2  # A gap decides a comparison if it is this many times the error.
 NUDGE = 1e-5  # Added to 1, a smaller number keeps too few of its digits.

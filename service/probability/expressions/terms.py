@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 
 from service.probability.arrays import Array, ranked
+from service.probability.expressions.estimates import Estimate, either
 from service.probability.lazy import lazy
-from service.probability.numbers import Numbers, Rational, choose
+from service.probability.numbers import Numbers, Rational
 from service.probability.values import (
+    ComputedDomain,
     Domain,
     Value,
     exact_numbers,
     is_number,
     number_values,
-    numeric_domain,
     read_value,
 )
 
@@ -33,6 +34,8 @@ class Kind(IntEnum):
     GIVES_A_FUNCTION_OR_POWER_A_NUMBER_OUTSIDE_ITS_RANGE = 6
     IS_INFINITE = 7
     IS_NEGATIVE = 8
+    CANNOT_BE_WORKED_OUT_ACCURATELY = 9
+    IS_TOO_CLOSE_TO_CALL = 10
 
     @property
     def cause(self) -> str:
@@ -138,7 +141,7 @@ class Term:
             return self
         position = {text: n for n, text in enumerate(dict.fromkeys([*other.texts, *self.texts]))}
         moved = np.array([position[text] for text in self.texts])[self.whole_numbers()]
-        return Term(choose(self.kinds == Kind.TEXT, Rational(moved), self.numbers), self.kinds, list(position))
+        return Term(either(self.kinds == Kind.TEXT, Rational(moved), self.numbers), self.kinds, list(position))
 
     def distinct(self, shape: tuple[int, ...]) -> tuple["Term", Array]:
         """Each value once, numbers ascending and the undefined last; and the code of each entry."""
@@ -146,14 +149,18 @@ class Term:
         holders, codes = flat.numbers.ranked()
         if flat.kinds.size > 1:
             holders, codes = ranked(flat.kinds.astype(np.int64) * len(holders) + codes)
-        return flat[holders], codes
+        values = flat[holders]
+        if isinstance(flat.numbers, Estimate):
+            values = Term(flat.numbers.merged(holders, codes), values.kinds, values.texts)
+        return values, codes
 
     def domain(self) -> Domain:
         """Of a flat term whose values are all defined and distinct."""
+        tidied = self.numbers.tidied() if isinstance(self.numbers, Estimate) else self.numbers
         if self.is_all(Kind.NUMBER):
-            return numeric_domain(self.numbers)
+            return ComputedDomain(tidied)
         kinds = np.broadcast_to(self.kinds, self.shape).tolist()
-        numbers: list[Any] = number_values(self.numbers)
+        numbers: list[Any] = number_values(tidied)
         values: list[Value] = [
             self.texts[round(number)] if kind == Kind.TEXT else bool(number) if kind == Kind.BOOLEAN else number
             for kind, number in zip(kinds, numbers, strict=True)

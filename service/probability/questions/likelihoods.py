@@ -10,15 +10,16 @@ import numpy as np
 from service.probability.arrays import Array, ranked, row_keys
 from service.probability.engine.factors import Axis, Node, Scope, aligned, scope_of, shape_of, size_of
 from service.probability.events import Event, event_tree, truth_column
+from service.probability.expressions.estimates import EPSILON, TOLERANCE, Estimate
 from service.probability.expressions.evaluation import Evaluation
-from service.probability.expressions.operators import EXACTLY, QUICK
+from service.probability.expressions.operators import EXACTLY, QUICK, power
 from service.probability.expressions.syntax import parse
 from service.probability.expressions.terms import Kind, Term
-from service.probability.integers import allow_exact
+from service.probability.integers import allow_exact, integers
 from service.probability.limits import budget
 from service.probability.network import Network
 from service.probability.numbers import ONE, Numbers, Rational, Real
-from service.probability.problems import Problem, invalid, quoted, unknown_variable, within
+from service.probability.problems import Problem, invalid, listed, quoted, unknown_variable, within
 from service.probability.questions.situation import not_exact
 from service.probability.tables.table import Table, allow_rows
 from service.probability.values import Domain, encode
@@ -34,6 +35,16 @@ class Observation:
     likelihood: str | Sequence[Any] | None = None
     data: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     times: int = 1
+
+    @property
+    def summary(self) -> str:
+        """What to add to its position, so that a message shows which it is."""
+        if isinstance(self.observed, Mapping):
+            return f", of {listed(list(self.observed))}"
+        if self.data:
+            return f", of {listed(list(self.data))}"
+        expression = self.observed or self.likelihood
+        return f", {quoted(expression)}" if isinstance(expression, str) else ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,11 +95,31 @@ def repeated(numbers: Numbers, counts: Array, exact: bool) -> Numbers:
         allow_exact(math.prod(numbers.shape), numbers.reduced().bits * float(counts.sum()))
         powers = numbers.reduced().power(counts.astype(np.int64)[:, None])
         return Rational(*(part.astype(object).prod(0) for part in np.broadcast_arrays(*powers.parts)))
+    if _magnifies_errors(numbers, counts):
+        term = _powers(numbers, counts)
+        if term.worst > Kind.TEXT:
+            detail = f"The likelihood is rounded, and has too few digits to be repeated {counts.max():,.0f} times."
+            raise Problem("bad-expression", f"{detail} Give it as an expression.")
+        numbers, counts = term.numbers, np.ones(len(counts))
+    rows = Real(*numbers.real().parts)
     if len(counts) == 1:
-        row = numbers[0].real()
-        return row if counts[0] == 1 else row.power(counts)
+        return rows[0] if counts[0] == 1 else rows[0].power(counts)
     with np.errstate(all="ignore"):
-        return Real.from_logs(counts @ np.broadcast_to(numbers.logs(), numbers.shape))
+        return Real.from_logs(counts @ np.broadcast_to(rows.logs(), rows.shape))
+
+
+def _magnifies_errors(numbers: Numbers, counts: Array) -> bool:
+    """Whether plain powers could be inaccurate, as that of 1 - 1e-18 to 1e15 is."""
+    error = numbers.fixed.max() if isinstance(numbers, Estimate) else 0.0
+    most = counts.max(initial=0)
+    return bool(most > 1 and most * (error + EPSILON) > TOLERANCE)
+
+
+@np.errstate(all="ignore")
+def _powers(numbers: Numbers, counts: Array) -> Term:
+    """Each row to the power of its count."""
+    exponents = Rational(integers([[int(count)] for count in counts.tolist()]))
+    return power(numbers, exponents, QUICK)
 
 
 def from_formula(network: Network, formula: str, data: Data, exact: bool) -> Likelihood:
@@ -115,6 +146,8 @@ def from_formula(network: Network, formula: str, data: Data, exact: bool) -> Lik
         column = Evaluation(variables, split=False)(tree, EXACTLY if exact else QUICK)
         term = column.over((rows, *axes)).as_weight()
         term = term.rearranged(lambda part: part.reshape(-1, size), (len(counts), *shape_of(axes)))
+        if not exact and _magnifies_errors(term.numbers, counts):
+            term, counts = _powers(term.numbers, counts).after(term), np.ones(len(counts))
         if term.worst > Kind.TEXT:
             kinds = np.maximum(kinds, np.broadcast_to(term.kinds, term.shape).max(0))
         product = times(product, repeated(term.numbers, counts, exact))
@@ -173,13 +206,16 @@ def from_table(network: Network, table: Table, observed: Event | None, data: Dat
     groups, hypotheses = row_keys([codes[n] for n in positions], sizes, len(frame)), math.prod(sizes)
     product: Numbers = ONE.spread((hypotheses,))
     budget().spend(10 * len(counts) * hypotheses, 0, "The observation")
+    cell_numbers = table.numbers(exact)
+    if not exact and _magnifies_errors(cell_numbers, counts):
+        cell_numbers = table.probabilities
     by_pattern = np.argsort(pattern_of_row, kind="stable")
     edges = np.searchsorted(pattern_of_row[by_pattern], np.arange(len(counts) + 1))
     for start in range(0, len(counts), step := max(1, BLOCK // hypotheses)):
         block = counts[start : start + step]
         rows = by_pattern[edges[start] : edges[start + len(block)]]
         cells = (pattern_of_row[rows] - start) * hypotheses + groups[rows]
-        chances = table.numbers(exact)[rows].totals(cells, len(block) * hypotheses)
+        chances = cell_numbers[rows].totals(cells, len(block) * hypotheses)
         product = times(product, repeated(chances.reshape(len(block), hypotheses), block, exact))
     with within("table"):
         return _onto_prior(network, table, positions, product)
