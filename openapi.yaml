@@ -312,7 +312,9 @@ paths:
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/Table'
+              oneOf:
+              - $ref: '#/components/schemas/Table'
+              - $ref: '#/components/schemas/Copy'
             example:
               variables:
               - Disease
@@ -942,7 +944,9 @@ paths:
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/Table'
+              oneOf:
+              - $ref: '#/components/schemas/Table'
+              - $ref: '#/components/schemas/Copy'
             example:
               given:
               - Disease
@@ -1560,7 +1564,9 @@ paths:
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/Model'
+              oneOf:
+              - $ref: '#/components/schemas/Model'
+              - $ref: '#/components/schemas/Copy'
             example:
               tables:
               - variables:
@@ -2195,7 +2201,25 @@ paths:
       tags:
       - questions
       operationId: askCondition
-      parameters: []
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: With `save_as`, for that name. A repeat within 24 hours gets the first answer, and counts once.
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 255
+      - name: If-Match
+        in: header
+        description: With `save_as`, for that name. Only if this is still the `ETag`.
+        schema:
+          type: string
+      - name: If-None-Match
+        in: header
+        description: With `save_as`, for that name. Only if this is not the `ETag`. With `*`, only if nothing has
+          the name.
+        schema:
+          type: string
       responses:
         '200':
           description: Done.
@@ -2229,6 +2253,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '409':
           description: The name is taken, or a model depends on it.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: The revision is not the one that If-Match or If-None-Match expects.
           content:
             application/problem+json:
               schema:
@@ -2299,7 +2329,25 @@ paths:
       tags:
       - questions
       operationId: askJoint
-      parameters: []
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: With `save_as`, for that name. A repeat within 24 hours gets the first answer, and counts once.
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 255
+      - name: If-Match
+        in: header
+        description: With `save_as`, for that name. Only if this is still the `ETag`.
+        schema:
+          type: string
+      - name: If-None-Match
+        in: header
+        description: With `save_as`, for that name. Only if this is not the `ETag`. With `*`, only if nothing has
+          the name.
+        schema:
+          type: string
       responses:
         '200':
           description: Done.
@@ -2333,6 +2381,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '409':
           description: The name is taken, or a model depends on it.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: The revision is not the one that If-Match or If-None-Match expects.
           content:
             application/problem+json:
               schema:
@@ -3114,6 +3168,12 @@ paths:
         schema:
           type: boolean
         required: false
+      - in: query
+        name: discrete
+        description: 'With CSV: a grid''s points are the only hypotheses.'
+        schema:
+          type: boolean
+        required: false
       requestBody:
         required: true
         content:
@@ -3162,7 +3222,25 @@ paths:
       tags:
       - bayes
       operationId: askBayes
-      parameters: []
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: With `save_as`, for that name. A repeat within 24 hours gets the first answer, and counts once.
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 255
+      - name: If-Match
+        in: header
+        description: With `save_as`, for that name. Only if this is still the `ETag`.
+        schema:
+          type: string
+      - name: If-None-Match
+        in: header
+        description: With `save_as`, for that name. Only if this is not the `ETag`. With `*`, only if nothing has
+          the name.
+        schema:
+          type: string
       responses:
         '200':
           description: Done.
@@ -3196,6 +3274,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '409':
           description: The name is taken, or a model depends on it.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: The revision is not the one that If-Match or If-None-Match expects.
           content:
             application/problem+json:
               schema:
@@ -3733,7 +3817,7 @@ components:
           minimum: 1
           maximum: 100
         normalize:
-          description: The last column holds counts or weights.
+          description: The last column holds counts or weights; or, with `weight`, a cut is meant.
           type: boolean
         smoothing:
           description: A pseudo-count added to every outcome.
@@ -3743,6 +3827,9 @@ components:
           type: boolean
         inexact:
           description: Refuse `exact` questions on it.
+          type: boolean
+        counted:
+          description: Its probabilities are shares of observed cases, so it is never `too-coarse`.
           type: boolean
       required:
       - variables
@@ -3844,6 +3931,17 @@ components:
       - variable
       additionalProperties: false
       description: One entry of a table. For a table of several variables, `variable` and `value` are lists.
+    Copy:
+      type: object
+      properties:
+        from:
+          description: '`name` or `name@revision`, of the same kind.'
+          type: string
+          pattern: ^([A-Za-z0-9][A-Za-z0-9_.\-]{0,127})(?:@([1-9][0-9]{0,17}))?$
+      required:
+      - from
+      additionalProperties: false
+      description: 'A revision that answers as another does, and goes on doing so: it promotes, and it rolls back.'
     Item:
       type: object
       properties:
@@ -4013,6 +4111,9 @@ components:
         inexact:
           description: It comes from irrational weights or a fit, so `exact` is refused.
           type: boolean
+        counted:
+          description: Its probabilities are shares of observed cases, so it is never `too-coarse`.
+          type: boolean
         description:
           type: string
         name:
@@ -4103,7 +4204,7 @@ components:
           additionalProperties:
             type: string
         sources:
-          description: Ignored.
+          description: Only if it would hold just these revisions.
           type: object
           additionalProperties:
             type: integer
@@ -4200,6 +4301,9 @@ components:
         inexact:
           description: It comes from irrational weights or a fit, so `exact` is refused.
           type: boolean
+        counted:
+          description: Its probabilities are shares of observed cases, so it is never `too-coarse`.
+          type: boolean
         description:
           type: string
       required:
@@ -4236,6 +4340,10 @@ components:
         exact:
           default: false
           description: Compute in fractions, and write each probability as text in lowest terms.
+          type: boolean
+        discrete:
+          default: false
+          description: A grid's points are the only hypotheses, so it is never `too-coarse`.
           type: boolean
         source:
           description: A stored name, `name@revision`, an inline table, a renamed table, or a list of those.
@@ -4360,6 +4468,10 @@ components:
         exact:
           default: false
           description: Compute in fractions, and write each probability as text in lowest terms.
+          type: boolean
+        discrete:
+          default: false
+          description: A grid's points are the only hypotheses, so it is never `too-coarse`.
           type: boolean
         source:
           description: A stored name, `name@revision`, an inline table, a renamed table, or a list of those.
@@ -4493,6 +4605,10 @@ components:
           default: false
           description: Compute in fractions, and write each probability as text in lowest terms.
           type: boolean
+        discrete:
+          default: false
+          description: A grid's points are the only hypotheses, so it is never `too-coarse`.
+          type: boolean
         source:
           description: A stored name, `name@revision`, an inline table, a renamed table, or a list of those.
           oneOf:
@@ -4576,6 +4692,10 @@ components:
         exact:
           default: false
           description: Compute in fractions, and write each probability as text in lowest terms.
+          type: boolean
+        discrete:
+          default: false
+          description: A grid's points are the only hypotheses, so it is never `too-coarse`.
           type: boolean
         source:
           description: A stored name, `name@revision`, an inline table, a renamed table, or a list of those.
@@ -4724,6 +4844,10 @@ components:
           default: false
           description: Compute in fractions, and write each probability as text in lowest terms.
           type: boolean
+        discrete:
+          default: false
+          description: A grid's points are the only hypotheses, so it is never `too-coarse`.
+          type: boolean
         source:
           description: A stored name, `name@revision`, an inline table, a renamed table, or a list of those.
           oneOf:
@@ -4870,6 +4994,10 @@ components:
           default: false
           description: Compute in fractions, and write each probability as text in lowest terms.
           type: boolean
+        discrete:
+          default: false
+          description: A grid's points are the only hypotheses, so it is never `too-coarse`.
+          type: boolean
         source:
           description: A stored name, `name@revision`, an inline table, a renamed table, or a list of those.
           oneOf:
@@ -4997,6 +5125,10 @@ components:
           default: false
           description: Compute in fractions, and write each probability as text in lowest terms.
           type: boolean
+        discrete:
+          default: false
+          description: A grid's points are the only hypotheses, so it is never `too-coarse`.
+          type: boolean
         source:
           description: A stored name, `name@revision`, an inline table, a renamed table, or a list of those.
           oneOf:
@@ -5122,6 +5254,10 @@ components:
         exact:
           default: false
           description: Compute in fractions, and write each probability as text in lowest terms.
+          type: boolean
+        discrete:
+          default: false
+          description: A grid's points are the only hypotheses, so it is never `too-coarse`.
           type: boolean
         source:
           description: A stored name, `name@revision`, an inline table, a renamed table, or a list of those.
@@ -5317,6 +5453,10 @@ components:
           default: false
           description: Compute in fractions, and write each probability as text in lowest terms.
           type: boolean
+        discrete:
+          default: false
+          description: A grid's points are the only hypotheses, so it is never `too-coarse`.
+          type: boolean
         source:
           description: A stored name, `name@revision`, an inline table, a renamed table, or a list of those.
           oneOf:
@@ -5360,7 +5500,7 @@ components:
             maxLength: 200
           minItems: 1
         cases:
-          description: What was observed in each case.
+          description: What was observed in each case. Null is not observed.
           type: array
           items:
             type: object
@@ -5372,6 +5512,7 @@ components:
               - type: array
                 items:
                   $ref: '#/components/schemas/Value'
+              - type: 'null'
       required:
       - cases
       - source
@@ -5457,6 +5598,10 @@ components:
         exact:
           default: false
           description: Compute in fractions, and write each probability as text in lowest terms.
+          type: boolean
+        discrete:
+          default: false
+          description: A grid's points are the only hypotheses, so it is never `too-coarse`.
           type: boolean
         prior:
           description: A source.
@@ -5561,6 +5706,10 @@ components:
         exact:
           default: false
           description: Compute in fractions, and write each probability as text in lowest terms.
+          type: boolean
+        discrete:
+          default: false
+          description: A grid's points are the only hypotheses, so it is never `too-coarse`.
           type: boolean
         bayes_table:
           default: false

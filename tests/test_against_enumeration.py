@@ -23,7 +23,9 @@ WAYS = {
         "engine.factors.SMALL_FUNCTION": 0,
         "engine.outcomes.DENSE_LISTING": 0,
         "expressions.evaluation.SPLIT_ABOVE": 0,
+        "variables.MOST_LISTED": 0,
     },
+    "split, then listed": {"engine.factors.SMALL_FUNCTION": 0, "expressions.splitting.ALWAYS_LISTED": 0},
     "large": {
         "engine.steps.SMALL_WORK": 1,
         "engine.arithmetic.CHUNK": 4,
@@ -37,6 +39,7 @@ WAYS = {
     "logs": {
         "engine.contraction.TRUSTED": 2,
         "engine.contraction.LEAST_SAFE_LOG": 1,
+        "engine.underflow.LEAST_SAFE_LOG": 1,
         "engine.factors.SMALL_FUNCTION": 0,
     },
 }

@@ -42,7 +42,7 @@ def test_put_takes_what_get_gives(api, exact):
         "both", {"tables": ["wet", {"table": "coin@1", "rename": {"Coin": "C"}}, COIN], "define": {"Same": "C == Coin"}}
     )
     api.answer("bayes", prior=DIE, observations=[{"likelihood": "Die / 7", "times": 10**6}], save_as="belief")
-    api.store("bell", DIE | {"weight": "normal_pdf(Die, 3, 1)"})
+    api.store("bell", DIE | {"weight": "normal_pdf(Die, 3, 1)", "normalize": True})
     for path in (PATH, "/v1/distributions/bell", "/v1/conditionals/wet", "/v1/models/both", "/v1/distributions/belief"):
         assert api.put(path, api.get(f"{path}?exact={exact}").json).ok()["revision"] == 1
 

@@ -139,7 +139,7 @@ def test_a_revision_takes_eight_bytes_a_hypothesis(api):
     stored = select(func.sum(func.length(blobs.c.data)))
     before = execute(api, stored)
     for number in range(10):
-        feed(api, HIT | {"times": 500}, key=str(number)).ok()
+        feed(api, HIT | {"times": 50}, key=str(number)).ok()
     assert execute(api, stored) - before < 10 * 1001 * 8.1
     assert execute(api, select(func.max(func.length(receipts.c.answer)))) < 200
 

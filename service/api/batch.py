@@ -54,7 +54,9 @@ def score(query: Body) -> Answer | Response:
 def _score_file(query: Body) -> Response:
     if "source" not in query:
         raise invalid("A file of cases needs source=, which names what to ask.", "source")
-    asked = Asked({"source": query["source"], "exact": query.get("exact", False)})
+    asked = Asked(
+        {"source": query["source"], "exact": query.get("exact", False), "discrete": query.get("discrete", False)}
+    )
     situation = asked.situation()
     network, names = situation.network, query.get("variables")
     cases = Cases(files.grid("csv", query), files.sheet_options(query), network.variables)

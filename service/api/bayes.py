@@ -1,40 +1,32 @@
 """Bayes' rule: on a prior, on a stored belief, and on three numbers."""
 
-import json
 from collections.abc import Sequence
-from typing import Any
 
-from flask import Response, request
+from flask import Response
 
 from service.api import preconditions
 from service.api.access import Access
-from service.api.asking import Asked, Body
+from service.api.asking import Asked, Body, distribution
 from service.api.context import catalog
 from service.api.examples import DISEASE, POSITIVE, TEST
 from service.api.routing import Blueprint
 from service.api.schemas import answers, questions
 from service.api.schemas.fields import a_name
 from service.api.stored import name_parameter
-from service.api.wire import json_body, json_response
-from service.probability.problems import invalid, within
+from service.api.wire import json_response
+from service.probability.problems import within
 from service.probability.questions import rules
 from service.probability.questions.bayes import bayes
 from service.probability.questions.likelihoods import Observation
 from service.probability.questions.situation import Answer
-from service.probability.sources import Reference, notes_of
-from service.store import codec
+from service.probability.sources import Reference
+from service.probability.tables import grids
 from service.store.catalog import DISTRIBUTION, Entry, Reading
 from service.store.updates import Update
 
 blueprint = Blueprint("bayes", __name__, url_prefix="/v1", description="Learning from evidence.")
 
 _OBSERVATIONS = [{"table": TEST, "observed": POSITIVE}]
-_KEY = {
-    "name": "Idempotency-Key",
-    "in": "header",
-    "description": "A repeat within 24 hours gets the first answer, and counts once.",
-    "schema": {"type": "string", "minLength": 1, "maxLength": 255},
-}
 
 
 def _tables(body: Body) -> list[Entry]:
@@ -61,12 +53,21 @@ def _posterior(asked: Asked) -> Answer:
     body=questions.BayesQuestion,
     example={"prior": DISEASE, "observations": _OBSERVATIONS},
     answer=answers.BayesAnswer,
-    errors=[404, 409],
+    errors=[404, 409, 412],
+    parameters=preconditions.OF_SAVING,
 )
-def posterior(body: Body) -> Answer:
+def posterior(body: Body) -> Answer | Response:
     """A posterior, with the working"""
-    asked = Asked(body, "prior", _tables(body))
-    return asked.answer(_posterior(asked), "/v1/bayes")
+
+    def judged(asked: Asked) -> Answer:
+        answer = _posterior(asked)
+        if not body["discrete"]:
+            if problem := grids.outgrown(answer["distribution"]):
+                raise problem
+            answer["notes"] = grids.notes_on_ends(answer["distribution"])
+        return answer
+
+    return distribution(body, judged, "prior", _tables(body))
 
 
 @blueprint.endpoint(
@@ -78,33 +79,28 @@ def posterior(body: Body) -> Answer:
     example={"observations": _OBSERVATIONS},
     answer=answers.UpdateAnswer,
     errors=[404, 409, 412],
-    parameters=[name_parameter(DISTRIBUTION), _KEY, preconditions.IF_MATCH],
+    parameters=[name_parameter(DISTRIBUTION), preconditions.IDEMPOTENCY_KEY, preconditions.IF_MATCH],
 )
 def update(name: str, body: Body) -> Response:
     """Make the posterior the next revision
 
     It is atomic: concurrent updates all count, on any number of replicas.
     """
-    key = request.headers.get("Idempotency-Key")
-    if key is not None and not (1 <= len(key) <= 255 and key.isprintable()):
-        raise invalid("An Idempotency-Key has 1 to 255 printable characters.")
-    question = {**body, "prior": [Reference(a_name(name))]}
+    key, fingerprint = preconditions.idempotency()
+    belief, guard = Reference(a_name(name)), preconditions.guard()
 
     def work_out(reading: Reading) -> Answer:
-        return _posterior(Asked(question, "prior", reading=reading))
+        guard(reading.head(belief, DISTRIBUTION))
+        asked = Asked({**body, "prior": [belief]}, "prior", _tables(body), reading)
+        answer = _posterior(asked)
+        if not body["discrete"]:
+            posterior = answer["distribution"]
+            answer["notes"] = grids.notes_on_storing(posterior) + grids.notes_on_ends(posterior)
+        return asked.answer(answer)
 
-    fingerprint = _fingerprint(json_body(request)) if key else ""
-    answer, head = Update(name, _tables(body), work_out, body["exact"], preconditions.guard(), key, fingerprint).apply(
-        catalog()
-    )
-    if notes := notes_of(_tables(body)):
-        answer["notes"] = notes
+    entries = [belief, *_tables(body)]
+    answer, head = Update(name, entries, work_out, body["exact"], guard, key, fingerprint).apply(catalog())
     return preconditions.tagged(json_response(answer), head)
-
-
-def _fingerprint(document: Any) -> str:
-    """The same for bodies that differ only in spacing and in the order of their keys."""
-    return codec.digest(json.dumps(document, sort_keys=True, default=lambda number: [str(number)]).encode())
 
 
 @blueprint.endpoint(

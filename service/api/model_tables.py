@@ -15,6 +15,7 @@ from service.api.stored import look_up, name_parameter, receipt, table_document
 from service.api.wire import json_response
 from service.probability.problems import Problem, listed, quoted, suggestion
 from service.probability.sources import Model, Reference
+from service.probability.tables import grids
 from service.probability.tables.table import Table
 from service.store.catalog import MODEL, Head, Reading
 from service.store.changes import Draft, changing
@@ -109,4 +110,4 @@ def put(name: str, variable: str, body: Table) -> Response:
         model = replace(model, tables=[*model.tables[:position], body, *model.tables[position + 1 :]])
         draft = Draft.of_model(model, change.reading(model.tables))
         written = change.put(name, head, draft, f"put the table of {variable}")
-    return receipt(written, body.notes)
+    return receipt(written, [*body.notes, *grids.notes_on_storing(body)])

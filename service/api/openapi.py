@@ -66,6 +66,7 @@ def register(app: Flask, blueprints: Iterable[Blueprint]) -> Api:
         components.schema(name, shape)
     for schema in (tables.Range, tables.Table, tables.Renamed, questions.Observation, questions.Parameter):
         components.schema(schema.__name__, schema=schema)
+    components.schema("Copy", schema=tables.Copy)
     for blueprint in blueprints:
         api.register_blueprint(blueprint)
     return api

@@ -4,10 +4,12 @@ import secrets
 from collections.abc import Callable
 from typing import Any
 
+from flask import Response
 from marshmallow import Schema
 
-from service.api.asking import Asked, Body
+from service.api.asking import Asked, Body, distribution
 from service.api.examples import DICE, POSITIVE, SCREENING
+from service.api.preconditions import OF_SAVING
 from service.api.routing import Blueprint, View
 from service.api.schemas import answers, questions
 from service.probability.problems import invalid
@@ -23,8 +25,10 @@ blueprint = Blueprint("questions", __name__, url_prefix="/v1", description="Ques
 def question(
     path: str, operation: str, body: type[Schema], answer: type[Schema], **example: Any
 ) -> Callable[[View], View]:
-    errors = [404, 409] if issubclass(body, questions.Saving) else [404]
-    return blueprint.endpoint("POST", path, operation, body=body, answer=answer, example=example, errors=errors)
+    errors, headers = ([404, 409, 412], OF_SAVING) if issubclass(body, questions.Saving) else ([404], [])
+    return blueprint.endpoint(
+        "POST", path, operation, body=body, answer=answer, example=example, errors=errors, parameters=headers
+    )
 
 
 @question(
@@ -50,10 +54,9 @@ def probability(body: Body) -> Answer:
     given=POSITIVE,
     variables=["Disease"],
 )
-def condition(body: Body) -> Answer:
+def condition(body: Body) -> Answer | Response:
     """A distribution, given an event"""
-    asked = Asked(body)
-    return asked.answer(basics.joint(asked.situation(), body.get("variables")), "/v1/condition")
+    return distribution(body, lambda asked: basics.joint(asked.situation(), body.get("variables")))
 
 
 @question(
@@ -65,10 +68,9 @@ def condition(body: Body) -> Answer:
     define={"Sum": "First + Second"},
     variables=["Sum"],
 )
-def joint(body: Body) -> Answer:
+def joint(body: Body) -> Answer | Response:
     """A joint, marginal or conditional distribution"""
-    asked = Asked(body)
-    return asked.answer(basics.joint(asked.situation(), body.get("variables"), body.get("per", ())), "/v1/joint")
+    return distribution(body, lambda asked: basics.joint(asked.situation(), body.get("variables"), body.get("per", ())))
 
 
 @question(

@@ -46,6 +46,7 @@ class Blueprint(flask_smorest.Blueprint):
         access: Access = Access.READ,
         query: type[Schema] | None = None,
         body: type[Schema] | None = None,
+        other_body: type[Schema] | None = None,
         example: Any = None,
         files: Content | None = None,
         answer: type[Schema] | None = None,
@@ -90,7 +91,8 @@ class Blueprint(flask_smorest.Blueprint):
                 "responses": _responses(access, bool(body), answer, exports or {}, statuses, errors),
             }
             if body:
-                content = {JSON: {"schema": body, "example": example}, **(files or {})}
+                shape = {"oneOf": [body, other_body]} if other_body else body
+                content = {JSON: {"schema": shape, "example": example}, **(files or {})}
                 documentation["requestBody"] = {"required": True, "content": content}
             if access < Access.READ:
                 documentation["security"] = []

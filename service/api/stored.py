@@ -19,6 +19,7 @@ from service.api.wire import json_response
 from service.probability.problems import Problem, invalid
 from service.probability.questions.situation import Answer
 from service.probability.sources import Model, Reference
+from service.probability.tables import grids
 from service.probability.tables.table import Table, allow_rows
 from service.store import changes
 from service.store.catalog import CONDITIONAL, DISTRIBUTION, KINDS, MODEL, Head, Reading, revisions_by_name
@@ -73,8 +74,7 @@ def receipt(written: changes.Written, notes: Sequence[str]) -> Response:
 
 def table_document(table: Table, exact: bool) -> Answer:
     """With all that makes it the same content when it is read back."""
-    flags = {"rounded": table.is_rounded, "inexact": table.inexact}
-    return table.document(exact) | {name: True for name, is_set in flags.items() if is_set}
+    return table.document(exact) | ({"rounded": True} if table.is_rounded else {})
 
 
 def _model_document(reading: Reading, head: Head, exact: bool) -> Answer:
@@ -113,7 +113,7 @@ def blueprint_for(kind: str) -> Blueprint:
     blueprint = Blueprint(f"{kind}s", __name__, url_prefix=f"/v1/{kind}s", description=f"Stored {kind}s.")
     title, name = kind.title(), name_parameter(kind)
     schema = tables.Model if kind == MODEL else tables.Table
-    reader = schema()
+    reader: Any = tables.OrCopy(schema())
 
     def endpoint(method: str, path: str, operation: str, **options: Any) -> Any:
         access = Access.READ if method == "GET" else Access.WRITE
@@ -136,6 +136,7 @@ def blueprint_for(kind: str) -> Blueprint:
         f"put{title}",
         query=files.upload_options(kind),
         body=schema,
+        other_body=tables.Copy,
         example=EXAMPLES[kind][1],
         files=files.uploads(kind),
         answer=answers.Receipt,
@@ -149,11 +150,15 @@ def blueprint_for(kind: str) -> Blueprint:
         Each change is a new revision, and the same content again changes nothing.
         """
         fields.a_name(name)
-        content: Table | Model = files.read(kind, query, reader)
+        content: Table | Model | Reference = files.read(kind, query, reader)
+        if isinstance(content, Reference):
+            return receipt(changes.copy(catalog(), name, kind, content, preconditions.guard()), [])
         if isinstance(content, Table) and bool(content.given) != (kind == CONDITIONAL):
             other, having = (CONDITIONAL, "with") if content.given else (DISTRIBUTION, "without")
             raise invalid(f"A table {having} given variables is a {other}: put it at /v1/{other}s/{name}.", "given")
-        return receipt(changes.put(catalog(), name, content, "put", preconditions.guard()), content.notes)
+        entries = content.tables if isinstance(content, Model) else [content]
+        notes = [note for entry in entries if isinstance(entry, Table) for note in grids.notes_on_storing(entry)]
+        return receipt(changes.put(catalog(), name, content, "put", preconditions.guard()), [*content.notes, *notes])
 
     @endpoint(
         "GET",

@@ -20,8 +20,26 @@ def ranked(keys: Array) -> tuple[Array, Array]:
             holder[offsets] = np.arange(keys.size)
             present = holder >= 0
             return holder[present], offsets if present.all() else (np.cumsum(present) - 1)[offsets]
+    if keys.dtype.kind == "f":
+        return _ranked_floats(keys)
     _, holders, ranks = np.unique(keys, return_index=True, return_inverse=True)
     return holders, ranks
+
+
+def _ranked_floats(keys: Array) -> tuple[Array, Array]:
+    """`np.unique` would insist on a stable sort, which takes several times as long."""
+    if (keys[1:] > keys[:-1]).all():
+        return (positions := np.arange(len(keys))), positions
+    order = np.argsort(keys)
+    ordered = keys[order]
+    return ranked_in_order(order, np.concatenate(([True], ordered[1:] != ordered[:-1])))
+
+
+def ranked_in_order(order: Array, is_new: Array) -> tuple[Array, Array]:
+    """As `ranked`, from the positions in ascending order, and whether each differs from the one before it."""
+    ranks = np.empty_like(order)
+    ranks[order] = np.cumsum(is_new) - 1
+    return order[is_new], ranks
 
 
 def row_keys(columns: Sequence[Array], sizes: Sequence[int], count: int) -> Array:

@@ -11,10 +11,13 @@ from service.probability.engine.factors import Axis, Node
 from service.probability.engine.inference import Engine
 from service.probability.expressions.terms import Kind, Term
 from service.probability.limits import budget
+from service.probability.numbers import NOISE, SMALLEST
 from service.probability.problems import Problem, quoted
 from service.probability.sources import Definition
-from service.probability.values import Domain, numeric_domain, spelling
-from service.probability.variables import Column, Variable
+from service.probability.values import ComputedDomain, Domain, spelling
+from service.probability.variables import Column, Origins, Variable
+
+BYTES_PER_VALUE = 64  # Its number and its code, before and after pruning, and its probability.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -37,6 +40,10 @@ class Defined(Variable):
     def formula(self) -> Column:
         return self.result
 
+    @property
+    def origins(self) -> Origins | None:
+        return self.home.origins
+
     def code_of(self, value: Any) -> int | None:
         """A text that the expression mentions is no mistake, even if it never comes out."""
         is_mentioned = type(value) is str and value in self.home.term.texts
@@ -52,7 +59,7 @@ def defined(definition: Definition, result: Column, engine: Engine) -> Defined:
     home = result.collapsed() if len(result.axes) > 1 else result
     hazards = home.hazards(f"The definition of {quoted(definition.name)}", definition.place)
     axis = home.axes[0] if home.axes else Axis(1)
-    budget().keep(80 * axis.size, "The definition", "Use fewer values, or fewer definitions.")
+    budget().keep(BYTES_PER_VALUE * axis.size, "The definition", "Use fewer values, or fewer definitions.")
     values, codes = home.term.distinct(home.shape)
     count = int(np.broadcast_to(values.kinds <= Kind.TEXT, values.shape).sum())  # The undefined come last.
     if not count:
@@ -65,8 +72,15 @@ def defined(definition: Definition, result: Column, engine: Engine) -> Defined:
 
 
 def _listable(domain: Domain, name: str) -> Domain:
-    written = domain.values if domain.numeric else list(map(spelling, domain.values))
-    if domain.kinds != {int} and len(set(written)) < len(domain):
+    """Refuses values that would be written as one."""
+    written: Sequence[Any]
+    if domain.numeric:
+        floats = domain.floats  # Ascending, so only neighbours can be too close.
+        close = np.flatnonzero(np.isclose(floats[1:], floats[:-1], rtol=2 * NOISE, atol=SMALLEST))
+        written = domain.decode(np.union1d(close, close + 1)) if len(close) else []
+    else:
+        written = list(map(spelling, domain.values))
+    if len(set(written)) < len(written):
         cause = "too close together to write apart. Round it" if domain.numeric else "written alike"
         raise Problem("bad-expression", f"{quoted(name)} has two values that are {cause}.")
     return domain
@@ -82,7 +96,7 @@ def pruned(variable: Defined, possible: Array, engine: Engine) -> Defined:
     old = variable.domain
     if len(kept) == len(old):
         return variable
-    domain = numeric_domain(old.numbers[kept]) if old.numeric else Domain(old.decode(kept))
+    domain = ComputedDomain(old.numbers[kept]) if old.numeric else Domain(old.decode(kept))
     codes = np.zeros(len(old), np.intp)
     codes[kept] = np.arange(len(kept))
     return replace(variable, domain=domain, codes=codes[positions], unpruned=variable)

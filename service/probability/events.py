@@ -1,8 +1,8 @@
 """Events and soft evidence, turned into what the engine takes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,13 +19,15 @@ from service.probability.engine.factors import (
     function,
     indicator,
 )
-from service.probability.expressions.evaluation import Evaluation, undefined
+from service.probability.expressions.evaluation import undefined
+from service.probability.expressions.splitting import evaluated
 from service.probability.expressions.syntax import Tree, conjunction, parse
 from service.probability.expressions.terms import Kind
 from service.probability.limits import budget
 from service.probability.network import Network
 from service.probability.numbers import ONE, Numbers
-from service.probability.problems import Problem, invalid, listed, quoted, unknown_variable, within
+from service.probability.problems import Problem, invalid, listed, quoted, shortened, unknown_variable, within
+from service.probability.values import read_value, shown
 from service.probability.variables import Column, Variable
 from service.probability.written import read_numbers
 
@@ -48,7 +50,7 @@ def _as_list(values: Any) -> list[Any]:
 
 
 def truth_column(tree: Tree, variables: Mapping[str, Variable]) -> Column:
-    column = Evaluation(variables, split=True)(tree)
+    column = evaluated(tree, variables)
     if not (column.term.kinds == Kind.BOOLEAN).any() and column.term.kinds.min() <= Kind.TEXT:
         raise Problem("bad-expression", "An event must be true or false. Compare its value with something.")
     term = column.term.as_truth()
@@ -105,11 +107,15 @@ def _added_size(network: Network, text: str, nodes: Sequence[Node], factors: Seq
     return 1000 + 4 * len(text) + footprint(f for f in (*factors, *ancestry(nodes)) if f not in network.factors)
 
 
+def _conjuncts(tree: Tree) -> Sequence[Tree]:
+    return tree.operands if tree.operator == "and" else [tree]
+
+
 def _observed_expression(network: Network, tree: Tree) -> Evidence:
     """Each part of a conjunction is a factor of its own, and a single value is a slice."""
     fixed: dict[Axis, int] = {}
     evidence = Evidence(fixed)
-    for part in tree.operands if tree.operator == "and" else [tree]:
+    for part in _conjuncts(tree):
         column = truth_column(part, network.variables)
         network.engine.check(column.hazards(), evidence)  # The earlier parts guard this one.
         truths = column.truths()
@@ -122,7 +128,7 @@ def _observed_expression(network: Network, tree: Tree) -> Evidence:
     return evidence
 
 
-def _observed_values(network: Network, event: Mapping[str, Any]) -> Evidence:
+def _observed_values(network: Network, event: Mapping[str, Any], check_hazards: bool = True) -> Evidence:
     """On each variable's own axis, so that it costs the same however many rows the variable's table has."""
     fixed: dict[Axis, int] = {}
     factors: list[Factor] = []
@@ -130,7 +136,7 @@ def _observed_values(network: Network, event: Mapping[str, Any]) -> Evidence:
     try:
         for name, values in event.items():
             variable = network.variable(name).whole
-            if variable.hazards:
+            if variable.hazards and check_hazards:
                 network.engine.check(variable.hazards, Evidence(fixed, tuple(factors), tuple(nodes)))
             own = variable.on_own_axis()
             code = None if type(values) is list else variable.domain.find(values)
@@ -150,10 +156,15 @@ def softened(network: Network, evidence: Evidence, soft: Mapping[str, Mapping[st
     for name, likelihoods in soft.items():
         with within(name):
             variable = network.variable(name)
-            numbers = _by_value(variable, likelihoods)[variable.whole.positions()]
+            with_more = _with_soft(evidence, variable, likelihoods)
         network.engine.check(variable.hazards, evidence)
-        evidence = with_likelihood(evidence, (variable.axis,), numbers, [variable.node])
+        evidence = with_more
     return evidence
+
+
+def _with_soft(evidence: Evidence, variable: Variable, likelihoods: Mapping[str, Any]) -> Evidence:
+    numbers = _by_value(variable, likelihoods)[variable.whole.positions()]
+    return with_likelihood(evidence, (variable.axis,), numbers, [variable.node])
 
 
 def _by_value(variable: Variable, likelihoods: Mapping[str, Any]) -> Numbers:
@@ -193,3 +204,30 @@ def evidence_of(network: Network, given: Event | None, soft: Mapping[str, Mappin
         with within("soft"):
             evidence = softened(network, evidence, soft)
     return evidence
+
+
+class Finding(NamedTuple):
+    """One of the things that were observed, and its name in a message."""
+
+    name: str
+    evidence: Evidence
+
+
+def findings(network: Network, given: Event | None, soft: Mapping[str, Mapping[str, Any]] | None) -> Iterator[Finding]:
+    """What `evidence_of` joins, piece by piece."""
+    if isinstance(given, str):
+        conditions = _conjuncts(parse(given))
+        for number, condition in enumerate(conditions, 1):
+            column = truth_column(condition, network.variables)
+            evidence = Evidence({}, (indicator(column.axes, column.truths()),), column.nodes)
+            name = f"condition {number} of given" if len(conditions) > 1 else "given"
+            variables = list(dict.fromkeys(condition.names()))
+            yield Finding(f"{name}, on {listed(variables)}" if variables else name, evidence)
+    else:
+        for name, values in (given or {}).items():
+            written = " or ".join(shown(read_value(value)) for value in _as_list(values)) or "nothing"
+            yield Finding(
+                shortened(f"{name} = {written}", 300), _observed_values(network, {name: values}, check_hazards=False)
+            )
+    for name, likelihoods in (soft or {}).items():
+        yield Finding(f"the soft evidence on {quoted(name)}", _with_soft(NOTHING, network.variable(name), likelihoods))

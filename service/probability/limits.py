@@ -2,8 +2,10 @@
 
 import math
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from service.probability.problems import Problem
 
@@ -92,6 +94,31 @@ class Budget:
         """Account for memory that stays in use until the request ends, and so adds up."""
         self.spend(0, memory, f"With all that came before it, {what[0].lower()}{what[1:]}", advice)
         self.kept += memory
+
+    @contextmanager
+    def attempt(self, operations: float) -> Iterator[None]:
+        """For work that can be done without: it is abandoned silently if it needs more than `operations`."""
+        limits, kept = self.limits, self.kept
+        allowed = int(min(self.operations + operations, limits.max_operations))
+        self.limits = replace(limits, max_operations=allowed)
+        try:
+            yield
+        except Problem as problem:
+            if problem.code != "too-large":
+                raise
+            self.kept = kept
+        finally:
+            self.limits = limits
+
+    @contextmanager
+    def separately(self) -> Iterator[None]:
+        """For one of several jobs that leave nothing behind, so that each has the whole of the limits."""
+        before = self.operations, self.planning_steps, self.kept
+        self.operations = self.planning_steps = self.kept = 0
+        try:
+            yield
+        finally:
+            self.operations, self.planning_steps, self.kept = before
 
     def _hold(self, size: int) -> None:
         with self.memory.lock:

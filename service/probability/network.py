@@ -14,7 +14,7 @@ from service.probability.cache import Cache
 from service.probability.definitions import Defined, defined, pruned
 from service.probability.engine.factors import Axis, Factor, Function, Node, ancestry, function, scope_of, size_of
 from service.probability.engine.inference import Engine
-from service.probability.expressions.evaluation import Evaluation
+from service.probability.expressions.splitting import evaluated
 from service.probability.lazy import lazy
 from service.probability.limits import budget
 from service.probability.numbers import ONE, Numbers
@@ -29,6 +29,7 @@ from service.probability.problems import (
     within,
 )
 from service.probability.sources import Definition, Part, allow_parts, replaced
+from service.probability.tables.grids import Grid, grids_of, outgrown
 from service.probability.tables.table import Frame, Table
 from service.probability.values import outcome
 from service.probability.variables import Variable
@@ -75,6 +76,18 @@ class Network:
     @lazy
     def factors(self) -> set[Factor | Function]:
         return set(ancestry(self._nodes))
+
+    @lazy
+    def grids(self) -> list[tuple[Grid, Placement]]:
+        """The grids that can be outgrown, each with the place of its table."""
+        placements = dict.fromkeys(self.placements.values())
+        return [(grid, each) for each in placements for grid in grids_of(each.table) if grid.is_continuous]
+
+    @lazy
+    def outgrown(self) -> dict[Factor | Function, Problem]:
+        """The refusal for each distribution that has outgrown its grid, by its factor."""
+        placements = dict.fromkeys(placement for _, placement in self.grids)
+        return {each.factor: problem for each in placements if (problem := outgrown(each.table))}
 
     def variable(self, name: str, *place: str | int) -> Variable:
         try:
@@ -156,7 +169,7 @@ class Network:
             self.placements[name] = placement
 
     def _add_definition(self, definition: Definition) -> None:
-        variable = defined(definition, Evaluation(self.variables, split=True)(definition.tree), self.engine)
+        variable = defined(definition, evaluated(definition.tree, self.variables), self.engine)
         self._nodes.append(variable.node)
         self.variables[definition.name] = variable
 

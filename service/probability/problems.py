@@ -20,6 +20,10 @@ class Problem(Exception):
         self.line = line
         self.column = column
 
+    def anew(self) -> "Problem":
+        """A copy to raise, since a problem that is kept is shared by requests, and raising it changes it."""
+        return Problem(self.code, self.detail, *self.place)
+
 
 class within:
     """Says which part of the request is being read, so that a problem raised inside points there."""

@@ -53,6 +53,7 @@ class Model:
     labels: Mapping[str, str] = field(default_factory=dict)
     description: str = ""
     own_notes: tuple[str, ...] = ()  # They are about the input as a whole. They are not content, and are not stored.
+    expected: Mapping[str, int] | None = None  # The revisions that its writer takes it to hold. They are not stored.
 
     @property
     def notes(self) -> list[str]:

@@ -118,6 +118,14 @@ class Domain:
         """The values of a numeric domain."""
         return exact_numbers(self.values)
 
+    @lazy
+    def floats(self) -> Array:
+        """The values of a numeric domain, rounded."""
+        return np.array(self.values, float)
+
+    def value(self, code: int) -> Value:
+        return self.decode(np.array([code]))[0]
+
     def find(self, raw: Any) -> int | None:
         """The code of a value, matched by type or else by how it is written."""
         if type(raw) is str:
@@ -223,17 +231,34 @@ def range_domain(start: Decimal, stop: Decimal, step: Decimal) -> Domain:
         raise invalid(f"Steps of {shown(step)} never lead from {shown(start)} to {shown(stop)}.")
     count = int(steps) + 1
     budget().allow_entries(count, "The range", "Take a larger step.")
-    budget().keep(48 * count, "The range")
+    budget().keep(8 * count, "The range")
     budget().spend(100 * count, 24 * count, "The range")
     allow_exact(count, 2 * max(Rational.of(number).bits for number in (start, stop, step)))
-    return numeric_domain(Rational.of(start) + Rational(np.arange(count)) * Rational.of(step))
+    return ComputedDomain(Rational.of(start) + Rational(np.arange(count)) * Rational.of(step))
 
 
-def numeric_domain(numbers: Numbers) -> Domain:
-    """Distinct numbers as a domain, which goes on computing with them unrounded."""
-    domain = Domain(number_values(numbers))
-    domain.numbers = numbers
-    return domain
+class ComputedDomain(Domain):
+    """Distinct numbers, kept unrounded. There may be millions, so they are written as values only on demand."""
+
+    def __init__(self, numbers: Numbers) -> None:
+        self.numbers = numbers
+        self.numeric = True
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @lazy
+    def values(self) -> list[Value]:
+        budget().keep(48 * len(self), "The list of values")
+        return number_values(self.numbers)
+
+    @lazy
+    def floats(self) -> Array:
+        return self.numbers.floats()
+
+    def decode(self, codes: Array) -> list[Value]:
+        is_few = 0 < len(codes) < len(self) // 1000
+        return number_values(self.numbers[codes]) if is_few else super().decode(codes)
 
 
 def number_values(numbers: Numbers) -> list[Value]:
@@ -296,5 +321,5 @@ def ascending(numbers: Numbers) -> Array:
     return np.argsort(numbers.ranked()[1], kind="stable")
 
 
-def is_whole(numbers: Numbers) -> Array:
+def is_whole(numbers: Rational) -> Array:
     return numbers.compare(operator.eq, numbers.floor())

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,67 @@ from service.probability.engine.factors import Axis, Hazard, Node, Scope, aligne
 from service.probability.expressions.terms import Kind, Term
 from service.probability.lazy import lazy
 from service.probability.limits import budget
+from service.probability.numbers import Numbers, Rational
 from service.probability.problems import Place, Problem
 from service.probability.values import Domain
+
+MOST_LISTED = 2**23  # Outcomes. Evaluating an operator on more would take over half of the default memory.
+FEWER_VALUES = "Use fewer values, or fewer variables."
+
+
+class CostPerEntry(NamedTuple):
+    operations: int
+    memory: int
+
+
+# Of finding a column's distinct values. Those that need sorting are mostly distinct, and each then needs room in
+# every later step. Claiming that room first makes a refusal come before the sort, and not after it.
+COUNTING, SORTING = CostPerEntry(40, 48), CostPerEntry(200, 160)
+
+
+class Origins(NamedTuple):
+    """The axes of tables that some results follow from, and those tables' nodes."""
+
+    axes: Scope
+    nodes: tuple[Node, ...]
+
+    @staticmethod
+    def joined(several: Sequence["Origins | None"]) -> "Origins | None":
+        """None stands for axes with too many outcomes to list."""
+        known = [origins for origins in several if origins]
+        axes = scope_of(axis for origins in known for axis in origins.axes)
+        if len(known) < len(several) or size_of(axes) > MOST_LISTED:
+            return None
+        return Origins(axes, tuple(dict.fromkeys(node for origins in known for node in origins.nodes)))
+
+    def positions_on(self, wanted: Scope) -> list[Array]:
+        """For each of some axes that follow from these, its position at each of their outcomes."""
+        results: dict[ResultAxis, None] = {}
+        waiting = list(wanted)
+        for axis in waiting:
+            if isinstance(axis, ResultAxis) and axis not in results:
+                results[axis] = None
+                waiting += axis.arguments
+        entries = len(results) * size_of(self.axes)
+        budget().spend(10 * entries, 8 * entries, "The expression", FEWER_VALUES)
+        positions = {axis: aligned(np.arange(axis.size), (axis,), self.axes) for axis in self.axes}
+        for result in sorted(results, key=lambda axis: axis.depth):
+            positions[result] = result.codes[tuple(positions[axis] for axis in result.arguments)]
+        return [positions[axis] for axis in wanted]
+
+
+class ResultAxis(Axis):
+    """The distinct values of a column. `codes` has a position on it for each combination of its `arguments`."""
+
+    __slots__ = ("arguments", "codes", "depth", "node", "origins")
+
+    def __init__(self, size: int, column: "Column", codes: Array) -> None:
+        super().__init__(size)
+        self.arguments = column.axes
+        self.codes = codes.reshape(column.shape)
+        self.origins = column.origins
+        self.depth: int = 1 + max([axis.depth for axis in column.axes if isinstance(axis, ResultAxis)], default=0)
+        self.node = Node([function(column.axes, self, codes)], column.nodes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,15 +103,31 @@ class Column:
     @lazy
     def _collapsed(self) -> "Column | None":
         entries = size_of(self.axes)
-        budget().spend(40 * entries, 48 * entries, "The expression")
+        cost = COUNTING if _shares_a_denominator(self.term.numbers) else SORTING
+        budget().spend(cost.operations * entries, cost.memory * entries, "The expression", FEWER_VALUES)
         distinct, codes = self.term.distinct(self.shape)
-        axis = Axis(distinct.shape[0])
-        if len(self.axes) == 1 and 2 * axis.size > entries:
+        (count,) = distinct.shape
+        if len(self.axes) == 1 and 2 * count > entries:
             return None
-        if axis.size == 1:
+        if count == 1:
             return Column((), distinct)
-        budget().keep(16 * entries, "The expression", "Use fewer values, or fewer variables.")
-        return Column((axis,), distinct, (Node([function(self.axes, axis, codes)], self.nodes),))
+        budget().keep(16 * entries, "The expression", FEWER_VALUES)
+        axis = ResultAxis(count, self, codes)
+        return Column((axis,), distinct, (axis.node,))
+
+    @lazy
+    def origins(self) -> Origins | None:
+        results = {axis.node: axis for axis in self.axes if isinstance(axis, ResultAxis)}
+        own_axes = tuple(axis for axis in self.axes if not isinstance(axis, ResultAxis))
+        own_nodes = tuple(node for node in self.nodes if node not in results)
+        return Origins.joined([Origins(own_axes, own_nodes), *(axis.origins for axis in results.values())])
+
+    def on_origins(self) -> "Column":
+        """The same values over the axes of tables, if those have few enough outcomes."""
+        if self.origins is None or self.origins.axes == self.axes:
+            return self
+        index = tuple(self.origins.positions_on(self.axes))
+        return Column(self.origins.axes, self.term.rearranged(lambda part: part[index], self.shape), self.origins.nodes)
 
     def hazards(self, subject: str = "The expression", place: Place = ()) -> list[Hazard]:
         """One for each way in which it is undefined somewhere."""
@@ -62,6 +137,10 @@ class Column:
                 problem = Problem("bad-expression", f"{subject} {kind.cause} at a possible outcome.", *place)
                 hazards.append(Hazard(self.axes, self.term.kinds == kind, self.nodes, problem))
         return hazards
+
+
+def _shares_a_denominator(numbers: Numbers) -> bool:
+    return isinstance(numbers, Rational) and numbers.denominators.size == 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +168,10 @@ class Variable:
     def formula(self) -> Column:
         """Its values over the axes that they follow from, which other variables may follow from too."""
         return self.column
+
+    @property
+    def origins(self) -> Origins | None:
+        return Origins(scope_of([self.axis]), (self.node,))
 
     def positions(self) -> Array:
         """The code of the value at each position of the axis."""

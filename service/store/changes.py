@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from graphlib import TopologicalSorter
 from typing import Any
 
@@ -11,6 +11,7 @@ import orjson
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, delete, exists, insert, select, update
 from sqlalchemy import Table as Relation
 
+from service.probability.limits import budget
 from service.probability.network import Network
 from service.probability.problems import Problem, listed, quoted, shortened, within
 from service.probability.sources import Model, Reference, definitions
@@ -56,6 +57,7 @@ class Draft:
         """Checks it, as a question would."""
         with within("tables"):
             parts = reading.parts(model.tables)
+        _refuse_unexpected(model, reading.sources())
         network = Network([*parts, *definitions(model.define)])
         network.engine.check(hazard for variable in network.variables.values() for hazard in variable.hazards)
         for name in model.labels:
@@ -65,6 +67,19 @@ class Draft:
         fixed = {key: reading.heads[key] for key in reading.references}
         state = Blob.of(orjson.dumps({key: list(head) for key, head in fixed.items()}))
         return Draft(MODEL, shape or codec.model_shape(model), state, summary, fixed)
+
+
+def _refuse_unexpected(model: Model, sources: dict[str, int]) -> None:
+    """An old revision that is put back would follow today's tables, and so not be what it was."""
+    if model.expected is None or model.expected == sources:
+        return
+    name = next(name for name in (*sources, *model.expected) if sources.get(name) != model.expected.get(name, 0))
+    would_hold = f"revision {sources[name]}" if name in sources else "no revision"
+    detail = (
+        f"The model would hold {would_hold} of {quoted(name)}, which is not what its sources say. Leave out sources "
+        'to follow the current tables, or put {"from": "name@revision"} to go back to a revision of the model.'
+    )
+    raise Problem("stale-revision", detail, "sources")
 
 
 def _summary(variables: Any, description: str) -> dict[str, Any]:
@@ -93,13 +108,30 @@ def put(catalog: Catalog, name: str, content: Table | Model, cause: str, guard: 
     if isinstance(content, Table):
         draft = Draft.of_table(content)
     else:
-        draft = Draft.of_model(content, Reading(catalog, content.tables))
+        with budget().separately():
+            draft = Draft.of_model(content, Reading(catalog, content.tables))
     with changing(catalog) as changes:
         if isinstance(content, Model) and (reading := changes.reading(content.tables)).heads != draft.holds:
             draft = Draft.of_model(content, reading)  # One of its tables has changed meanwhile.
         current = changes.current(name)
         guard(current)
         return changes.put(name, current, draft, cause)
+
+
+def copy(catalog: Catalog, name: str, kind: str, origin: Reference, guard: Guard) -> Written:
+    """A revision that answers as `origin` does, and goes on doing so."""
+    reading = Reading(catalog, [origin])
+    with within("from"):
+        head = reading.head(origin, kind)
+    cause = f"from {head.name}@{head.revision}"
+    if kind != MODEL:
+        return put(catalog, name, reading.table(head), cause, guard)
+    model, fixed = reading.model(head), reading.fixed_by(head)
+    pinned = [
+        replace(entry, revision=fixed[str(entry)].revision) if isinstance(entry, Reference) else entry
+        for entry in model.tables
+    ]
+    return put(catalog, name, replace(model, tables=pinned), cause, guard)
 
 
 class Changes:
@@ -171,9 +203,10 @@ class Changes:
     def _follow(self, name: str, changed: Head) -> None:
         reading = self.reading([Reference(name)])
         current = reading.heads[name]
-        model = reading.model(current)
         try:
-            draft = Draft.of_model(model, self.reading(model.tables), current.shape)
+            with budget().separately():
+                model = reading.model(current)
+                draft = Draft.of_model(model, self.reading(model.tables), current.shape)
         except Problem as problem:
             if problem.code in ("busy", "unavailable"):
                 raise

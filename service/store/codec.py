@@ -28,6 +28,7 @@ class Shape(NamedTuple):
     frame: Frame
     description: str
     inexact: bool
+    counted: bool
 
 
 def digest(data: bytes) -> str:
@@ -78,6 +79,8 @@ def _shape_parts(table: Table) -> tuple[dict[str, Any], list[bytes]]:
         "description": table.description,
         "inexact": table.inexact,
     }
+    if table.counted:
+        header["counted"] = True
     columns = zip(frame.listed or (), frame.sizes, strict=False)
     return header, [codes.astype(_code_type(size)).tobytes() for codes, size in columns]
 
@@ -94,7 +97,7 @@ def _shape_from(header: dict[str, Any], pieces: Iterator[bytes]) -> Shape:
         else [np.frombuffer(next(pieces), _code_type(len(d))).astype(np.intp) for d in domains]
     )
     frame = Frame(tuple(header["given"]), tuple(header["variables"]), domains, codes)
-    return Shape(frame, header["description"], header["inexact"])
+    return Shape(frame, header["description"], header["inexact"], header.get("counted", False))
 
 
 def table_shape(table: Table) -> Blob:
@@ -137,7 +140,7 @@ def read_table(shape: Shape, state: bytes) -> Table:
                 [int.from_bytes(state[n : n + width], "little") for n in range(start, len(state), width)]
             )
         numbers = Rational(numerators).normalized(shape.frame.starts(), reduce=False)
-    return Table(shape.frame, numbers, shape.description, shape.inexact)
+    return Table(shape.frame, numbers, shape.description, shape.inexact, shape.counted)
 
 
 def model_shape(model: Model) -> Blob:

@@ -1,4 +1,4 @@
-"""Updating a stored belief: atomically, and once for each idempotency key."""
+"""Writing a table that is worked out from what is stored: atomically, and once for each idempotency key."""
 
 import json
 import time
@@ -10,7 +10,8 @@ from decimal import Decimal
 import orjson
 from sqlalchemy import Connection, bindparam, insert, select
 
-from service.probability.problems import invalid
+from service.probability.limits import budget
+from service.probability.problems import invalid, within
 from service.probability.questions.situation import Answer
 from service.probability.sources import Reference
 from service.probability.values import dumps, read_value
@@ -33,51 +34,64 @@ _LAST_TO_DROP = _EXPIRED.offset(63).limit(1)  # Expired receipts go a few at a t
 @dataclass(frozen=True)
 class Update:
     name: str
-    entries: Sequence[Entry]  # The tables of its observations.
-    posterior: Callable[[Reading], Answer]
+    entries: Sequence[Entry]  # All that it reads.
+    work_out: Callable[[Reading], Answer]  # Its `distribution` is the table to write.
     exact: bool
     guard: Guard
     key: str | None
     request: str  # A digest of the request, which a repeat of the key must share.
+    saved_from: str | None = None  # The path of a question with `save_as`. Without one, it updates a belief.
 
     def apply(self, catalog: Catalog) -> tuple[Answer, Head]:
         """Worked out before taking the write lock, and again under it if another write got in between."""
-        entries = [Reference(self.name), *self.entries]
         if self.key is not None:
             with catalog.database.snapshot() as connection:
                 if repeat := self._repeat(catalog, connection):
                     return repeat
         for attempt in range(1, SLOW_TRIES + 1):
             started = time.perf_counter()
-            reading = Reading(catalog, entries)
+            before = Reading(catalog, [Reference(self.name)]).heads.get(self.name) if self.saved_from else None
+            reading = Reading(catalog, self.entries)
             answer, draft = self._worked_out(reading)
             may_block = time.perf_counter() - started < QUICK_SECONDS or attempt == SLOW_TRIES
             with changing(catalog) as changes:
                 if repeat := self._repeat(catalog, changes.connection):
                     return repeat
-                latest = changes.reading(entries)
-                if latest.heads != reading.heads:
+                latest, current = changes.reading(self.entries), changes.current(self.name)
+                if latest.heads != reading.heads and (current != before or not self.saved_from):
                     if not may_block:
                         continue
                     answer, draft = self._worked_out(latest)
-                return self._commit(changes, latest.heads[self.name], answer, draft)
+                self.guard(current)
+                return self._commit(changes, current, answer, draft)
         raise AssertionError("The last attempt always commits.")
 
     def _worked_out(self, reading: Reading) -> tuple[Answer, Draft]:
-        head = reading.head(Reference(self.name), DISTRIBUTION)
-        self.guard(head)
-        answer = self.posterior(reading)
-        prior = reading.table(head)
-        posterior = replace(answer["distribution"], description=prior.description, inexact=prior.inexact)
-        draft = Draft.of_table(posterior, head.shape)
-        # The answer shows what is stored, to the last digit, as a repeat of it will. It is written out
-        # before the commit, since an answer that is refused as too large must change nothing.
-        stored = codec.read_table(codec.Shape(prior.frame, prior.description, prior.inexact), draft.state.data)
-        return answer | {"distribution": stored.document(self.exact), "sources": reading.sources()}, draft
+        with budget().separately():
+            answer = self.work_out(reading)
+            table = answer["distribution"]
+            shape = None
+            if not self.saved_from:
+                head = reading.heads[self.name]
+                prior = reading.table(head)
+                table = replace(table, description=prior.description)
+                shape = head.shape if (table.inexact, table.counted) == (prior.inexact, prior.counted) else None
+            draft = Draft.of_table(table, shape)
+            # The answer shows what is stored, to the last digit, as a repeat of it will. It is written out
+            # before the commit, since an answer that is refused as too large must change nothing.
+            stored = codec.read_table(
+                codec.Shape(table.frame, table.description, table.inexact, table.counted), draft.state.data
+            )
+            return answer | {"distribution": stored.document(self.exact), "sources": reading.sources()}, draft
 
-    def _commit(self, changes: Changes, current: Head, answer: Answer, draft: Draft) -> tuple[Answer, Head]:
-        head = changes.put(self.name, current, draft, "update", always=True).head
-        answer["revision"] = head.revision
+    def _commit(self, changes: Changes, current: Head | None, answer: Answer, draft: Draft) -> tuple[Answer, Head]:
+        if self.saved_from:
+            with within("save_as"):
+                head = changes.put(self.name, current, draft, f"saved from {self.saved_from}").head
+            answer["saved"] = {"name": head.name, "kind": head.kind, "revision": head.revision}
+        else:
+            head = changes.put(self.name, current, draft, "update", always=True).head
+            answer["revision"] = head.revision
         if self.key is not None:
             row = {
                 "name": self.name,
@@ -105,5 +119,6 @@ class Update:
             parse_float=orjson.Fragment,
             parse_int=lambda text: read_value(Decimal(text)),
         )
-        head = Head(self.name, DISTRIBUTION, answer["revision"], receipt.shape, receipt.state)
+        written = answer.get("saved", answer)
+        head = Head(self.name, written.get("kind", DISTRIBUTION), written["revision"], receipt.shape, receipt.state)
         return answer | {"distribution": Reading(catalog, (), connection).table(head).document(self.exact)}, head

@@ -62,6 +62,7 @@ class Distribution(Schema):
     rows = described(ROWS)
     rounded = optional(BOOLEAN, "It was computed in floats. Probabilities too small for a double are text.")
     inexact = optional(BOOLEAN, "It comes from irrational weights or a fit, so `exact` is refused.")
+    counted = optional(BOOLEAN, "Its probabilities are shares of observed cases, so it is never `too-coarse`.")
     description = optional(TEXT)
 
 

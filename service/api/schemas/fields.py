@@ -40,6 +40,7 @@ VARIABLE = {"type": "string", "minLength": 1, "maxLength": 200}
 VALUE, PROBABILITY = ref("Value"), ref("Probability")
 ROWS = array(array(VALUE))
 OBSERVED = mapping(one_of(TEXT, NUMBER, BOOLEAN, array(VALUE)))
+CASE = mapping(one_of(TEXT, NUMBER, BOOLEAN, array(VALUE), NULL))
 COMPONENTS = {
     "Value": one_of(TEXT, NUMBER, BOOLEAN)
     | {"description": "A value of a variable. `1` and `1.0` are one; `true` and `1` are two."},

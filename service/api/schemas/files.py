@@ -154,3 +154,4 @@ class CasesUpload(_Csv):
     variables = _listing("With CSV: the variables whose posteriors are added. By default, all of them.")
     keep = _listing("With CSV: columns that are only passed through.")
     exact = _flag("With CSV: compute in fractions.")
+    discrete = _flag("With CSV: a grid's points are the only hypotheses.")

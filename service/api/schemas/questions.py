@@ -8,7 +8,7 @@ from marshmallow import ValidationError, post_load, validates_schema
 
 from service.api.schemas import fields
 from service.api.schemas.fields import (
-    OBSERVED,
+    CASE,
     PROBABILITY,
     ROWS,
     TEXT,
@@ -29,11 +29,16 @@ def exact() -> Custom:
     return fields.flag("Compute in fractions, and write each probability as text in lowest terms.")
 
 
+def discrete() -> Custom:
+    return fields.flag("A grid's points are the only hypotheses, so it is never `too-coarse`.")
+
+
 class Supposing(Strict):
     define = fields.definitions()
     override = source("Tables that stand in for those defining the same variables, this once.", required=False)
     do = Custom(fields.an_object, mapping(VALUE), "Interventions: each replaces a variable's table by a value.")
     exact = exact()
+    discrete = discrete()
 
 
 class Question(Supposing):
@@ -70,7 +75,7 @@ class JointQuestion(VariablesQuestion, Saving):
 
 
 class BatchQuestion(VariablesQuestion):
-    cases = Custom(fields.a_list, array(OBSERVED), "What was observed in each case.", required=True)
+    cases = Custom(fields.a_list, array(CASE), "What was observed in each case. Null is not observed.", required=True)
 
 
 class SummaryQuestion(Question):
@@ -164,6 +169,7 @@ class UpdateRequest(Strict):
     observations = observations()
     define = fields.definitions()
     exact = exact()
+    discrete = discrete()
     bayes_table = fields.flag("Show the working.")
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from marshmallow import ValidationError, missing, post_load
+from marshmallow import Schema, ValidationError, missing, post_load
 
 from service.api.schemas import fields
 from service.api.schemas.fields import (
@@ -22,6 +22,7 @@ from service.api.schemas.fields import (
 from service.probability import sources
 from service.probability.limits import budget
 from service.probability.problems import Problem, invalid, quoted, unknown_variable, within
+from service.probability.tables import grids
 from service.probability.tables import table as tables
 from service.probability.tables.rows import from_rows
 from service.probability.tables.samples import fitted, from_samples
@@ -83,10 +84,11 @@ class Table(Stored):
     fit = Custom(_fit, TEXT | {"enum": FITS}, "Fits the samples of one numeric variable to its `values`.")
     bandwidth = Custom(_bandwidth, NUMBER, "Of `kde`: the kernel's standard deviation. By default, Scott's rule.")
     components = fields.whole("Of `mixture`: how many normal curves.", 1, 100)
-    normalize = fields.flag("The last column holds counts or weights.", missing)
+    normalize = fields.flag("The last column holds counts or weights; or, with `weight`, a cut is meant.", missing)
     smoothing = fields.smoothing()
     rounded = fields.flag("Keep doubles with any exponent, not fractions.", missing)
     inexact = fields.flag("Refuse `exact` questions on it.", missing)
+    counted = fields.flag("Its probabilities are shares of observed cases, so it is never `too-coarse`.", missing)
 
     @post_load
     def build(self, data: dict[str, Any], **_: Any) -> tables.Table:
@@ -110,12 +112,14 @@ class Table(Stored):
                     data.get("rounded", False),
                 )
             elif way == "weight":
-                table = from_weight(given, variables, values, data[way])
+                table = from_weight(given, variables, values, data[way], data.get("normalize", False))
             elif "fit" in data:
                 options = {name: data[name] for name in ("bandwidth", "components") if name in data}
                 table = fitted(variables[0], values[variables[0]], data[way], data["fit"], smoothing, **options)
             else:
                 table = from_samples(given, variables, data[way], values, smoothing)
+        if data.get("counted") or (way == "samples" and data.get("fit", "histogram") == "histogram"):
+            table = grids.counted(table)
         stated = {name: data[name] for name in ("description", "inexact") if data.get(name)}
         return replace(table, **stated) if stated else table
 
@@ -209,11 +213,32 @@ class Model(Stored):
     tables = source("Its tables, stored or inline.")
     define = fields.definitions()
     labels = Custom(fields.object_of(fields.a_text), mapping(TEXT), "A display label for a variable.")
-    sources = Custom(fields.an_object, mapping({"type": "integer"}), "Ignored.")
+    sources = Custom(fields.an_object, mapping({"type": "integer"}), "Only if it would hold just these revisions.")
     graph = Custom(fields.an_object, {"type": "object"}, "Ignored.")
 
     @post_load
     def build(self, data: dict[str, Any], **_: Any) -> Any:
-        return sources.Model(
-            data["tables"], data.get("define", {}), data.get("labels", {}), data.get("description", "")
-        )
+        written = data["tables"], data.get("define", {}), data.get("labels", {}), data.get("description", "")
+        return sources.Model(*written, expected=data.get("sources"))
+
+
+class _Copy(Strict):
+    @post_load
+    def build(self, data: dict[str, Any], **_: Any) -> sources.Reference:
+        return data["from"]
+
+
+_FROM = Custom(fields.a_reference, _STORED, "`name` or `name@revision`, of the same kind.", required=True)
+Copy = _Copy.from_dict({"from": _FROM}, name="Copy")  # No attribute can be called `from`.
+Copy.__doc__ = "A revision that answers as another does, and goes on doing so: it promotes, and it rolls back."
+
+
+class OrCopy:
+    """Loads what a `PUT` stores: content, or the reference that it is to be copied from."""
+
+    def __init__(self, content: Schema) -> None:
+        self.content, self.copy = content, Copy()
+
+    def load(self, document: Any) -> Any:
+        is_copy = type(document) is dict and "from" in document
+        return (self.copy if is_copy else self.content).load(document)

@@ -22,6 +22,7 @@ from service.probability.limits import budget
 from service.probability.numbers import Rational
 from service.probability.problems import Problem, invalid, listed, quoted
 from service.probability.sources import Model
+from service.probability.tables import grids
 from service.probability.tables.rows import distinct_rows, from_weights
 from service.probability.tables.table import Table, check_names
 from service.probability.values import Domain, encode
@@ -195,7 +196,8 @@ class _Tally:
             raise invalid(f"Every row has an empty cell: {self.emptiest(columns)}.")
         domains, codes = [self.domains[c] for c in columns], [self.codes[c][rows] for c in columns]
         frame, _, ranks = distinct_rows(sheet.titles(given), sheet.titles(variables), domains, codes)
-        table = from_weights(frame, Rational(self.counts[rows]).totals(ranks, len(frame)), sheet.options.smoothing)
+        counts = Rational(self.counts[rows]).totals(ranks, len(frame))
+        table = grids.counted(from_weights(frame, counts, sheet.options.smoothing))
         if left_out := int(self.counts[~rows].sum()) + self.blank:
             total = self.counts.sum() + self.blank
             note = f"Rows with an empty cell were left out of {table.title}: {left_out} of {total}."

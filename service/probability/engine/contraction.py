@@ -24,13 +24,13 @@ from service.probability.engine.factors import (
     size_of,
 )
 from service.probability.engine.plans import ADVICE, Plan
+from service.probability.engine.underflow import LEAST_SAFE_LOG, UnderflowWatch
 from service.probability.integers import allow_exact, integers, is_affordable
 from service.probability.lazy import lazy
 from service.probability.limits import budget
 from service.probability.numbers import ONE, Numbers, Rational, Real
 
-TRUSTED = 1e-100  # A float result this large lost nothing that matters to underflow.
-LEAST_SAFE_LOG = -680.0
+TRUSTED = 1e-250  # A float result this large lost nothing that matters to underflow.
 # numpy lets go of the GIL in each step, and threads that trade it so often run at half speed. Short plans take turns.
 SHORT_OPERATIONS = 100_000_000
 _turn = threading.Lock()
@@ -55,6 +55,20 @@ class Evidence:
         if isinstance(scale, Rational) and not is_affordable(1, scale.bits, math.inf):
             scale = scale.real()
         return Evidence(self.fixed, (*self.factors, *factors), (*self.nodes, *nodes), scale, self.cases)
+
+    @staticmethod
+    def joined(several: Iterable["Evidence"]) -> "Evidence":
+        """All of them together, without their scales."""
+        fixed: dict[Axis, int] = {}
+        factors: list[Factor] = []
+        nodes: list[Node] = []
+        for evidence in several:
+            factors += evidence.factors
+            factors += [evidence.pin(axis) for axis in evidence.fixed if axis in fixed]
+            nodes += evidence.nodes
+            for axis, code in evidence.fixed.items():
+                fixed.setdefault(axis, code)
+        return Evidence(fixed, tuple(factors), tuple(nodes))
 
     def pin(self, axis: Axis) -> Factor:
         """What slicing a fixed axis does, as a factor."""
@@ -120,8 +134,12 @@ class Contraction:
         return arrays
 
     @lazy
+    def least_logs(self) -> list[float]:
+        return [factor.least_log for factor in self.factors]
+
+    @lazy
     def may_underflow(self) -> bool:
-        return sum([factor.least_log for factor in self.factors]) < LEAST_SAFE_LOG
+        return sum(self.least_logs) < LEAST_SAFE_LOG
 
     def safe_arithmetic(self, exact: bool) -> Arithmetic:
         return EXACT if exact else LOGS if self.may_underflow else FLOATS
@@ -150,22 +168,32 @@ class Contraction:
         return [math.log2(_denominator(factor)) for factor in self.factors]
 
     def run(
-        self, plan: Plan, arithmetic: Arithmetic, leaves: Sequence[Array] | None = None, keep_all: bool = False
+        self,
+        plan: Plan,
+        arithmetic: Arithmetic,
+        leaves: Sequence[Array] | None = None,
+        keep_all: bool = False,
+        watch: UnderflowWatch | None = None,
     ) -> list[Any]:
         operations, memory = self.cost(plan, arithmetic, keep_all)
         budget().spend(operations, memory, "The question", ADVICE)
         with _turn if operations < SHORT_OPERATIONS else nullcontext():
-            return plan.run(self.leaves(arithmetic) if leaves is None else leaves, arithmetic, keep_all)
+            return plan.run(self.leaves(arithmetic) if leaves is None else leaves, arithmetic, keep_all, watch)
 
-    def solve(self, plan: Plan, exact: bool, careful: bool) -> tuple[list[Any], Arithmetic]:
-        """In floats, and again in logs if the total (any entry of any result, if `careful`) may have underflowed."""
+    def run_in_floats(self, plan: Plan, leaves: Sequence[Array] | None = None) -> list[Any] | None:
+        """The slots, or None if underflow may have changed any entry of any result."""
+        watch = UnderflowWatch(self.least_logs) if self.may_underflow else None
+        slots = self.run(plan, FLOATS, leaves, watch=watch)
+        if watch and watch.has_underflowed and any(slots[slot].min() < TRUSTED for slot in plan.results):
+            return None
+        return slots
+
+    def solve(self, plan: Plan, exact: bool) -> tuple[list[Any], Arithmetic]:
+        """The slots, and the quickest arithmetic that got every entry right."""
         if exact:
             return self.run(plan, EXACT), EXACT
-        slots = self.run(plan, FLOATS)
-        least = min([slots[slot].min() for slot in plan.results]) if careful else slots[plan.results[0]].max()
-        if least >= TRUSTED or not self.may_underflow:
+        if slots := self.run_in_floats(plan):
             return slots, FLOATS
-        del slots
         return self.run(plan, LOGS), LOGS
 
     def numbers(self, array: Any, arithmetic: Arithmetic, without: Factor | None = None) -> Numbers:

@@ -8,8 +8,8 @@ import numpy as np
 
 from service.probability.arrays import Array
 from service.probability.cache import Cache
-from service.probability.engine.arithmetic import EXACT, FLOATS, Arithmetic
-from service.probability.engine.contraction import NOTHING, TRUSTED, Contraction, Evidence
+from service.probability.engine.arithmetic import Arithmetic
+from service.probability.engine.contraction import NOTHING, Contraction, Evidence
 from service.probability.engine.factors import (
     Axis,
     Factor,
@@ -101,7 +101,7 @@ class Engine:
             plan.multiply_out()
             return plan.backward(marginals) if marginals else plan
 
-        key = tuple(contraction.scopes), contraction.functions, keep, marginals
+        key = tuple(contraction.scopes), contraction.functions, keep, marginals, self.reused
         return _plans.get(key, make, lambda plan: 1000 + 1000 * len(plan.steps))
 
     def _sums(self, contraction: Contraction, keep: Scope, marginals: Scope) -> Plan:
@@ -117,17 +117,12 @@ class Engine:
                 return min(usual, searched(scopes, functions, keep, runs), key=Plan.operations_so_far)
         return usual
 
-    def joint(
-        self, axes: Scope, nodes: Iterable[Node], evidence: Evidence, exact: bool = False, careful: bool = True
-    ) -> Numbers:
-        """The probability of each combination of the axes together with the evidence, flat.
-
-        If `careful`, no entry underflows. Otherwise only their total is sure not to.
-        """
+    def joint(self, axes: Scope, nodes: Iterable[Node], evidence: Evidence, exact: bool = False) -> Numbers:
+        """The probability of each combination of the axes together with the evidence, flat."""
         keep = scope_of(axes)
         contraction = Contraction(nodes, evidence, keep)
         plan = self.plan(contraction, keep)
-        slots, arithmetic = contraction.solve(plan, exact, careful)
+        slots, arithmetic = contraction.solve(plan, exact)
         (root,) = plan.results
         return contraction.numbers(aligned(arithmetic.array(slots[root]), plan.scopes[root], keep).ravel(), arithmetic)
 
@@ -140,61 +135,43 @@ class Engine:
             return {axis: self.joint((axis,), [node], NOTHING).signs() > 0}
         if len(nodes) <= FEW_AXES:
             return {axis: self.possible({axis: node})[axis] for axis, node in nodes.items()}
-        flat, _ = self.marginals(list(nodes), list(nodes.values()), NOTHING, careful=True)
+        flat, _ = self.marginals(list(nodes), list(nodes.values()), NOTHING)
         return dict(zip(nodes, np.split(flat.signs() > 0, np.cumsum(shape_of(nodes))[:-1]), strict=True))
 
     def check(self, hazards: Iterable[Hazard], evidence: Evidence = NOTHING) -> None:
         """Raise the problem of the first hazard that is possible."""
         for hazard in hazards:
             if self.joint((), (), evidence.including([hazard.factor], hazard.nodes)).signs().any():
-                raise Problem(hazard.problem.code, hazard.problem.detail, *hazard.problem.place)
+                raise hazard.problem.anew()
 
     def marginals(
-        self,
-        axes: Sequence[Axis],
-        nodes: Sequence[Node],
-        evidence: Evidence,
-        exact: bool = False,
-        per: Scope = (),
-        careful: bool = False,
+        self, axes: Sequence[Axis], nodes: Sequence[Node], evidence: Evidence, exact: bool = False, per: Scope = ()
     ) -> tuple[Numbers, Numbers]:
         """Each axis's joint with the evidence, end to end; and the evidence's own.
 
-        `per` adds a last dimension. If `careful`, no entry underflows.
+        `per` adds a last dimension.
         """
         if len(axes) == 1 and not per:
-            joint = self.joint((axes[0],), nodes, evidence, exact, careful)
+            joint = self.joint((axes[0],), nodes, evidence, exact)
             return joint, joint.total()
-        is_usual = (
-            self.reused and not (exact or careful or per or evidence.factors) and 8 * len(axes) >= len(self.nodes)
-        )
+        is_usual = self.reused and not (exact or per or evidence.factors) and 8 * len(axes) >= len(self.nodes)
         if is_usual and self._standing and (found := self._standing.marginals(axes, evidence.fixed)):
             return found
         contraction, wanted = for_marginals(axes, nodes, evidence, per)
         try:
             plan = self.plan(contraction, per, wanted)
-            return _end_to_end(axes, contraction, plan, *contraction.solve(plan, exact, careful))
+            return _end_to_end(axes, contraction, plan, *contraction.solve(plan, exact))
         except Problem as problem:
             if problem.code != "too-large" or len(axes) == 1:
                 raise
         # Fewer variables have fewer ancestors, which may be within the limits where all of them are not.
         parts = slice(len(axes) // 2, None), slice(len(axes) // 2)
-        (later, total), (earlier, _) = (
-            self.marginals(axes[part], nodes[part], evidence, exact, per, careful) for part in parts
-        )
+        (later, total), (earlier, _) = (self.marginals(axes[part], nodes[part], evidence, exact, per) for part in parts)
         return concatenated([earlier, later]), total
 
     def marginals_by_case(
         self, axes: Sequence[Axis], nodes: Sequence[Node], evidence: Evidence, exact: bool, plan: Plan
     ) -> tuple[Numbers, Numbers]:
-        """Under a plan for evidence of this shape. A case that may have underflowed has the total 0."""
+        """As `marginals`, under a plan that was made for evidence of this shape."""
         contraction, _ = for_marginals(axes, nodes, evidence, plan.keep)
-        arithmetic = EXACT if exact else FLOATS
-        slots = contraction.run(plan, arithmetic)
-        if not exact:
-            root = plan.results[0]
-            is_doubtful = slots[root] < TRUSTED
-            if is_doubtful.mean() > 1 / 8:  # Too many to redo one by one.
-                return _end_to_end(axes, contraction, plan, *contraction.solve(plan, exact, careful=True))
-            slots[root] = np.where(is_doubtful, 0, slots[root])
-        return _end_to_end(axes, contraction, plan, slots, arithmetic)
+        return _end_to_end(axes, contraction, plan, *contraction.solve(plan, exact))

@@ -95,7 +95,9 @@ def _greedy(
         _, weight, vertex = entry
         if keys.get(vertex) is not entry:
             continue
-        cost += weight * sizes[vertex]
+        # A function is held as codes over its arguments, so its target adds nothing to the step.
+        targets = [functions[function][-1] for function in functions_of.get(vertex, ())]
+        cost += weight * sizes[vertex] // max(map(size, targets), default=1)
         if cost > bound:
             break
         if steps > allowed:

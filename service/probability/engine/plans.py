@@ -11,6 +11,7 @@ from service.probability.engine.arithmetic import FLOATS, Arithmetic
 from service.probability.engine.factors import Axis, Scope, size_of
 from service.probability.engine.ordering import HOPELESS
 from service.probability.engine.steps import Step, step
+from service.probability.engine.underflow import LEAST_SAFE_LOG, UnderflowWatch
 from service.probability.lazy import lazy
 from service.probability.limits import budget
 
@@ -61,7 +62,11 @@ class Plan:
         for axis in arguments:
             bucket = bucket_of(axis)
             if bucket is not own and axis.size < target.size and axis not in self.keep:
-                taken += [bucket.pop(n) for n in reversed(range(len(bucket))) if self.scopes[bucket[n]] == (axis,)]
+                weights = [
+                    slot for slot in bucket if slot not in self.functions and set(self.scopes[slot]) <= set(arguments)
+                ]
+                bucket[:] = [slot for slot in bucket if slot not in weights]
+                taken += weights
         return taken
 
     def multiply_out(self) -> "Plan":
@@ -188,11 +193,21 @@ class Plan:
                 held -= self.steps[slot - self.unit - 1][0].size
         return peak
 
-    def run(self, leaves: Iterable[Array], arithmetic: Arithmetic, keep_all: bool = False) -> list[Any]:
+    def run(
+        self,
+        leaves: Iterable[Array],
+        arithmetic: Arithmetic,
+        keep_all: bool = False,
+        watch: UnderflowWatch | None = None,
+    ) -> list[Any]:
         """The slots. Only the results are sure to be filled, unless `keep_all`."""
         slots: list[Any] = [*leaves, arithmetic.one]
         spent = self._spent if self.entries > WORTH_FREEING and not keep_all else repeat([])
+        floors = watch.floors if watch else []
         for (taken, left, right), unneeded in zip(self.steps, spent, strict=False):
+            if watch:
+                floor = floors[left] + floors[right]
+                floors.append(floor if floor >= LEAST_SAFE_LOG else watch.measure(slots, left, right))
             slots.append(
                 (taken.floats if arithmetic is FLOATS else taken.kernel(arithmetic))(slots[left], slots[right])
             )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from service.probability.engine.arithmetic import FLOATS
-from service.probability.engine.contraction import NOTHING, TRUSTED, Contraction
+from service.probability.engine.contraction import NOTHING, Contraction
 from service.probability.engine.factors import Axis, Node
 from service.probability.engine.plans import Plan
 from service.probability.numbers import Numbers, Real
@@ -41,8 +41,8 @@ class Standing:
                 leaves[n] = observed
         except KeyError:
             return None
-        slots = self.whole.run(self.plan, FLOATS, leaves)
-        if slots[self.root] < TRUSTED:
+        slots = self.whole.run_in_floats(self.plan, leaves)
+        if slots is None:
             return None
         total = slots[self.root] = slots[self.root].reshape(1)
         return Real(np.concatenate([slots[slot] for slot in picks])), Real(total)

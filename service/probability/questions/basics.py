@@ -14,8 +14,9 @@ from service.probability.events import Event, Indicator
 from service.probability.limits import budget
 from service.probability.numbers import Numbers
 from service.probability.problems import invalid, quoted, within
-from service.probability.questions.situation import Answer, Situation, impossible, log_of
+from service.probability.questions.situation import Answer, Situation, log_of
 from service.probability.questions.view import View
+from service.probability.tables import grids
 from service.probability.tables.rows import distinct_rows
 from service.probability.tables.table import Table, allow_rows
 from service.probability.values import Domain
@@ -31,6 +32,7 @@ def probability(situation: Situation, event: Event) -> Answer:
 
 def probability_of(situation: Situation, event: Indicator) -> Answer:
     engine, evidence = situation.network.engine, situation.evidence
+    situation.refuse_outgrown(event.nodes)
     if event.hazards:
         with within("event"):
             engine.check(event.hazards, evidence)
@@ -54,7 +56,7 @@ def joint(situation: Situation, names: Sequence[str] | None, per: Sequence[str] 
     codes, weights = outcomes.possible(network.engine, view.axes, view.nodes, situation.evidence, situation.exact)
     count = len(next(iter(codes.values()))) if codes else int(weights.signs().any())
     if not count:
-        raise impossible()
+        raise situation.impossible()
     allow_rows(count, len(view.variables) + 1, "The answer", FEWER)
     columns = view.decode(codes, count)
     domains = [variable.domain for variable in view.variables]
@@ -62,9 +64,14 @@ def joint(situation: Situation, names: Sequence[str] | None, per: Sequence[str] 
         holders, ranks = ranked(columns[position])
         domains[position], columns[position] = (Domain(domains[position].decode(columns[position][holders])), ranks)
     frame, holders, _ = distinct_rows(per, names, domains, columns)
-    table = Table(frame, weights[holders].normalized(frame.starts()))
+    table = Table(frame, weights[holders].normalized(frame.starts()), inexact=bool(network.inexact))
+    sources = [network.placements[name].table for name in names if name in network.placements]
+    if all(source.counted for source in sources) and len(sources) == len(names):
+        table = grids.counted(table)
+    notes = situation.judge_posteriors(view.variables)
     if missing := frame.missing_given():
-        table = replace(table, notes=(f"Impossible combinations, such as {missing}, have no rows.",))
+        notes.append(f"Impossible combinations, such as {missing}, have no rows.")
+    table = replace(table, notes=tuple(notes))
     return {"distribution": table, **situation.about_evidence(weights.total())}
 
 

@@ -11,11 +11,12 @@ from service.probability.engine.contraction import Evidence
 from service.probability.engine.factors import Axis, indicator, shape_of
 from service.probability.engine.inference import PLANNING_OPERATIONS, for_marginals
 from service.probability.engine.plans import Plan
-from service.probability.events import observed
+from service.probability.events import Finding, findings, observed
 from service.probability.limits import budget
 from service.probability.problems import Problem, invalid
+from service.probability.questions import conflicts
 from service.probability.questions.basics import Marginals
-from service.probability.questions.situation import Answer, Situation, impossible
+from service.probability.questions.situation import Answer, Situation
 from service.probability.tables.table import allow_rows
 from service.probability.values import encode
 from service.probability.written import write_numbers
@@ -24,16 +25,21 @@ GROUP = 32  # Cases that observe the same variables are worth a plan of their ow
 CHUNK_ENTRIES = 2**21  # Held at once for a chunk of cases.
 CHUNK_OPERATIONS_PER_STEP = 100_000  # A chunk that does less spends its time on calls, so it may hold more.
 Result = Answer | Problem
+_IMPOSSIBLE = Problem("impossible-evidence", "")  # It stands for a refusal that is yet to be worded.
 Stack = Callable[[Array, Axis], Evidence]  # Some of a group's cases, as evidence along an axis.
 
 
 def batch(situation: Situation, names: Sequence[str] | None, cases: Sequence[Any]) -> list[Result]:
     """For each case, its marginals and the log of its probability (with what all cases share), or its problem."""
     budget().allow("max_cases", len(cases), "The batch has {} cases", "Send it in parts.")
+    cases = [_without_nulls(case) if type(case) is dict and None in case.values() else case for case in cases]
     scorer = _Scorer(situation, names, len(cases))
     groups: dict[Any, list[int]] = {}
     for position, case in enumerate(cases):
         groups.setdefault(tuple(case) if type(case) is dict else None, []).append(position)
+    known = situation.network.variables
+    situation.refuse_outgrown(scorer.layout.nodes)
+    situation.refuse_outgrown(known[name].node for group in groups for name in group or () if name in known)
     results: dict[int, Result] = {}
     others: list[int] = []
     for observed_names, positions in groups.items():
@@ -43,10 +49,27 @@ def batch(situation: Situation, names: Sequence[str] | None, cases: Sequence[Any
         else:
             others += positions
     results.update(zip(others, scorer.assorted([cases[position] for position in others]), strict=True))
+    _name_conflicts(situation, cases, results)
     return [
         _placed(result, position) if isinstance(result := results[position], Problem) else result
         for position in range(len(cases))
     ]
+
+
+def _without_nulls(case: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in case.items() if value is not None}
+
+
+def _name_conflicts(situation: Situation, cases: Sequence[Any], results: dict[int, Result]) -> None:
+    """The impossible cases share one allowance for the search, which goes to the earliest."""
+    account, network = budget(), situation.network
+    end = account.operations + conflicts.SEARCH_OPERATIONS
+    for position in sorted(position for position, result in results.items() if result is _IMPOSSIBLE):
+
+        def of_case(case: Any = cases[position]) -> list[Finding]:
+            return [*findings(network, case, None), *situation.findings()]
+
+        results[position] = conflicts.impossible(network, of_case, end - account.operations)
 
 
 def _placed(problem: Problem, position: int) -> Problem:
@@ -138,10 +161,7 @@ class _Scorer:
         for start in range(0, count, axis.size):
             rows = np.arange(start, start + axis.size)
             # The last chunk is filled up with repeats, and so all have the one plan.
-            chunk = self._scored(stack(rows % count, axis), plan)
-            results += [
-                result or self._alone(single(row)) for row, result in zip(rows[rows < count], chunk, strict=False)
-            ]
+            results += self._scored(stack(rows % count, axis), plan)[: count - start]
         return results
 
     def _chunk_plan(self, count: int, stack: Stack, single: Callable[[int], Evidence]) -> Plan | None:
@@ -174,12 +194,11 @@ class _Scorer:
 
     def _alone(self, evidence: Evidence) -> Result:
         try:
-            return self._scored(evidence)[0] or impossible()
+            return self._scored(evidence)[0]
         except Problem as problem:
             return _own_problem(problem)
 
-    def _scored(self, evidence: Evidence, plan: Plan | None = None) -> list[Answer | None]:
-        """None for a case whose probability is 0 or, in a chunk, too small to trust."""
+    def _scored(self, evidence: Evidence, plan: Plan | None = None) -> list[Result]:
         layout, evidence = self.layout, self._with_shared(evidence)
         engine = self.network.engine
         if plan is None:
@@ -191,7 +210,7 @@ class _Scorer:
             {"marginals": layout.keyed(cells), "log_evidence": log} for log in (totals * evidence.scale).logs().tolist()
         ]
         return [
-            document if is_possible else None
+            document if is_possible else _IMPOSSIBLE
             for document, is_possible in zip(documents, totals.signs().tolist(), strict=True)
         ]
 

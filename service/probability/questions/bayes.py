@@ -1,6 +1,6 @@
 """From a prior and observations to a posterior, with the working."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from service.probability.arrays import Array, ranked, row_keys, unravelled
 from service.probability.engine.contraction import NOTHING, Evidence
 from service.probability.engine.factors import Scope, shape_of, size_of
 from service.probability.engine.outcomes import FEWER
-from service.probability.events import with_likelihood
+from service.probability.events import Finding, with_likelihood
 from service.probability.limits import budget
 from service.probability.network import Network
 from service.probability.numbers import ONE, WHOLE, Numbers
@@ -97,11 +97,12 @@ def _matches(frame: Frame, codes: Sequence[Array]) -> Array:
 def bayes(
     network: Network, observations: Sequence[Observation], names: Sequence[str] | None, exact: bool, working: bool
 ) -> Answer:
+    """A prior that has outgrown its grid is no fault, since the observations may bring it back."""
     is_one_table = len(set(network.placements.values())) == 1
     if not is_one_table and size_of(View(network, network.select(names)).axes) > budget().limits.max_entries:
         # Too many combinations, but the possible ones may be few: as one table, they are one axis.
-        network = Network([basics.joint(Situation(network, NOTHING, exact), None)["distribution"]])
-    hypotheses = Hypotheses(Situation(network, NOTHING, exact), names)
+        network = Network([basics.joint(Situation(network, NOTHING, exact, discrete=True), None)["distribution"]])
+    hypotheses = Hypotheses(Situation(network, NOTHING, exact, discrete=True), names)
     frame, view = hypotheses.frame, hypotheses.view
     allow_rows(len(frame), len(frame.names) + (8 if working else 1), "The answer", "Use coarser grids.")
     # Likelihoods over the same axes are multiplied as they come, so memory does not grow with their number.
@@ -114,10 +115,18 @@ def bayes(
     evidence = Evidence()
     for product in products.values():
         evidence = with_likelihood(evidence, product.axes, product.numbers, product.nodes)
-    situation = Situation(network, evidence, exact)
+
+    def findings() -> Iterator[Finding]:
+        for position, observation in enumerate(observations):
+            likelihood = _likelihood(network, hypotheses, observation, exact=False)
+            alone = with_likelihood(NOTHING, likelihood.axes, likelihood.numbers, likelihood.nodes)
+            yield Finding(f"observations/{position}{observation.summary}", alone)
+
+    situation = Situation(network, evidence, exact, findings=findings)
     joint = network.engine.joint(view.axes, view.nodes, evidence, exact)[hypotheses.positions]
     total = situation.possible(joint.total())
-    posterior = Table(frame, joint.normalized(WHOLE))
+    inexact = bool(network.inexact) or any(each.table and each.table.inexact for each in observations)
+    posterior = Table(frame, joint.normalized(WHOLE), inexact=inexact)
     answer = {"distribution": posterior, **situation.about_evidence(total)}
     if working:
         answer["bayes_table"] = _working(hypotheses, list(products.values()), joint * evidence.scale, posterior, exact)

@@ -34,7 +34,7 @@ def dependence(situation: Situation, target_name: str, names: Sequence[str] | No
         budget().spend(60 * entries, 80 * entries, "The question", "Name fewer variables.")
         evidence = situation.evidence.including((), [target.node])
         joints, by_target = network.engine.marginals(
-            layout.axes, layout.nodes, evidence, situation.exact, scope_of([target.axis]), careful=True
+            layout.axes, layout.nodes, evidence, situation.exact, scope_of([target.axis])
         )
         information, independent = _information(joints / total, by_target / total, layout)
     order = np.argsort(-information, kind="stable").tolist()

@@ -17,7 +17,7 @@ from service.probability.network import Network, Placement
 from service.probability.numbers import ONE, WHOLE, ZERO, Numbers, Rational, choose
 from service.probability.problems import invalid, listed, quoted, unknown_variable, within
 from service.probability.questions.basics import probability_of
-from service.probability.questions.situation import Answer, Situation, impossible
+from service.probability.questions.situation import Answer, Situation
 from service.probability.sources import replaced
 from service.probability.tables.rows import distinct_rows
 from service.probability.tables.table import Frame, Table
@@ -44,6 +44,9 @@ def curve(
     """Both probabilities are linear in the entry, so its two extremes settle them."""
     with within("parameter"):
         table, codes = _entry(network, parameter)
+    if network.outgrown:
+        as_it_stands = situation_in(network)
+        as_it_stands.refuse_outgrown(_indicator(as_it_stands, event).nodes)
     ends = []
     for extreme in _extremes(table, codes):
         situation = situation_in(Network(replaced(network.parts, [extreme])))
@@ -53,7 +56,7 @@ def curve(
         ends.append((joint[1:], joint.total()))
     (b, d), (top, bottom) = ends
     if not (d + bottom).signs().any():
-        raise impossible()
+        raise situation_in(network).impossible()
     # A common factor cancels, and keeps the coefficients from underflowing with the evidence.
     unit = ONE if situation.exact or abs((d + bottom).logs().item()) < 600 else d + bottom
     coefficients = {"a": top - b, "b": b, "c": bottom - d, "d": d}
@@ -147,7 +150,7 @@ def ranking(situation_in: Callable[[Network], Situation], network: Network, even
     tables = {p: _completed(p.table) for p in dict.fromkeys(network.placements.values()) if p.table.frame.width > 1}
     involved = [placement for placement in tables if placement.factor in leaf_of]
     plan = network.engine.plan(contraction, keep).copy().backward(leaves=[leaf_of[p.factor] for p in involved])
-    slots, arithmetic = contraction.solve(plan, situation.exact, careful=True)
+    slots, arithmetic = contraction.solve(plan, situation.exact)
     joint = contraction.numbers(slots[plan.results[0]], arithmetic)
     total = joint.total()
     fails, holds = joint[:1] / (total * total), joint[1:] / (total * total)

@@ -1,14 +1,17 @@
 """What every question starts from, and the parts that their answers share."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from service.probability.engine.contraction import NOTHING, Evidence
+from service.probability.engine.factors import Node, ancestry
+from service.probability.events import Finding
 from service.probability.network import Network
 from service.probability.numbers import ONE, Numbers, Rational, Real
 from service.probability.problems import Problem, invalid
+from service.probability.questions import conflicts
 from service.probability.variables import Variable
 from service.probability.written import write_fractions
 
@@ -22,6 +25,8 @@ class Situation:
     network: Network
     evidence: Evidence = NOTHING
     exact: bool = False
+    discrete: bool = False  # A grid's points are the only hypotheses.
+    findings: Callable[[], Iterable[Finding]] = tuple  # The evidence in pieces, which only a refusal needs.
 
     def __post_init__(self) -> None:
         if self.exact and self.network.inexact:
@@ -34,14 +39,41 @@ class Situation:
         variables = self.network.select(names, field)
         if self.network.has_hazards:
             self.network.engine.check([hazard for variable in variables for hazard in variable.hazards], self.evidence)
+        self.refuse_outgrown(variable.node for variable in variables)
         return variables
+
+    def refuse_outgrown(self, nodes: Iterable[Node]) -> None:
+        """Refuses a distribution that has outgrown its grid, if these nodes or the evidence depend on it."""
+        if self.discrete or not self.network.outgrown:
+            return
+        for factor in ancestry([*nodes, *self.evidence.nodes]):
+            if factor in self.network.outgrown:
+                raise self.network.outgrown[factor].anew()
+
+    def judge_posteriors(self, variables: Sequence[Variable]) -> list[str]:
+        """Refuses a grid that the evidence outgrows, if these variables depend on it. Returns notes on the others."""
+        if self.discrete or self.evidence is NOTHING or not self.network.grids:
+            return []
+        informed = set(ancestry(self.evidence.nodes)).intersection(ancestry(each.node for each in variables))
+        notes = []
+        for grid, placement in self.network.grids:
+            if placement.factor in informed:
+                variable = self.network.variables[grid.variable].on_own_axis()
+                marginal = self.network.engine.joint((variable.axis,), [variable.node], self.evidence)
+                if problem := grid.outgrown(marginal):
+                    raise problem
+                notes += grid.notes_on_ends(marginal)
+        return notes
+
+    def impossible(self) -> Problem:
+        return conflicts.impossible(self.network, self.findings, conflicts.SEARCH_OPERATIONS)
 
     def total(self) -> Numbers:
         return self.possible(self.network.engine.joint((), (), self.evidence, self.exact))
 
     def possible(self, total: Numbers) -> Numbers:
         if not total.signs().any():
-            raise impossible()
+            raise self.impossible()
         return total
 
     def write(self, number: Numbers) -> Any:
@@ -64,10 +96,6 @@ def log_of(number: Numbers) -> float | None:
     real = number.real()
     log = math.log(mantissa) + real.scales.item() if (mantissa := real.mantissas.item()) else -math.inf
     return log if math.isfinite(log) else None
-
-
-def impossible() -> Problem:
-    return Problem("impossible-evidence", "What was observed has probability 0, so nothing can be concluded from it.")
 
 
 def not_exact(what: str) -> Problem:

@@ -15,6 +15,7 @@ from service.probability.values import Domain, ascending
 from service.probability.written import write_cells
 
 TOLERANCE = 1e-12  # So that rounding neither breaks a tie nor keeps a cdf from reaching 1/3.
+HALF = Fraction(1, 2)
 
 
 def summary(situation: Situation, name: str, quantiles: Sequence[Fraction], interval: Fraction, cdf: bool) -> Answer:
@@ -29,13 +30,15 @@ def summary(situation: Situation, name: str, quantiles: Sequence[Fraction], inte
     exact_mode = isinstance(probabilities, Rational)
     mode = probabilities.parts[0].argmax() if exact_mode else np.argmax(floats >= floats.max() * (1 - TOLERANCE))
     positive = floats[floats > 0]
-    answer = {"mode": domain.values[mode], "entropy": float(0 - (positive * np.log2(positive)).sum())}
+    answer: Answer = {"mode": domain.value(int(mode)), "entropy": float(0 - (positive * np.log2(positive)).sum())}
     if domain.numeric:
         answer |= _moments(domain.numbers, probabilities)
         answer |= _order_statistics(domain, probabilities, quantiles, interval, cdf, situation.exact)
     elif quantiles or cdf:
         detail = f"{quoted(name)} is not numeric, so it has no quantiles and no cdf."
         raise invalid(detail, "quantiles" if quantiles else "cdf")
+    if notes := situation.judge_posteriors([variable]):
+        answer["notes"] = notes
     return answer | situation.about_evidence(total)
 
 
@@ -60,21 +63,34 @@ def _order_statistics(
 ) -> Answer:
     order = ascending(domain.numbers)
     ordered = probabilities[order]
-    cumulative = ordered.cumulative() if isinstance(ordered, Rational) else _cumulative(ordered)
     possible = np.flatnonzero(ordered.signs())
-    reached = cumulative.floats()[possible]
     tail = (1 - interval) / 2
-    levels = np.array([float(level) for level in (Fraction(1, 2), tail, 1 - tail, *quantiles)])
-    found = np.minimum(np.searchsorted(reached, levels - TOLERANCE), len(possible) - 1)
+    found = _quantiles(ordered[possible], [HALF, tail, 1 - tail, *quantiles])
     median, low, high, *rest = domain.decode(order[possible[found]])
     answer: Answer = {"median": median, "quantiles": rest, "interval": [low, high]}
     if cdf:
         allow_rows(len(order), 2, "The cdf")
-        answer["cdf"] = list(zip(domain.decode(order), write_cells(cumulative, exact), strict=True))
+        answer["cdf"] = list(zip(domain.decode(order), write_cells(_cumulative(ordered), exact), strict=True))
     return answer
 
 
+def _quantiles(probabilities: Numbers, levels: Sequence[Fraction]) -> Array:
+    """The first position at which the cdf reaches each level. Near 1 a cdf has no digits left to tell levels
+    apart, so each is found from its nearer tail."""
+    log_tails = np.array([_log(min(level, 1 - level)) for level in levels])
+    from_below = np.searchsorted(_cumulative(probabilities).logs(), log_tails - TOLERANCE)
+    left_above = np.searchsorted(_cumulative(probabilities[::-1]).logs(), log_tails + TOLERANCE, "right")
+    from_above = len(probabilities) - 1 - left_above
+    return np.where([level <= HALF for level in levels], from_below, from_above)
+
+
+def _log(fraction: Fraction) -> float:
+    return math.log(fraction.numerator) - math.log(fraction.denominator) if fraction else -math.inf
+
+
 def _cumulative(probabilities: Numbers) -> Numbers:
+    if isinstance(probabilities, Rational):
+        return probabilities.cumulative()
     sums: Array = np.cumsum(probabilities.floats(), dtype=np.longdouble)
     floats = (sums / sums[-1]).astype(float)
     if probabilities.real().plain:

@@ -122,6 +122,7 @@ class Table:
     probabilities: Numbers
     description: str = ""
     inexact: bool = False  # Made by a formula or a fit that has no result in fractions.
+    counted: bool = False  # Its probabilities are shares of observed cases, so its values are never a grid.
     notes: tuple[str, ...] = field(default=())  # What was done to the input. Not part of the content.
 
     @property
@@ -165,6 +166,14 @@ class Table:
             return numbers
         return numbers.placed(row_keys(frame.listed, frame.sizes, len(frame)), math.prod(frame.sizes))
 
+    def marginal(self, variable: str) -> Numbers:
+        """Of one of a distribution's variables."""
+        frame = self.frame
+        if len(frame.names) == 1:
+            return self.dense()
+        position = frame.names.index(variable)
+        return self.numbers(exact=False).totals(frame.codes()[position], frame.sizes[position])
+
     def document(self, exact: bool = False) -> dict[str, Any]:
         frame = self.frame
         allow_rows(len(frame), len(frame.names) + 1, text=frame.text_bytes())
@@ -176,6 +185,10 @@ class Table:
         document["rows"] = list(zip(*frame.columns(), cells, strict=True))
         if self.is_rounded and str in set(map(type, cells)):
             document["rounded"] = True
+        if self.inexact:
+            document["inexact"] = True
+        if self.counted:
+            document["counted"] = True
         if self.description:
             document["description"] = self.description
         return document

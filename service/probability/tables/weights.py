@@ -8,10 +8,11 @@ import numpy as np
 from service.probability.engine.factors import Axis, Node, scope_of, shape_of
 from service.probability.expressions.evaluation import Evaluation, undefined
 from service.probability.expressions.operators import STORED
-from service.probability.expressions.syntax import parse
-from service.probability.expressions.terms import Kind
+from service.probability.expressions.syntax import Tree, parse
+from service.probability.expressions.terms import Kind, Term
 from service.probability.integers import bit_length, is_affordable
 from service.probability.numbers import Rational
+from service.probability.tables.cutoffs import refuse_cut_off
 from service.probability.tables.rows import complete_frame, from_weights
 from service.probability.tables.table import Table
 from service.probability.values import Domain
@@ -19,16 +20,25 @@ from service.probability.variables import Variable
 from service.probability.written import EXACT_TABLE_OPERATIONS
 
 
-def from_weight(given: Sequence[str], variables: Sequence[str], values: Mapping[str, Domain], weight: str) -> Table:
+def from_weight(
+    given: Sequence[str], variables: Sequence[str], values: Mapping[str, Domain], weight: str, normalize: bool = False
+) -> Table:
+    """With `normalize`, even a named distribution is only a weight, and may be cut off."""
     frame = complete_frame(given, variables, [values[name] for name in (*given, *variables)])
     grid = {name: Variable(name, values[name], Axis(len(values[name])), Node((), ())) for name in frame.names}
     axes = scope_of(variable.axis for variable in grid.values())
-    column = Evaluation(grid, split=False)(parse(weight), STORED)
-    term = column.over(axes).as_weight().rearranged(np.ravel, shape_of(axes) or (1,))
+
+    def at_every_row(tree: Tree) -> Term:
+        return Evaluation(grid, split=False)(tree, STORED).over(axes).rearranged(np.ravel, shape_of(axes) or (1,))
+
+    tree = parse(weight)
+    term = at_every_row(tree).as_weight()
     if term.worst > Kind.TEXT:
         row = int(np.argmax(term.kinds > Kind.TEXT))
         raise undefined(Kind(term.kinds[row]), f" at {frame.describe_row(row)}")
     weights = term.numbers
+    if not normalize:
+        refuse_cut_off(frame, tree, lambda part: at_every_row(part).numbers, weights)
     if isinstance(weights, Rational) and not _has_short_denominator(weights):
         weights = weights.real()
     return replace(from_weights(frame, weights), inexact=not isinstance(weights, Rational))

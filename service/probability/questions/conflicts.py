@@ -1,0 +1,48 @@
+"""Naming the observations that make evidence impossible."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from service.probability.engine.contraction import Evidence
+from service.probability.events import Finding
+from service.probability.limits import budget
+from service.probability.network import Network
+from service.probability.problems import Problem
+
+SEARCH_OPERATIONS = 1_000_000_000  # A refusal should come quickly, so a request searches for about a second at most.
+OPERATIONS_PER_TRY, OPERATIONS_PER_TABLE = 100_000, 30_000  # Mostly planning, which each set of findings needs anew.
+MOST_NAMED = 20
+
+
+def impossible(network: Network, findings: Callable[[], Iterable[Finding]], operations: float) -> Problem:
+    """The refusal of evidence that has probability 0, naming as few findings as `operations` allow."""
+    conflict: list[Finding] = []
+    with budget().attempt(operations):
+        conflict += list(findings())
+        _shrink(network, conflict)
+    detail = "What was observed has probability 0, so nothing can be concluded from it."
+    names = [finding.name for finding in conflict[:MOST_NAMED]]
+    if len(conflict) > MOST_NAMED:
+        names.append(f"and {len(conflict) - MOST_NAMED:,} more")
+    if conflict:
+        detail += f" {'This cannot happen' if len(conflict) == 1 else 'These conflict'}: {'; '.join(names)}."
+    return Problem("impossible-evidence", detail)
+
+
+def _shrink(network: Network, conflict: list[Finding]) -> None:
+    """Delta debugging: drop ever smaller blocks, wherever the rest are still impossible.
+
+    The list is changed in place, so it holds a true conflict whenever the search is cut short.
+    """
+    size = len(conflict)
+    while size > 1:
+        size //= 2
+        for start in reversed(range(0, len(conflict), size)):
+            rest = conflict[:start] + conflict[start + size :]
+            if rest and not _is_possible(network, rest):
+                conflict[:] = rest
+
+
+def _is_possible(network: Network, findings: Sequence[Finding]) -> bool:
+    budget().spend(OPERATIONS_PER_TRY + OPERATIONS_PER_TABLE * (len(network.parts) + len(findings)), 0, "The search")
+    evidence = Evidence.joined(finding.evidence for finding in findings)
+    return bool(network.engine.joint((), (), evidence).signs().any())
