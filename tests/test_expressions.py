@@ -216,3 +216,15 @@ def test_densities_agree_with_scipy(shared_api, formula, reference):
             reply.refused("impossible-evidence")
         else:
             assert reply.ok()["log_evidence"] == pytest.approx(reference(x), rel=1e-10, abs=1e-12)
+
+
+def test_an_object_observes_the_true_value_of_a_rounded_definition(shared_api):
+    body = {"source": {"variables": ["X"], "rows": [[0, 0.5], [1, 0.5]]}, "define": {"Y": "1 + exp(-50) * X"}}
+    alone = shared_api.answer("marginals", **body, variables=["X"], given={"Y": 1})
+    batch = shared_api.answer("batch", **body, variables=["X"], cases=[{"Y": 1}] * 2)["results"]
+    assert [answer["marginals"]["X"] for answer in (alone, *batch)] == [{"0": 1, "1": 0}] * 3
+
+
+def test_a_definition_that_is_never_defined_is_pointed_at(shared_api):
+    body = {"source": {"variables": ["X"], "rows": [[0, 1]]}, "define": {"Y": "1 / X"}}
+    shared_api.ask("joint", **body).refused("bad-expression", "divides by zero", pointer="/define/Y")

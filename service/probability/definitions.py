@@ -12,7 +12,7 @@ from service.probability.engine.inference import Engine
 from service.probability.expressions.terms import Kind, Term
 from service.probability.limits import budget
 from service.probability.numbers import NOISE, SMALLEST
-from service.probability.problems import Problem, quoted
+from service.probability.problems import Problem, quoted, within
 from service.probability.sources import Definition
 from service.probability.values import ComputedDomain, Domain, spelling
 from service.probability.variables import Column, Origins, Variable
@@ -56,15 +56,17 @@ class Defined(Variable):
 
 def defined(definition: Definition, result: Column, engine: Engine) -> Defined:
     """Over one axis it is only another column. Over several, its distinct values get an axis."""
-    home = result.collapsed() if len(result.axes) > 1 else result
+    with within(*definition.place):
+        home = result.collapsed() if len(result.axes) > 1 else result
+        axis = home.axes[0] if home.axes else Axis(1)
+        budget().keep(BYTES_PER_VALUE * axis.size, "The definition", "Use fewer values, or fewer definitions.")
+        values, codes = home.term.distinct(home.shape)
     hazards = home.hazards(f"The definition of {quoted(definition.name)}", definition.place)
-    axis = home.axes[0] if home.axes else Axis(1)
-    budget().keep(BYTES_PER_VALUE * axis.size, "The definition", "Use fewer values, or fewer definitions.")
-    values, codes = home.term.distinct(home.shape)
     count = int(np.broadcast_to(values.kinds <= Kind.TEXT, values.shape).sum())  # The undefined come last.
     if not count:
         engine.check(hazards)
-    domain = _listable(values[:count].domain(), definition.name)
+    with within(*definition.place):
+        domain = _listable(values[:count].domain(), definition.name)
     is_own = home is not result and count == axis.size
     node = home.nodes[0] if len(home.nodes) == 1 else Node((), home.nodes)
     own_codes = None if is_own else np.where(codes < count, codes, 0)

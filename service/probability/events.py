@@ -20,6 +20,7 @@ from service.probability.engine.factors import (
     indicator,
 )
 from service.probability.expressions.evaluation import undefined
+from service.probability.expressions.operators import needs_true_values
 from service.probability.expressions.splitting import evaluated
 from service.probability.expressions.syntax import Tree, conjunction, parse
 from service.probability.expressions.terms import Kind
@@ -138,6 +139,11 @@ def _observed_values(network: Network, event: Mapping[str, Any], check_hazards: 
             variable = network.variable(name).whole
             if variable.hazards and check_hazards:
                 network.engine.check(variable.hazards, Evidence(fixed, tuple(factors), tuple(nodes)))
+            if needs_true_values(variable.domain, _as_list(values)):
+                column = truth_column(event_tree({name: values}, network.variables), network.variables)
+                factors.append(indicator(column.axes, column.truths()))
+                nodes += column.nodes
+                continue
             own = variable.on_own_axis()
             code = None if type(values) is list else variable.domain.find(values)
             if code is not None and own.axis.size > 1:

@@ -65,8 +65,7 @@ class Network:
             if isinstance(part, Table):
                 self._add_table(part)
             else:
-                with within(*part.place):
-                    self._add_definition(part)
+                self._add_definition(part)
         self._prune()
         self.variables = {name: self.variables[name] for part in parts for name in part.variables}
         self.engine = Engine(self._nodes, reused)
@@ -169,7 +168,9 @@ class Network:
             self.placements[name] = placement
 
     def _add_definition(self, definition: Definition) -> None:
-        variable = defined(definition, evaluated(definition.tree, self.variables), self.engine)
+        with within(*definition.place):
+            result = evaluated(definition.tree, self.variables)
+        variable = defined(definition, result, self.engine)
         self._nodes.append(variable.node)
         self.variables[definition.name] = variable
 

@@ -184,9 +184,11 @@ def needs_true_values(domain: Domain, values: list[Any]) -> bool:
 
     A long number can only be a copy of a listed value, so it is looked up as written.
     """
-    if not (isinstance(domain, ComputedDomain) and isinstance(domain.numbers, Estimate)):
-        return False
-    return all(is_number(value) and _digits(value) <= SHORT_DIGITS for value in values)
+    return is_rounded(domain) and all(is_number(value) and _digits(value) <= SHORT_DIGITS for value in values)
+
+
+def is_rounded(domain: Domain) -> bool:
+    return isinstance(domain, ComputedDomain) and isinstance(domain.numbers, Estimate)
 
 
 def _digits(number: Any) -> int:

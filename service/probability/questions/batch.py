@@ -12,6 +12,7 @@ from service.probability.engine.factors import Axis, indicator, shape_of
 from service.probability.engine.inference import PLANNING_OPERATIONS, for_marginals
 from service.probability.engine.plans import Plan
 from service.probability.events import Finding, findings, observed
+from service.probability.expressions.operators import is_rounded
 from service.probability.limits import budget
 from service.probability.problems import Problem, invalid
 from service.probability.questions import conflicts
@@ -103,6 +104,8 @@ class _Scorer:
             return None
         columns: dict[Axis, Array] = {}
         for variable, column in zip(variables, zip(*map(dict.values, cases), strict=True), strict=True):
+            if is_rounded(variable.domain):
+                return None
             try:
                 codes = encode(variable.name, column, variable.domain)[1]
             except Problem:
