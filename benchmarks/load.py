@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import Any, NamedTuple
 
-from service.api.examples import DISEASE, POSITIVE, TEST
+from service.api.endpoints.examples import DISEASE, POSITIVE, TEST
 from tests.support.postgres import Postgres, programs
 from tests.support.server import Server
 

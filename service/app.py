@@ -2,12 +2,13 @@
 
 from flask import Flask, request
 
-from service.api import batch, bayes, model_tables, openapi, pages, probes, questions, stored
-from service.api.access import Access, Gate
-from service.api.context import Service
-from service.api.errors import error_response
-from service.api.log import ROUTE
-from service.api.monitoring import Monitor
+from service.api.endpoints import batch, bayes, model_tables, pages, probes, questions, stored
+from service.api.http import openapi
+from service.api.http.access import Access, Gate
+from service.api.http.context import Service
+from service.api.http.errors import error_response
+from service.api.http.log import ROUTE
+from service.api.http.monitoring import Monitor
 from service.settings import Settings
 from service.store.catalog import Catalog
 from service.store.database import Database
@@ -38,16 +39,15 @@ def create_app(settings: Settings) -> Flask:
 
 
 def _guard(app: Flask, gate: Gate) -> None:
-    """A view that does not say what access it needs takes a write key."""
+    """A handler that does not say what access it needs takes a write key."""
     needs = {
-        endpoint: Access.PAGE if endpoint.startswith("pages.") else getattr(view, "access", Access.WRITE)
-        for endpoint, view in app.view_functions.items()
+        endpoint: Access.PAGE if endpoint.startswith("pages.") else getattr(handler, "access", Access.WRITE)
+        for endpoint, handler in app.view_functions.items()
     }
-    current_request = request._get_current_object  # type: ignore[attr-defined]
 
     @app.before_request
     def admit() -> None:
-        current = current_request()
-        if rule := current.url_rule:
-            current.environ[ROUTE] = rule.rule
-        gate.admit(current.environ, needs[rule.endpoint] if rule else Access.PAGE)
+        environ, rule = request.environ, request.url_rule
+        if rule:
+            environ[ROUTE] = rule.rule
+        gate.admit(environ, needs[rule.endpoint] if rule else Access.PAGE)

@@ -17,9 +17,9 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
 from service import worker
-from service.api.access import is_local
-from service.api.log import JsonFormatter
-from service.probability.limits import MIB
+from service.api.http.access import is_local
+from service.api.http.log import JsonFormatter
+from service.base.limits import MIB
 from service.settings import Settings, SetupError
 from service.store.database import THREADS
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from service.probability.limits import MIB, Limits
-from service.probability.problems import suggestion
+from service.base.limits import MIB, Limits
+from service.base.problems import suggestion
 
 PREFIX = "BAYESD_"
 # Kubernetes describes a service called bayesd or bayesd-db in variables like ours, BAYESD_PORT among them.

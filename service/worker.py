@@ -10,9 +10,9 @@ from typing import Any
 from gunicorn.http.errors import InvalidResponseHeader, LimitRequestHeaders, LimitRequestLine, ParseException
 from gunicorn.workers.gthread import ThreadWorker
 
-from service.api.errors import PROBLEM_JSON, problem_document
-from service.api.wire import json_response
-from service.probability.problems import Problem
+from service.api.http.errors import PROBLEM_JSON, problem_document
+from service.api.http.wire import json_response
+from service.base.problems import Problem
 
 LINE_BYTES = 8190  # The most that gunicorn allows.
 HEADERS = 100

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import chardet
 
-from service.probability.problems import Problem, invalid, quoted
+from service.base.problems import Problem, invalid, quoted
 
 UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 WESTERN = "cp1252"

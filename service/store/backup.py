@@ -75,7 +75,7 @@ def _file(path: Path, mode: str) -> Iterator[Connection]:
 
 def _copy_out(database: Database, copy: Connection) -> int:
     """At the database's own schema, so that a newer program can take a backup before it migrates."""
-    with database.snapshot() as source:
+    with database.reading() as source:
         version = version_of(source)
     if version is None:
         raise SetupError(f"bayesd has never used the database {database}, so there is nothing to back up.")
@@ -85,7 +85,7 @@ def _copy_out(database: Database, copy: Connection) -> int:
     if database.is_sqlite:
         _copy_in_turns(Path(str(database.url.database)), copy, layout.sorted_tables)
     else:
-        with database.snapshot() as source:
+        with database.reading() as source:
             copy.exec_driver_sql("BEGIN")
             _copy_rows(source, copy, layout.sorted_tables)
             copy.exec_driver_sql("COMMIT")
@@ -96,7 +96,7 @@ def _copy_rows(source: Connection, target: Connection, tables: Sequence[Table]) 
     for table in tables:
         size = BLOBS_AT_ONCE if table.name == blobs.name else ROWS_AT_ONCE
         for rows in source.execute(select(table).execution_options(yield_per=size)).partitions():
-            target.execute(insert(table), [row._asdict() for row in rows])
+            target.execute(insert(table), [dict(zip(table.columns.keys(), row, strict=True)) for row in rows])
 
 
 def _copy_in_turns(live: Path, copy: Connection, tables: Sequence[Table]) -> None:

@@ -1,47 +1,42 @@
 """Tables and models as stored bytes. This is a storage format: what it has written, it must always read.
 
-Content has two parts. The shape (a table's names, values and rows; a model as written) seldom changes.
+Content is two blobs. The scaffold (a table's names, values and rows; a model as written) seldom changes.
 The state (a table's probabilities; the revisions that a model fixes) changes with each revision.
 """
 
-import hashlib
 import struct
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
 
-from service.probability.integers import bit_length, integers
-from service.probability.limits import budget
-from service.probability.numbers import SMALLEST, Numbers, Rational, Real
-from service.probability.sources import Model, Reference
-from service.probability.tables.table import Frame, Table
-from service.probability.values import Domain
+from service.base.limits import budget
+from service.probability.networks.sources import Model, Reference
+from service.probability.tables.frame import Frame
+from service.probability.tables.table import Table
+from service.probability.values.domains import Domain
+from service.probability.values.integers import bit_length, integers
+from service.probability.values.numbers import SMALLEST, Numbers, Rational, Real
+from service.store.blobs import Blob, digest
+from service.store.revisions import Revision
 
 _LENGTH = struct.Struct("<I")
 
 
-class Shape(NamedTuple):
+class Scaffold(NamedTuple):
+    """All of a table but its probabilities."""
+
     frame: Frame
     description: str
     inexact: bool
     counted: bool
 
-
-def digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:32]
-
-
-class Blob(NamedTuple):
-    digest: str
-    data: bytes
-
     @staticmethod
-    def of(data: bytes) -> "Blob":
-        return Blob(digest(data), data)
+    def of(table: Table) -> "Scaffold":
+        return Scaffold(table.frame, table.description, table.inexact, table.counted)
 
 
 def _packed(header: Any, pieces: Sequence[bytes]) -> Blob:
@@ -69,7 +64,7 @@ def _code_type(size: int) -> str:
     return "<u1" if size <= 2**8 else "<u2" if size <= 2**16 else "<u4"
 
 
-def _shape_parts(table: Table) -> tuple[dict[str, Any], list[bytes]]:
+def _encoded_scaffold(table: Table) -> tuple[dict[str, Any], list[bytes]]:
     frame = table.frame
     header = {
         "given": frame.given,
@@ -85,8 +80,8 @@ def _shape_parts(table: Table) -> tuple[dict[str, Any], list[bytes]]:
     return header, [codes.astype(_code_type(size)).tobytes() for codes, size in columns]
 
 
-def _shape_from(header: dict[str, Any], pieces: Iterator[bytes]) -> Shape:
-    budget().keep(48 * sum(map(len, header["values"])), "The table", "Use fewer or smaller tables.")
+def _scaffold_from(header: dict[str, Any], pieces: Iterator[bytes]) -> Scaffold:
+    budget().retain(48 * sum(map(len, header["values"])), "The table", "Use fewer or smaller tables.")
     domains = tuple(
         Domain([Decimal(v[0]) if type(v) is list else v for v in values] if list in set(map(type, values)) else values)
         for values in header["values"]
@@ -97,15 +92,15 @@ def _shape_from(header: dict[str, Any], pieces: Iterator[bytes]) -> Shape:
         else [np.frombuffer(next(pieces), _code_type(len(d))).astype(np.intp) for d in domains]
     )
     frame = Frame(tuple(header["given"]), tuple(header["variables"]), domains, codes)
-    return Shape(frame, header["description"], header["inexact"], header.get("counted", False))
+    return Scaffold(frame, header["description"], header["inexact"], header.get("counted", False))
 
 
-def table_shape(table: Table) -> Blob:
-    return _packed(*_shape_parts(table))
+def table_scaffold(table: Table) -> Blob:
+    return _packed(*_encoded_scaffold(table))
 
 
-def read_shape(blob: bytes) -> Shape:
-    return _shape_from(*_unpacked(blob))
+def read_scaffold(blob: bytes) -> Scaffold:
+    return _scaffold_from(*_unpacked(blob))
 
 
 def table_state(table: Table) -> bytes:
@@ -124,8 +119,8 @@ def table_state(table: Table) -> bytes:
     return _LENGTH.pack(0) + floats.astype("<f8").tobytes()
 
 
-def read_table(shape: Shape, state: bytes) -> Table:
-    shape.frame.keep()
+def read_table(scaffold: Scaffold, state: bytes) -> Table:
+    scaffold.frame.charge()
     (width,), start = _LENGTH.unpack_from(state), _LENGTH.size
     numbers: Numbers
     if width == 0:
@@ -139,18 +134,18 @@ def read_table(shape: Shape, state: bytes) -> Table:
             numerators = integers(
                 [int.from_bytes(state[n : n + width], "little") for n in range(start, len(state), width)]
             )
-        numbers = Rational(numerators).normalized(shape.frame.starts(), reduce=False)
-    return Table(shape.frame, numbers, shape.description, shape.inexact, shape.counted)
+        numbers = Rational(numerators).normalized(scaffold.frame.starts(), reduce=False)
+    return Table(scaffold.frame, numbers, scaffold.description, scaffold.inexact, scaffold.counted)
 
 
-def model_shape(model: Model) -> Blob:
+def model_scaffold(model: Model) -> Blob:
     entries: list[Any] = []
     pieces: list[bytes] = []
     for entry in model.tables:
         if isinstance(entry, Reference):
             entries.append({"name": entry.name, "revision": entry.revision, "rename": entry.rename})
         else:
-            header, columns = _shape_parts(entry)
+            header, columns = _encoded_scaffold(entry)
             entries.append(header)
             pieces += [*columns, table_state(entry)]
     return _packed(
@@ -163,7 +158,15 @@ def read_model(blob: bytes) -> Model:
     tables = [
         Reference(entry["name"], entry["revision"], tuple(map(tuple, entry["rename"])))
         if "name" in entry
-        else read_table(_shape_from(entry, pieces), next(pieces))
+        else read_table(_scaffold_from(entry, pieces), next(pieces))
         for entry in header["tables"]
     ]
     return Model(tables, header["define"], header["labels"], header["description"])
+
+
+def model_state(held: Mapping[str, Revision]) -> Blob:
+    return Blob.of(orjson.dumps({reference: list(revision) for reference, revision in held.items()}))
+
+
+def read_model_state(blob: bytes) -> dict[str, Revision]:
+    return {reference: Revision(*fields) for reference, fields in orjson.loads(blob).items()}

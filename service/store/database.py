@@ -2,15 +2,15 @@
 
 import re
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-from sqlalchemy import URL, Connection, Select, create_engine, event, make_url
+from sqlalchemy import URL, Connection, CursorResult, Executable, create_engine, event, make_url, text
 from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError, InternalError, ProgrammingError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
-from service.probability.problems import Problem
+from service.base.problems import Problem
 from service.settings import SetupError
 from service.store import sqlite
 
@@ -20,13 +20,13 @@ STALLED_WRITER_SECONDS = 120
 LOCK_NOT_AVAILABLE = "55P03"
 
 
-def parse_url(text: str) -> URL:
+def parse_url(written: str) -> URL:
     try:
-        url = make_url(text)
+        url = make_url(written)
     except (ArgumentError, ValueError):
         url = URL.create("")
     if url.get_backend_name() in ("postgres", "postgresql"):
-        if re.search("://[^:/]*:[^@]*@.*@", text):  # Or the rest of the password would be shown, as a host.
+        if re.search("://[^:/]*:[^@]*@.*@", written):  # Or the rest of the password would be shown, as a host.
             raise SetupError("The database URL has an @ too many. Write one in a password as %40, or set PGPASSWORD.")
         return url.set(drivername="postgresql+psycopg")
     if url.drivername == "sqlite" and url.database not in (None, "", ":memory:") and not (url.host or url.query):
@@ -35,7 +35,7 @@ def parse_url(text: str) -> URL:
 
 
 class Database:
-    """Statements commit on their own, except inside `writing` or `snapshot`."""
+    """Statements commit on their own, except inside `writing` or `reading`."""
 
     def __init__(self, url: str, timeout_seconds: int = 5) -> None:
         self.url = parse_url(url)
@@ -82,23 +82,28 @@ class Database:
             connection.prepare_threshold = None
 
     @contextmanager
-    def _transaction(self, opening: str) -> Iterator[Connection]:
-        """Closing rolls back what is open, after a failed COMMIT too: both drivers do that even in autocommit."""
+    def _connection(self) -> Iterator[Connection]:
         try:
             with self.engine.connect() as connection:
-                try:
-                    _begin(connection, opening)
-                    yield connection
-                    connection.exec_driver_sql("COMMIT")
-                except InternalError:  # Such as a server that a failover has left read-only.
-                    connection.invalidate()
-                    raise
+                yield connection
         except (IntegrityError, DataError, ProgrammingError):
             raise  # The statement is at fault, and trying again will not help.
         except (DBAPIError, PoolTimeout) as error:
             raise Unavailable() from error
 
-    def snapshot(self) -> AbstractContextManager[Connection]:
+    @contextmanager
+    def _transaction(self, opening: str) -> Iterator[Connection]:
+        """Closing rolls back what is open, after a failed COMMIT too: both drivers do that even in autocommit."""
+        with self._connection() as connection:
+            try:
+                _first_statement(connection, text(opening))
+                yield connection
+                connection.exec_driver_sql("COMMIT")
+            except InternalError:  # Such as a server that a failover has left read-only.
+                connection.invalidate()
+                raise
+
+    def reading(self) -> AbstractContextManager[Connection]:
         """A transaction that reads one state of the database."""
         return self._transaction("BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
@@ -120,48 +125,23 @@ class Database:
         finally:
             self._turn.release()
 
-    def prepared(self, query: Select[Any]) -> "Prepared":
-        return Prepared(self, query)
+    def rows(self, query: Executable, parameters: Mapping[str, Any] | None = None) -> Sequence[Any]:
+        """One statement, which sees one state of the database without a transaction."""
+        with self._connection() as connection:
+            return _first_statement(connection, query, parameters).all()
 
 
-def _begin(connection: Connection, opening: str) -> None:
-    """It shows whether a pooled connection has died, when another can still take its place: a ping for free."""
+def _first_statement(
+    connection: Connection, statement: Executable, parameters: Mapping[str, Any] | None = None
+) -> CursorResult[Any]:
+    """A pooled connection may have died. Nothing is lost yet, so another takes its place, which spares a ping."""
     try:
-        connection.exec_driver_sql(opening)
+        return connection.execute(statement, parameters)
     except DBAPIError as error:
         if not error.connection_invalidated:
             raise
         connection.rollback()
-        connection.exec_driver_sql(opening)
-
-
-class Prepared:
-    """A query that every request makes, compiled once and handed straight to the driver."""
-
-    def __init__(self, database: Database, query: Select[Any]) -> None:
-        self.database = database
-        self.query = query
-        self.compiled = query.compile(database.engine)
-        self.text = str(self.compiled)
-
-    def rows(self, parameters: dict[str, Any]) -> Sequence[Any]:
-        order = self.compiled.positiontup
-        engine = self.database.engine
-        try:
-            connection = engine.raw_connection()
-        except (engine.dialect.loaded_dbapi.Error, PoolTimeout) as error:
-            raise Unavailable() from error
-        driver: Any = connection.dbapi_connection
-        try:
-            return driver.execute(self.text, [parameters[name] for name in order] if order else parameters).fetchall()
-        except engine.dialect.loaded_dbapi.Error as error:
-            if self.database.is_sqlite or not driver.closed:
-                raise Unavailable() from error
-            connection.invalidate()
-        finally:
-            connection.close()
-        with self.database.snapshot() as fresh:  # The server may have restarted since the connection was made.
-            return fresh.execute(self.query, parameters).all()
+        return connection.execute(statement, parameters)
 
 
 class Unavailable(Problem):

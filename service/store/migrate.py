@@ -66,5 +66,5 @@ def migrate(database: Database) -> bool:
 
 
 def is_current(database: Database) -> bool:
-    with database.snapshot() as connection:
+    with database.reading() as connection:
         return _stored_version(connection) == versions()[0]

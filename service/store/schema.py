@@ -12,6 +12,7 @@ from sqlalchemy import (
     String,
     Table,
     Text,
+    and_,
 )
 
 metadata = MetaData(
@@ -42,7 +43,11 @@ names = Table(
 
 
 def _content() -> list[Column[str]]:
-    return [Column(part, Digest, ForeignKey("blobs.digest"), nullable=False, index=True) for part in ("shape", "state")]
+    """The digests of a scaffold and a state."""
+    return [
+        Column("shape", Digest, ForeignKey("blobs.digest"), key="scaffold", nullable=False, index=True),
+        Column("state", Digest, ForeignKey("blobs.digest"), nullable=False, index=True),
+    ]
 
 
 revisions = Table(
@@ -53,8 +58,9 @@ revisions = Table(
     *_content(),
     Column("created_at", BigInteger, nullable=False),  # Milliseconds since 1970.
     Column("cause", Text, nullable=False),
-    Column("summary", Text, nullable=False),  # JSON.
+    Column("summary", Text, key="outline", nullable=False),  # JSON.
 )
+IS_CURRENT = and_(revisions.c.name == names.c.name, revisions.c.revision == names.c.revision)
 
 # The revisions that each revision of a model fixes. It `follows` those that it names without a number.
 holds = Table(

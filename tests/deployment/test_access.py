@@ -6,7 +6,7 @@ from http.client import HTTPResponse
 
 import pytest
 
-from service.api.examples import DISEASE
+from service.api.endpoints.examples import DISEASE
 from service.app import create_app
 from service.settings import Settings
 from tests.conftest import in_process

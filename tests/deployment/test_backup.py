@@ -28,7 +28,7 @@ def refused(command, file, url, mention):
 
 def contents(url):
     database = Database(url)
-    with database.snapshot() as connection:
+    with database.reading() as connection:
         found = {table: set(map(tuple, connection.execute(select(table)))) for table in metadata.sorted_tables}
     database.engine.dispose()
     return found

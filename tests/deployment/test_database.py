@@ -42,7 +42,7 @@ def written(database):
 
 
 def test_the_schema_equals_the_migrations(opened, database_url):
-    with opened(database_url).snapshot() as connection:
+    with opened(database_url).reading() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
         assert compare_metadata(context, metadata) == []
         (found := MetaData()).reflect(connection)
@@ -88,7 +88,7 @@ def test_either_journal_mode_survives_a_race_to_set_it(opened, sqlite_url, monke
     opened(sqlite_url).engine.dispose()
     monkeypatch.setattr(sqlite, "wal_is_safe", lambda: is_safe)
     for database in at_once(4, lambda _: opened(sqlite_url)):
-        with database.snapshot() as connection:
+        with database.reading() as connection:
             assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == mode
             assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2
 
@@ -115,7 +115,7 @@ def test_a_locked_postgres_table_does_not_hold_a_reader_for_ever(opened, postgre
 
 def test_a_connection_that_has_become_read_only_is_replaced(opened, postgres):
     database = opened(postgres.new_database())
-    with database.snapshot() as connection:
+    with database.reading() as connection:
         connection.exec_driver_sql("SET default_transaction_read_only = on")
     with pytest.raises(Unavailable):
         write(database, "lost")

@@ -10,7 +10,7 @@ from http.client import HTTPResponse
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from service.api.monitoring import PAGE_POLICY, Monitor
+from service.api.http.monitoring import PAGE_POLICY, Monitor
 from tests.deployment.traffic import COIN, at_once
 from tests.support.client import Reply
 from tests.support.postgres import free_port

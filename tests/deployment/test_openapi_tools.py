@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from service.api.examples import DISEASE, TEST
+from service.api.endpoints.examples import DISEASE, TEST
 from tests.support.document import document
 from tests.support.needs import needs
 from tests.support.server import Server

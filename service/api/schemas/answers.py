@@ -28,8 +28,8 @@ KIND = TEXT | {"enum": ["distribution", "conditional", "model"]}
 TIME = TEXT | {"format": "date-time"}
 
 
-def optional(shape: dict[str, Any], doc: str = "") -> Any:
-    return described(shape, doc, required=False)
+def optional(json_schema: dict[str, Any], doc: str = "") -> Any:
+    return described(json_schema, doc, required=False)
 
 
 def each(schema: type[Schema], required: bool = True) -> Any:

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal
-from fractions import Fraction
 from typing import Any, ClassVar
 
 from marshmallow import Schema, ValidationError, fields, validate
 
-from service.probability.problems import quoted, suggestion, within
-from service.probability.sources import Reference
-from service.probability.written import read_fraction, read_probability
+from service.base.problems import quoted, suggestion, within
+from service.probability.networks.sources import Reference
+from service.probability.values.notation import read_fraction, read_probability
 
 NAME = r"[A-Za-z0-9][A-Za-z0-9_.\-]{0,127}"
 REFERENCE = rf"({NAME})(?:@([1-9][0-9]{{0,17}}))?"
@@ -68,19 +67,21 @@ class Custom(fields.Field):
         "null": "Leave the field out, rather than null.",
     }
 
-    def __init__(self, read: Callable[[Any], Any], shape: Mapping[str, Any], doc: str = "", **options: Any) -> None:
+    def __init__(
+        self, read: Callable[[Any], Any], json_schema: Mapping[str, Any], doc: str = "", **options: Any
+    ) -> None:
         super().__init__(metadata={"description": doc} if doc else {}, **options)
         self.read = read
-        self.shape = shape
+        self.json_schema = json_schema
 
     def _deserialize(self, value: Any, attr: Any, data: Any, **_: Any) -> Any:
         with within(attr):
             return self.read(value)
 
 
-def described(shape: Mapping[str, Any], doc: str = "", required: bool = True) -> Custom:
+def described(json_schema: Mapping[str, Any], doc: str = "", required: bool = True) -> Custom:
     """A field of an answer. Answers are not dumped through their schemas; tests hold them to these."""
-    return Custom(lambda value: value, shape, doc, required=required)
+    return Custom(lambda value: value, json_schema, doc, required=required)
 
 
 def expect(kind: type, what: str) -> Callable[[Any], Any]:
@@ -215,6 +216,3 @@ def query_choice(doc: str, choices: list[str], **options: Any) -> fields.String:
 
 def smoothing() -> Custom:
     return Custom(read_fraction, PROBABILITY, "A pseudo-count added to every outcome.")
-
-
-NO_SMOOTHING = Fraction(0)

@@ -9,8 +9,8 @@ from marshmallow import ValidationError, missing, validates_schema
 
 from service.api.schemas import fields
 from service.api.schemas.fields import TEXT, Custom, Strict
+from service.base.problems import invalid, quoted
 from service.formats.sheets.delimited import SEPARATORS
-from service.probability.problems import invalid, quoted
 
 SHEETS, NETWORKS = ["csv", "xlsx"], ["bif", "xmlbif", "net", "xdsl"]
 LAYOUTS = ["long", "wide", "observations"]

@@ -1,7 +1,6 @@
 """The bodies of questions."""
 
 from collections.abc import Callable
-from fractions import Fraction
 from typing import Any
 
 from marshmallow import ValidationError, post_load, validates_schema
@@ -22,6 +21,7 @@ from service.api.schemas.fields import (
     ref,
 )
 from service.api.schemas.tables import entry, source
+from service.operations.questions import ObservationSpec
 from service.probability.questions import sensitivity
 
 
@@ -155,7 +155,9 @@ class Observation(Strict):
 
 def observations() -> Custom:
     doc = "They are independent given the hypothesis."
-    return Custom(fields.list_of(Observation().load), array(ref("Observation")), doc, required=True)
+    schema = Observation()
+    read = fields.list_of(lambda value: ObservationSpec(**schema.load(value)))
+    return Custom(read, array(ref("Observation")), doc, required=True)
 
 
 class BayesQuestion(Supposing, Saving):
@@ -187,7 +189,3 @@ class DiagnosticTestQuestion(Strict):
     specificity = fields.probability("P(negative | no condition).", required=True)
     population = fields.whole("How many people the counts are out of.", least=1, load_default=10_000)
     exact = exact()
-
-
-DEFAULT_INTERVAL = Fraction(9, 10)
-DEFAULT_CURVE = [Fraction(tenth, 10) for tenth in range(11)]

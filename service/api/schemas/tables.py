@@ -1,34 +1,20 @@
 """Tables, sources and models, as they come in."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from marshmallow import Schema, ValidationError, missing, post_load
+from marshmallow import ValidationError, missing, post_load
 
 from service.api.schemas import fields
-from service.api.schemas.fields import (
-    NO_SMOOTHING,
-    NUMBER,
-    ROWS,
-    TEXT,
-    VALUE,
-    Custom,
-    Strict,
-    array,
-    mapping,
-    one_of,
-    ref,
-)
-from service.probability import sources
-from service.probability.limits import budget
-from service.probability.problems import Problem, invalid, quoted, unknown_variable, within
-from service.probability.tables import grids
-from service.probability.tables import table as tables
-from service.probability.tables.rows import from_rows
-from service.probability.tables.samples import fitted, from_samples
-from service.probability.tables.weights import from_weight
-from service.probability.values import Domain, listed_domain, range_domain
+from service.api.schemas.fields import NUMBER, ROWS, TEXT, VALUE, Custom, Strict, array, mapping, one_of, ref
+from service.base.limits import budget
+from service.base.problems import invalid, within
+from service.operations.specs import EntrySpec, ModelSpec, SourceSpec, TableSpec
+from service.probability.networks import sources
+from service.probability.tables.frame import check_names
 
+IGNORED = {"name", "kind", "revision", "graph"}  # GET adds these, so PUT takes them.
 FITS = ["histogram", "kde", "mixture"]
 
 
@@ -91,40 +77,18 @@ class Table(Stored):
     counted = fields.flag("Its probabilities are shares of observed cases, so it is never `too-coarse`.", missing)
 
     @post_load
-    def build(self, data: dict[str, Any], **_: Any) -> tables.Table:
-        given, variables = data.get("given", []), data["variables"]
+    def check(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
         with within("variables"):
-            tables.check_names(given, variables)
-        way = _way(data)
-        values = _domains(data.get("values", {}), [*given, *variables], complete=way == "weight" or "fit" in data)
-        smoothing = data.get("smoothing", NO_SMOOTHING)
-        if "fit" in data and (given or len(variables) > 1 or not values[variables[0]].numeric):
-            raise invalid("A fit is of one numeric variable, with nothing given.", "fit")
-        with within(way):
-            if way == "rows":
-                table = from_rows(
-                    given,
-                    variables,
-                    data[way],
-                    values,
-                    data.get("normalize", False),
-                    smoothing,
-                    data.get("rounded", False),
-                )
-            elif way == "weight":
-                table = from_weight(given, variables, values, data[way], data.get("normalize", False))
-            elif "fit" in data:
-                options = {name: data[name] for name in ("bandwidth", "components") if name in data}
-                table = fitted(variables[0], values[variables[0]], data[way], data["fit"], smoothing, **options)
-            else:
-                table = from_samples(given, variables, data[way], values, smoothing)
-        if data.get("counted") or (way == "samples" and data.get("fit", "histogram") == "histogram"):
-            table = grids.counted(table)
-        stated = {name: data[name] for name in ("description", "inexact") if data.get(name)}
-        return replace(table, **stated) if stated else table
+            check_names(data.get("given", []), data["variables"])
+        _check_options(data)
+        return _without_ignored(data)
 
 
-def _way(data: dict[str, Any]) -> str:
+def _without_ignored(data: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in data.items() if name not in IGNORED}
+
+
+def _check_options(data: dict[str, Any]) -> None:
     ways = [way for way in ("rows", "weight", "samples") if way in data]
     if len(ways) != 1:
         raise invalid("A table has exactly one of rows, weight and samples.", *ways[1:2])
@@ -143,24 +107,6 @@ def _way(data: dict[str, Any]) -> str:
             raise invalid(f"{option} goes with {need}.", option)
     if data.get("fit") == "mixture" and "components" not in data:
         raise invalid("A mixture needs its number of components.", "components")
-    return ways[0]
-
-
-def _domains(values: dict[str, Any], names: list[str], complete: bool) -> dict[str, Domain]:
-    domains, entries = {}, 1
-    for name, written in values.items():
-        with within("values", name):
-            if name not in names:
-                raise unknown_variable(name, names)
-            domains[name] = range_domain(**written) if type(written) is dict else listed_domain(name, written)
-            entries = entries * len(domains[name]) if complete else entries + len(domains[name])
-            budget().allow_entries(entries, "The table", "Take larger steps.")
-    for name in names if complete else ():
-        if name not in domains:
-            raise Problem(
-                "invalid-request", f"The values of {quoted(name)} must be listed, or given as a range.", "values"
-            )
-    return domains
 
 
 _STORED = {"type": "string", "pattern": f"^{fields.REFERENCE}$"}
@@ -181,17 +127,19 @@ _table, _renamed = Table(), Renamed()
 _ENTRIES = (_STORED, ref("Table"), ref("Renamed"))
 
 
-def an_entry(value: Any) -> tables.Table | sources.Reference:
+def an_entry(value: Any) -> EntrySpec:
     if type(value) is str:
         return fields.a_reference(value)
     if type(value) is not dict:
         raise ValidationError('Must be a stored name, a table, or {"table": name, "rename": {...}}.')
-    return (_renamed if "table" in value else _table).load(value)
+    if "table" in value:
+        return _renamed.load(value)
+    return TableSpec(**_table.load(value))
 
 
-def a_source(value: Any) -> list[tables.Table | sources.Reference]:
+def a_source(value: Any) -> SourceSpec:
     if type(value) is not list:
-        return [an_entry(value)]
+        return an_entry(value)
     budget().allow("max_tables", len(value), "The source has {} tables")
     return fields.list_of(an_entry, least=1)(value)
 
@@ -217,9 +165,8 @@ class Model(Stored):
     graph = Custom(fields.an_object, {"type": "object"}, "Ignored.")
 
     @post_load
-    def build(self, data: dict[str, Any], **_: Any) -> Any:
-        written = data["tables"], data.get("define", {}), data.get("labels", {}), data.get("description", "")
-        return sources.Model(*written, expected=data.get("sources"))
+    def check(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
+        return _without_ignored(data)
 
 
 class _Copy(Strict):
@@ -233,12 +180,13 @@ Copy = _Copy.from_dict({"from": _FROM}, name="Copy")  # No attribute can be call
 Copy.__doc__ = "A revision that answers as another does, and goes on doing so: it promotes, and it rolls back."
 
 
-class OrCopy:
-    """Loads what a `PUT` stores: content, or the reference that it is to be copied from."""
+def content_or_copy(schema: Table | Model) -> Callable[[Any], TableSpec | ModelSpec | sources.Reference]:
+    """Reads what a `PUT` stores: content, or the reference that it is to be copied from."""
+    spec, copy = ModelSpec if isinstance(schema, Model) else TableSpec, Copy()
 
-    def __init__(self, content: Schema) -> None:
-        self.content, self.copy = content, Copy()
+    def load(document: Any) -> TableSpec | ModelSpec | sources.Reference:
+        if type(document) is dict and "from" in document:
+            return copy.load(document)
+        return spec(**schema.load(document))
 
-    def load(self, document: Any) -> Any:
-        is_copy = type(document) is dict and "from" in document
-        return (self.copy if is_copy else self.content).load(document)
+    return load

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain, product
 from operator import getitem
 
+from service.base.problems import Problem, quoted
 from service.formats.networks.reading import (
     Cells,
     Family,
@@ -20,8 +21,8 @@ from service.formats.networks.reading import (
 from service.formats.networks.scanner import STRING, Scanner, in_quotes, unquoted
 from service.formats.networks.signatures import recognizing
 from service.formats.networks.writing import Written, identifier, written_nodes
-from service.probability.problems import Problem, quoted
-from service.probability.sources import Model, Part
+from service.probability.networks.sources import Model
+from service.probability.tables.part import Part
 
 _COMMENT = r"(?<!:)//[^\n]*+|/\*[\s\S]*?(?:\*/|\Z)"  # The slashes of a URL in a property start no comment.
 _NAME = rf'{STRING}|[^\s"{{}}(),;|]++'

@@ -8,11 +8,11 @@ from xml.parsers.expat import ErrorString, errors
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser, ParseError
 
+from service.base.limits import budget
+from service.base.problems import quoted
 from service.formats.networks.reading import Cells, bad_file
 from service.formats.networks.writing import Rule
 from service.formats.text import decoded
-from service.probability.limits import budget
-from service.probability.problems import quoted
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 # The parser repeats a namespace or a declared attribute on each element, so these expand as entities do.

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, pairwise
 
+from service.base.problems import listed, quoted
 from service.formats.networks.reading import Cells, Family, Node, allow_count, bad_file, model_of, unsupported_node
 from service.formats.networks.scanner import STRING, Scanner, in_quotes, unquoted
 from service.formats.networks.signatures import recognizing
 from service.formats.networks.writing import IDENTIFIER, Rule, Written, written_nodes
-from service.probability.problems import listed, quoted
-from service.probability.sources import Model, Part
+from service.probability.networks.sources import Model
+from service.probability.tables.part import Part
 
 _COMMENT = r"%[^\n]*+"
 _NAME = r'[^\s"(){}|=;]++'

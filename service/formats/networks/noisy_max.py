@@ -9,15 +9,15 @@ from operator import mul
 
 import numpy as np
 
+from service.base.limits import budget
+from service.base.problems import quoted
 from service.formats.networks.reading import Cells, Node, bad_file, located
-from service.probability.integers import exact_cost, is_affordable
-from service.probability.limits import budget
-from service.probability.numbers import Numbers, Rational
-from service.probability.problems import quoted
 from service.probability.tables.rows import complete_frame, from_cells, from_weights
 from service.probability.tables.table import Table
-from service.probability.values import Domain
-from service.probability.written import as_written
+from service.probability.values.domains import Domain
+from service.probability.values.integers import exact_cost, is_affordable
+from service.probability.values.notation import as_written
+from service.probability.values.numbers import Numbers, Rational
 
 EXACT_OPERATIONS = 5e7  # A node that would cost more than this in fractions is rounded.
 STEP_OPERATIONS = 200_000  # Adding a cause, however small the table.

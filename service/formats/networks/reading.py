@@ -6,13 +6,14 @@ from dataclasses import dataclass, field
 from itertools import islice
 from math import prod
 
+from service.base.limits import budget
+from service.base.problems import Problem, quoted, suggestion
 from service.formats.values import typed
-from service.probability.limits import budget
-from service.probability.problems import Problem, quoted, suggestion
-from service.probability.sources import Model
+from service.probability.networks.sources import Model
+from service.probability.tables.frame import Frame
 from service.probability.tables.rows import complete_frame, from_many_cells
-from service.probability.tables.table import Frame, Table
-from service.probability.values import Domain, listed_domain, outcome
+from service.probability.tables.table import Table
+from service.probability.values.domains import Domain, listed_domain, outcome
 
 
 @dataclass(slots=True)

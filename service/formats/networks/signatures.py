@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from service.probability.problems import Problem
+from service.base.problems import Problem
 
 OPENING_BYTES = 2**16
 OLD_XMLBIF = "The file is in the old XML of JavaBayes. Open it there, and save it as XMLBIF 0.3."

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
 
+from service.base.limits import budget
+from service.base.problems import invalid, listed, quoted
 from service.formats.values import typed
-from service.probability.limits import budget
-from service.probability.network import Network
-from service.probability.problems import invalid, listed, quoted
-from service.probability.sources import Part
+from service.probability.networks.network import Network
+from service.probability.tables.part import Part
 from service.probability.tables.table import Table
-from service.probability.values import is_number, shown
-from service.probability.written import write_cells
+from service.probability.values.domains import is_number, shown
+from service.probability.values.notation import write_cells
 
 IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
@@ -59,9 +59,7 @@ def written_nodes(
         tables = list(map(_plain_table, parts))
         network = Network(tables)
         _allow_size(network)
-        nodes = [
-            _written(network, name, labels) for name in (network.placements if parents_first else network.variables)
-        ]
+        nodes = [_written(network, name, labels) for name in (network.tables if parents_first else network.variables)]
         for node in nodes:
             _check(names, node.name, "the name")
             _check(label, node.label, f"the label of {quoted(node.name)},")
@@ -88,11 +86,11 @@ def _check(rule: Rule, text: str, what: str) -> None:
 
 
 def _plain_table(part: Part) -> Table:
-    if not isinstance(part, Table):
-        raise _Unfit(f"{quoted(part.name)}, which is defined by an expression")
+    if part.is_definition:
+        raise _Unfit(f"{quoted(part.variables[0])}, which is defined by an expression")
     if len(part.variables) > 1:
         raise _Unfit(f"{listed(part.variables)}, which share a table: it needs a table for each variable")
-    return part
+    return part.as_table()
 
 
 def _allow_size(network: Network) -> None:
@@ -101,8 +99,8 @@ def _allow_size(network: Network) -> None:
     A character may take six once it is escaped, and the file is held twice.
     """
     size = 0
-    for name, placement in network.placements.items():
-        frame = placement.table.frame
+    for name, compiled in network.tables.items():
+        frame = compiled.table.frame
         budget().allow_entries(prod(frame.sizes), f"Written out in full, the table of {quoted(name)}")
         heading = sum(4 + max(map(len, domain.spellings)) for domain in frame.domains[:-1])
         size += prod(frame.given_sizes) * (12 * heading + 160 * frame.sizes[-1])
@@ -112,8 +110,8 @@ def _allow_size(network: Network) -> None:
 
 
 def _written(network: Network, name: str, labels: Mapping[str, str]) -> Written:
-    placement = network.placements[name]
-    table = placement.table
+    compiled = network.tables[name]
+    table = compiled.table
     _check_values(table)
     parents = [network.variables[parent].domain for parent in table.given]
     for parent, domain, covered in zip(table.given, parents, table.frame.domains, strict=False):
@@ -121,8 +119,8 @@ def _written(network: Network, name: str, labels: Mapping[str, str]) -> Written:
             value = shown(domain.values[int(codes.argmin())])
             raise _Unfit(f"{table.title}, which has no distribution given {parent} = {value}")
     numbers = table.dense()
-    if placement.groups is not None:
-        numbers = numbers.reshape(-1, table.frame.sizes[-1])[placement.groups].reshape(-1)
+    if compiled.groups is not None:
+        numbers = numbers.reshape(-1, table.frame.sizes[-1])[compiled.groups].reshape(-1)
     cells = write_cells(numbers, exact=False)
     if tiny := next((cell for cell in cells if isinstance(cell, str)), None):
         raise _Unfit(f"the probability {tiny} in {table.title}: other tools would read it as 0")

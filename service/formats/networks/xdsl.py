@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 
+from service.base.problems import quoted
 from service.formats.networks import noisy_max
 from service.formats.networks.elements import DECLARATION, XML_TEXT, Element, escaped, parse
 from service.formats.networks.reading import (
@@ -20,8 +21,8 @@ from service.formats.networks.reading import (
 )
 from service.formats.networks.signatures import recognizing
 from service.formats.networks.writing import Rule, Written, identifier, written_nodes
-from service.probability.problems import quoted
-from service.probability.sources import Model, Part
+from service.probability.networks.sources import Model
+from service.probability.tables.part import Part
 from service.probability.tables.table import Table
 
 LAST_KNOWN_PYAGRUM = (3, 3, 1)  # A later release may adopt GeNIe's order of rows.

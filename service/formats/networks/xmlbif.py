@@ -8,7 +8,8 @@ from service.formats.networks.elements import DECLARATION, XML_TEXT, Element, es
 from service.formats.networks.reading import Family, Node, allow_count, bad_file, model_of, unsupported_node
 from service.formats.networks.signatures import OLD_XMLBIF, recognizing
 from service.formats.networks.writing import Written, written_nodes
-from service.probability.sources import Model, Part
+from service.probability.networks.sources import Model
+from service.probability.tables.part import Part
 
 _LABEL = re.compile(r"label\s*+=\s*+(.*)", re.DOTALL)
 

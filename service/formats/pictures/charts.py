@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from service.base.limits import budget
 from service.formats.pictures.plots import Plot, heat_map, plot
 from service.formats.pictures.scales import Scale, peaks, scale
 from service.formats.pictures.svg import clipped, moved, picture, text
-from service.probability.limits import budget
 from service.probability.tables.table import Table
 
 WIDTH = 672
@@ -39,7 +39,7 @@ def chart(table: Table, name: str) -> bytes:
 def _marginals(table: Table, width: float) -> list[Plot]:
     frame, panels = table.frame, []
     for name, domain, codes in zip(frame.names[:MOST_MARGINALS], frame.domains, frame.codes(), strict=False):
-        marginal = table.numbers(exact=False).totals(codes, len(domain))
+        marginal = table.numbers(exact=False).group_sums(codes, len(domain))
         side = scale([name], [domain], [np.arange(len(domain))], marginal.floats(), int(width))
         logs = peaks(marginal.logs(), side)
         panels.append(plot(side, logs, width, np.exp(logs.max())))

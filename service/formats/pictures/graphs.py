@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 
 from service.formats.pictures.layout import Point, layout
 from service.formats.pictures.svg import ACCENT, MUTED, PAPER, TINT, clipped, element, figure, picture, text, width_of
-from service.probability.sources import Definition, Part
+from service.probability.tables.part import Part
 
 BOX_HEIGHT = 36
 NARROWEST, WIDEST = 96, 176
@@ -52,7 +52,7 @@ def _arrow(parent: int, child: int, points: Sequence[Point], is_tie: bool) -> El
 def _box(variable: str, label: str, part: Part, centre: Point, width: float) -> Element:
     """A defined variable is dashed."""
     x, y = centre
-    paint = {"fill": PAPER, "stroke-dasharray": "4 3"} if isinstance(part, Definition) else {"fill": TINT}
+    paint = {"fill": PAPER, "stroke-dasharray": "4 3"} if part.is_definition else {"fill": TINT}
     box = element("rect", x=x - width / 2, y=y - BOX_HEIGHT / 2, width=width, height=BOX_HEIGHT, rx=8, stroke=ACCENT)
     box.attrib |= paint
     children = [element("title", content=label[:400]), box, text(x, y, clipped(label, width - PADDING))]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from typing import Any
 
-from service.probability.limits import budget
-from service.probability.problems import Problem
+from service.base.limits import budget
+from service.base.problems import Problem
 
 Point = tuple[float, float]
 

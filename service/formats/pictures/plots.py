@@ -23,7 +23,7 @@ from service.formats.pictures.svg import (
     text,
     width_of,
 )
-from service.probability.arrays import Array
+from service.probability.values.arrays import Array
 
 ROW = 24
 SHADES = 48

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from service.probability.arrays import Array, ranked, row_keys
-from service.probability.values import Domain, Value, as_decimal, spelling
+from service.probability.values.arrays import Array, ranked, row_keys
+from service.probability.values.domains import Domain, Value, as_decimal, spelling
 
 MOST_LABELS = 40
 

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from service.base.limits import budget
+from service.base.problems import Problem, invalid, listed, quoted, suggestion
 from service.formats.sheets.cells import Text, cleaned, folded, protected
 from service.formats.sheets.columns import with_points, with_same_accents
 from service.formats.sheets.grid import Grid, Row
@@ -10,9 +12,7 @@ from service.formats.sheets.header import NO_HEADER
 from service.formats.sheets.markers import Markers
 from service.formats.sheets.options import Options
 from service.formats.sheets.sheet import Sheet
-from service.probability.limits import budget
-from service.probability.problems import Problem, invalid, listed, quoted, suggestion
-from service.probability.variables import Variable
+from service.probability.expressions.variables import Variable
 
 
 class Cases:

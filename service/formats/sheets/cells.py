@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from service.probability.problems import quoted
+from service.base.problems import quoted
 
 TOTAL = re.compile(r"(?:(?:grand |sub-?)?totals?|sum|summe|gesamt|totaal|totale) ?:?", re.IGNORECASE)
 MAYBE_TOTAL = re.compile(r"\(?all\)?|all .*|overall|(?:sub)?total\b.*|.* total", re.IGNORECASE)

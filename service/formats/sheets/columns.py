@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 from unicodedata import normalize
 
+from service.base.limits import budget
+from service.base.problems import quoted
 from service.formats.sheets.cells import BOOLEANS, Fault, Number, Text, folded, is_number
 from service.formats.sheets.decimals import COMMA, POINT, Marks, Refuse, ambiguous, plain
 from service.formats.sheets.sheet import Sheet
 from service.formats.values import plain_numbers
-from service.probability.limits import budget
-from service.probability.problems import quoted
-from service.probability.values import Value
+from service.probability.values.domains import Value
 
 MOST_NOTES = 20
 

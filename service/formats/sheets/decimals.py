@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterable
 
+from service.base.problems import Problem, quoted
 from service.formats.sheets.cells import Number, Text
-from service.probability.problems import Problem, quoted
 
 POINT, COMMA = "point", "comma"
 Refuse = Callable[[str, str], Problem]  # Makes the problem about a cell, from that cell and a detail.

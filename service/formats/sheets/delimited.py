@@ -9,11 +9,11 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
+from service.base.limits import budget
+from service.base.problems import Problem
 from service.formats.sheets.cells import Text, with_mark
 from service.formats.sheets.grid import Grid, Row, allow_text, located
 from service.formats.text import decoded
-from service.probability.limits import budget
-from service.probability.problems import Problem
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " ", "none": "\0"}
 SAMPLE_CHARACTERS, SAMPLE_ROWS = 2**18, 200

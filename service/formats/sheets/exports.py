@@ -7,6 +7,8 @@ from itertools import repeat
 from operator import getitem, itemgetter
 from typing import Any
 
+from service.base.limits import budget
+from service.base.problems import Problem, invalid, quoted, unknown_variable
 from service.formats.sheets.cells import (
     PROBABILITY,
     Number,
@@ -20,12 +22,11 @@ from service.formats.sheets.cells import (
 from service.formats.sheets.columns import values_of, with_same_accents
 from service.formats.sheets.grid import Row
 from service.formats.sheets.sheet import MOST_COLUMNS
-from service.probability.limits import budget
-from service.probability.problems import Problem, invalid, quoted, unknown_variable
-from service.probability.tables.table import Frame, Table, allow_rows
-from service.probability.values import Domain, as_decimal, shown, spelling
-from service.probability.values import is_number as is_numeric
-from service.probability.written import write_cells
+from service.probability.tables.frame import Frame, allow_rows
+from service.probability.tables.table import Table
+from service.probability.values.domains import Domain, as_decimal, shown, spelling
+from service.probability.values.domains import is_number as is_numeric
+from service.probability.values.notation import write_cells
 
 Codes = tuple[int, ...]
 Allow = Callable[[int, int], None]  # Refuses a height and width that are too much for a format.

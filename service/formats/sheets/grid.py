@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from service.probability.problems import Problem
-from service.probability.tables.table import allow_rows
+from service.base.problems import Problem
+from service.probability.tables.frame import allow_rows
 
 Row = list[str]
 

@@ -5,15 +5,16 @@ from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
+from service.base.limits import budget
+from service.base.problems import Problem, invalid, listed, quoted
 from service.formats.sheets.cells import PROBABILITY, Fault, folded, is_number, is_total
 from service.formats.sheets.columns import read_values, read_weights
 from service.formats.sheets.decimals import COMMA, POINT, Refuse, plain
+from service.formats.sheets.margins import Margins, Sum
 from service.formats.sheets.sheet import Sheet
-from service.formats.sheets.totals import Margins, Sum
-from service.probability.limits import budget
-from service.probability.problems import Problem, invalid, listed, quoted
+from service.probability.tables.frame import allow_rows
 from service.probability.tables.rows import from_rows
-from service.probability.tables.table import Table, allow_rows
+from service.probability.tables.table import Table
 
 WEIGHT_NAMES = {"p", "prob", "probability", "n", "count", "counts", "freq", "frequency", "weight"}
 

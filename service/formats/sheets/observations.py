@@ -10,22 +10,23 @@ from typing import Any
 
 import numpy as np
 
+from service.base.limits import budget
+from service.base.problems import Problem, invalid, listed, quoted
 from service.formats.sheets.cells import Text, cleaned
 from service.formats.sheets.columns import read_values
 from service.formats.sheets.grid import Row
 from service.formats.sheets.markers import Markers, as_written, codes_like_na
 from service.formats.sheets.observed_header import check_header
-from service.formats.sheets.observed_totals import check_inner_totals, ends_in_total
+from service.formats.sheets.observed_margins import check_inner_totals, ends_in_total
 from service.formats.sheets.sheet import Sheet
-from service.probability.arrays import Array
-from service.probability.limits import budget
-from service.probability.numbers import Rational
-from service.probability.problems import Problem, invalid, listed, quoted
-from service.probability.sources import Model
+from service.probability.networks.sources import Model
 from service.probability.tables import grids
+from service.probability.tables.frame import check_names
 from service.probability.tables.rows import distinct_rows, from_weights
-from service.probability.tables.table import Table, check_names
-from service.probability.values import Domain, encode
+from service.probability.tables.table import Table
+from service.probability.values.arrays import Array
+from service.probability.values.domains import Domain, encode
+from service.probability.values.numbers import Rational
 
 MOST_LOST_TO_MARKERS = Fraction(5, 100)  # Of the rows, unless the request shows that the loss is meant.
 MOST_MARKERS_NAMED = 8
@@ -196,7 +197,7 @@ class _Tally:
             raise invalid(f"Every row has an empty cell: {self.emptiest(columns)}.")
         domains, codes = [self.domains[c] for c in columns], [self.codes[c][rows] for c in columns]
         frame, _, ranks = distinct_rows(sheet.titles(given), sheet.titles(variables), domains, codes)
-        counts = Rational(self.counts[rows]).totals(ranks, len(frame))
+        counts = Rational(self.counts[rows]).group_sums(ranks, len(frame))
         table = grids.counted(from_weights(frame, counts, sheet.options.smoothing))
         if left_out := int(self.counts[~rows].sum()) + self.blank:
             total = self.counts.sum() + self.blank

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Mapping
 from operator import itemgetter
 
+from service.base.limits import budget
+from service.base.problems import quoted
 from service.formats.sheets.cells import cleaned, is_number
 from service.formats.sheets.header import NO_HEADER
 from service.formats.sheets.markers import Markers
 from service.formats.sheets.sheet import Sheet
-from service.probability.limits import budget
-from service.probability.problems import quoted
 
 BYTES_PER_CELL = 100
 

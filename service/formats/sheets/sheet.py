@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from operator import itemgetter
 
+from service.base.limits import budget
+from service.base.problems import Problem, invalid, listed, quoted, suggestion
 from service.formats.sheets.cells import PANDAS_INDEX, Fault, all_cleaned, cleaned, folded, is_number, is_usual_marker
 from service.formats.sheets.decimals import COMMA, POINT, plain
 from service.formats.sheets.grid import Grid, Row
 from service.formats.sheets.header import NO_HEADER, Top, filled, find_header, splits_quotes
 from service.formats.sheets.options import Options
-from service.probability.limits import budget
-from service.probability.problems import Problem, invalid, listed, quoted, suggestion
 
 TOP_ROWS, TOP_CELLS = 200, 200_000
 CHUNK = 128  # Rows that are checked at once. More would keep the garbage collector busy.

@@ -23,11 +23,11 @@ from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from openpyxl.xml.functions import iterparse
 
+from service.base.limits import MIB, budget
+from service.base.problems import Problem, invalid, listed, quoted, suggestion
 from service.formats.sheets.cells import ErrorValue, Fault, Number, Text, folded, is_usual_marker, with_mark
 from service.formats.sheets.formulas import Results, fault_of, results_of
 from service.formats.sheets.grid import Grid, Row, allow_text
-from service.probability.limits import MIB, budget
-from service.probability.problems import Problem, invalid, listed, quoted, suggestion
 
 MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's.
 MOST_COMPRESSION = 100  # Real sheets pack to between a fifth and a thirtieth.

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from service.probability.arrays import Array, log_sum, scattered_log_sum, scattered_max, scattered_sum
 from service.probability.engine.factors import Axis, Scope, aligned, shape_of, size_of
+from service.probability.values.arrays import Array, log_sum, scattered_log_sum, scattered_max, scattered_sum
 
 CHUNK = 2**20  # Entries of a product that are held at once.
 

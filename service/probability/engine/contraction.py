@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from service.probability.arrays import Array, row_keys
+from service.base.lazy import lazy
+from service.base.limits import budget
 from service.probability.engine.arithmetic import CHUNK, EXACT, FLOATS, LOGS, Arithmetic
 from service.probability.engine.factors import (
     Axis,
@@ -25,10 +26,9 @@ from service.probability.engine.factors import (
 )
 from service.probability.engine.plans import ADVICE, Plan
 from service.probability.engine.underflow import LEAST_SAFE_LOG, UnderflowWatch
-from service.probability.integers import allow_exact, integers, is_affordable
-from service.probability.lazy import lazy
-from service.probability.limits import budget
-from service.probability.numbers import ONE, Numbers, Rational, Real
+from service.probability.values.arrays import Array, row_keys
+from service.probability.values.integers import allow_exact, integers, is_affordable
+from service.probability.values.numbers import ONE, Numbers, Rational, Real
 
 TRUSTED = 1e-250  # A float result this large lost nothing that matters to underflow.
 # numpy lets go of the GIL in each step, and threads that trade it so often run at half speed. Short plans take turns.

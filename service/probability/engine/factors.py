@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from service.probability.arrays import Array
-from service.probability.lazy import lazy
-from service.probability.numbers import Numbers, Rational
-from service.probability.problems import Problem
-from service.probability.written import as_written
+from service.base.lazy import lazy
+from service.base.problems import Problem
+from service.probability.values.arrays import Array
+from service.probability.values.notation import as_written
+from service.probability.values.numbers import Numbers, Rational
 
 SMALL_FUNCTION = 512  # Entries, were it dense.
 

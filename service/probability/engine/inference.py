@@ -6,8 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from service.probability.arrays import Array
-from service.probability.cache import Cache
+from service.base.cache import Cache
+from service.base.lazy import lazy
+from service.base.limits import MIB, Budget, Memory, budget
+from service.base.problems import Problem
+from service.probability.engine.all_marginals import AllMarginalsPlan
 from service.probability.engine.arithmetic import Arithmetic
 from service.probability.engine.contraction import NOTHING, Contraction, Evidence
 from service.probability.engine.factors import (
@@ -24,11 +27,8 @@ from service.probability.engine.factors import (
 )
 from service.probability.engine.ordering import search
 from service.probability.engine.plans import Plan
-from service.probability.engine.standing import Standing
-from service.probability.lazy import lazy
-from service.probability.limits import MIB, Budget, Memory, budget
-from service.probability.numbers import Numbers, concatenated
-from service.probability.problems import Problem
+from service.probability.values.arrays import Array
+from service.probability.values.numbers import Numbers, concatenated
 
 SEARCH_OPERATIONS = 100_000  # For each factor: a plan that costs more is worth a search for a better order.
 PLANNING_OPERATIONS = 12_000  # About what planning a step costs.
@@ -82,10 +82,10 @@ class Engine:
         return {}
 
     @lazy
-    def _standing(self) -> Standing | None:
+    def _standing(self) -> AllMarginalsPlan | None:
         """Unless planning around each question's observations would cost less than it saves."""
         with suppress(KeyError, Problem):
-            standing = Standing(self.nodes, self._rank)
+            standing = AllMarginalsPlan(self.nodes, self._rank)
             if standing.plan.operations <= 2 * PLANNING_OPERATIONS * len(standing.plan.steps):
                 return standing
         return None

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from heapq import heapify, heappop, heappush
 
+from service.base.limits import budget
 from service.probability.engine.factors import Axis, Scope
-from service.probability.limits import budget
 
 Graph = list[set[int]]
 Score = Callable[[set[int], Graph, list[int]], int]

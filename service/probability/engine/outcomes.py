@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from service.probability.arrays import Array, unravelled
+from service.base.limits import budget
 from service.probability.engine import traceback
 from service.probability.engine.arithmetic import LOGS, Arithmetic
 from service.probability.engine.contraction import Contraction, Evidence
@@ -14,8 +14,8 @@ from service.probability.engine.factors import Axis, Node, Scope, shape_of, size
 from service.probability.engine.inference import Engine, searched
 from service.probability.engine.plans import ADVICE, Plan
 from service.probability.engine.traceback import Chooser, Codes
-from service.probability.limits import budget
-from service.probability.numbers import Numbers
+from service.probability.values.arrays import Array, unravelled
+from service.probability.values.numbers import Numbers
 
 DENSE_LISTING = 2**22  # Combinations.
 FEWER = "Name fewer variables, or ask for marginals, the most likely outcome or a sample."

@@ -6,14 +6,14 @@ from functools import reduce
 from itertools import chain, combinations, repeat
 from typing import Any
 
-from service.probability.arrays import Array
+from service.base.lazy import lazy
+from service.base.limits import budget
 from service.probability.engine.arithmetic import FLOATS, Arithmetic
 from service.probability.engine.factors import Axis, Scope, size_of
 from service.probability.engine.ordering import HOPELESS
 from service.probability.engine.steps import Step, step
 from service.probability.engine.underflow import LEAST_SAFE_LOG, UnderflowWatch
-from service.probability.lazy import lazy
-from service.probability.limits import budget
+from service.probability.values.arrays import Array
 
 LAST = 2**60  # The rank of an axis that is kept.
 WORTH_FREEING = 2**16  # Entries. A smaller plan keeps all that it makes until it ends.

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy._core.multiarray import c_einsum  # np.einsum without its dispatch, which is most of a small step
 
-from service.probability.arrays import Array
 from service.probability.engine.arithmetic import FLOATS, Arithmetic
 from service.probability.engine.factors import Axis, Scope, aligned, shape_of, size_of
+from service.probability.values.arrays import Array
 
 Kernel = Callable[[Array, Array], Array]
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from service.probability.arrays import Array, finite_or_zero, ranked, row_keys, run_lengths, unravelled
 from service.probability.engine.arithmetic import Arithmetic, gathered
 from service.probability.engine.factors import Axis, Scope, aligned, shape_of, size_of
 from service.probability.engine.plans import Plan
 from service.probability.engine.steps import Step
+from service.probability.values.arrays import Array, finite_or_zero, ranked, row_keys, run_lengths, unravelled
 
 Codes = dict[Axis, Array]
 # Given the weights of all options, where each run of options starts, and each outcome's run: which outcomes

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from service.probability.arrays import Array
+from service.probability.values.arrays import Array
 
 LEAST_SAFE_LOG = -680.0  # A double is normal down to exp(-708).
 

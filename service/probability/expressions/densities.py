@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from service.probability.arrays import Array
-from service.probability.expressions import formulas, logs, rounded
-from service.probability.expressions.estimates import EPSILON, Estimate, either, estimate, settled, sizes
-from service.probability.expressions.logs import Logs
+from service.base.problems import Problem
 from service.probability.expressions.operators import Precision, bits
-from service.probability.expressions.recipes import Applied, Chosen, Exact, Recipe
 from service.probability.expressions.terms import Kind
-from service.probability.integers import integers
-from service.probability.numbers import ONE, ZERO, Numbers, Rational, Real
-from service.probability.problems import Problem
+from service.probability.rounding import formulas, logs, rounded
+from service.probability.rounding.estimates import EPSILON, Estimate, either, estimate, settled, sizes
+from service.probability.rounding.logs import Logs
+from service.probability.rounding.recipes import Applied, Chosen, Exact, Recipe
+from service.probability.values.arrays import Array
+from service.probability.values.integers import integers
+from service.probability.values.numbers import ONE, ZERO, Numbers, Rational, Real
 
 TEXTBOOK_ERROR = 4e-13  # Of the log. With no more error than this, a likelihood can be repeated any number of times.
 ROUGH_SCORE = 5e-12  # A standard score that could be off by more than this is worth an exact subtraction.
@@ -114,7 +114,7 @@ def binomial_pmf(precision: Precision, k: Numbers, n: Numbers, p: Numbers) -> Nu
     supported, valid = is_count & hits.compare(operator.le, trials), has_trials & is_probability
     hits = _only(hits, supported)
     misses: Any = trials - hits
-    if valid.all() and precision.keeps((bits(p) + 1) * _greatest(trials), k, n, p):
+    if valid.all() and precision.stays_exact((bits(p) + 1) * _greatest(trials), k, n, p):
         return (_choices(trials, hits) * _trials(p, hits, misses)).masked(supported)
     textbook = logs.total(logs.of_choices(hits, misses, trials), logs.of_power(p, hits), logs.of_power(q, misses))
     result = _sharper(textbook, lambda: _binomial_logs(hits, misses, trials, p, q))
@@ -126,7 +126,7 @@ def geometric_pmf(precision: Precision, k: Numbers, p: Numbers) -> Numbers:
     q, valid = _complement(p)
     supported = trials.signs() > 0
     failures = _only(trials - ONE, supported)
-    if valid.all() and precision.keeps(bits(p) * _greatest(trials), k, p):
+    if valid.all() and precision.stays_exact(bits(p) * _greatest(trials), k, p):
         return _trials(p, ONE, failures).masked(supported)
     result = logs.total(logs.of(p), logs.of_power(q, failures))
     return _density(result, _recipe(formulas.geometric, failures, p, q), supported, valid)
@@ -143,7 +143,7 @@ def hypergeometric_pmf(precision: Precision, k: Numbers, total: Numbers, marked:
     for cell, _, _ in cells:
         supported = supported & (cell.signs() >= 0)
     length = min(_greatest(size), _greatest(drawn) * bits(size))
-    if valid.all() and precision.keeps(2 * length, k, total, marked, draws):
+    if valid.all() and precision.stays_exact(2 * length, k, total, marked, draws):
         ways = _choices(good, _only(hits, supported)) * _choices(bad, _only(drawn - hits, supported))
         return (ways / _choices(size, drawn)).masked(supported)
     terms = [logs.of_peak(size), *(-logs.of_peak(abs(margin)) for margin in (good, bad, drawn, left))]

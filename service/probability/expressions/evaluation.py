@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from service.base.limits import budget
+from service.base.problems import Problem, quoted, suggestion, unknown_variable
 from service.probability.engine.factors import Scope, size_of
 from service.probability.expressions import operators
 from service.probability.expressions.densities import DENSITIES
@@ -14,10 +16,8 @@ from service.probability.expressions.operators import ELEMENTARY, EXACTLY, ORDER
 from service.probability.expressions.shares import with_stable_share
 from service.probability.expressions.syntax import Tree
 from service.probability.expressions.terms import Kind, Term
-from service.probability.limits import budget
-from service.probability.problems import Problem, quoted, suggestion, unknown_variable
-from service.probability.values import spelled_by
-from service.probability.variables import Column, Variable
+from service.probability.expressions.variables import Column, Variable
+from service.probability.values.domains import spelled_by
 
 SPLIT_ABOVE = 64  # Entries. A smaller grid is evaluated whole.
 OPERATIONS_PER_ENTRY = 6

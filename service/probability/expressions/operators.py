@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from service.probability.arrays import Array, finite_or_zero
-from service.probability.expressions import rounded
-from service.probability.expressions.estimates import SHORT_DIGITS, Estimate, either, unsettled
+from service.base.limits import budget
+from service.base.problems import Problem, listed
 from service.probability.expressions.terms import Kind, Term
-from service.probability.integers import WORD_BITS, allow_exact, is_affordable
-from service.probability.limits import budget
-from service.probability.numbers import ONE, ZERO, Numbers, Rational
-from service.probability.problems import Problem, listed
-from service.probability.values import ComputedDomain, Domain, as_decimal, is_number, is_whole, spelled_by
+from service.probability.rounding import rounded
+from service.probability.rounding.estimates import SHORT_DIGITS, Estimate, either, unsettled
+from service.probability.values.arrays import Array, finite_or_zero
+from service.probability.values.domains import ComputedDomain, Domain, as_decimal, is_number, is_whole, spelled_by
+from service.probability.values.integers import WORD_BITS, allow_exact, is_affordable
+from service.probability.values.numbers import ONE, ZERO, Numbers, Rational
 
 OUT_OF_RANGE = Kind.GIVES_A_FUNCTION_OR_POWER_A_NUMBER_OUTSIDE_ITS_RANGE
 ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -36,7 +36,7 @@ class Precision:
     operations: float
     strict: bool = False
 
-    def keeps(self, bits: float, *operands: Numbers) -> bool:
+    def stays_exact(self, bits: float, *operands: Numbers) -> bool:
         """Whether a result this long is to be exact. Refuses one that must be and cannot."""
         if not all(isinstance(operand, Rational) for operand in operands):
             return False
@@ -95,7 +95,7 @@ def arithmetic(sign: str, precision: Precision, left: Term, right: Term) -> Term
 def _basic(sign: str, precision: Precision, a: Numbers, b: Numbers) -> Numbers:
     """In fractions if the precision keeps them, and rounded if not."""
     in_fractions, in_doubles = _BASIC[sign]
-    if precision.keeps(_result_bits(sign, a, b), a, b):
+    if precision.stays_exact(_result_bits(sign, a, b), a, b):
         return in_fractions(a, b)
     return in_doubles(a, b)
 
@@ -124,7 +124,7 @@ def power(base: Numbers, exponent: Numbers, precision: Precision) -> Term:
 
 def _stays_exact(base: Rational, exponent: Rational, precision: Precision) -> bool:
     length = base.bits * float(abs(exponent.floats()).max())
-    return bool(is_whole(exponent).all()) and precision.keeps(length, base, exponent)
+    return bool(is_whole(exponent).all()) and precision.stays_exact(length, base, exponent)
 
 
 def _decision(truths: Array, is_undecided: Array) -> Term:

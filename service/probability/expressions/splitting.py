@@ -9,14 +9,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from service.base.limits import budget
 from service.probability.engine.contraction import NOTHING, Contraction
 from service.probability.engine.factors import size_of
 from service.probability.engine.inference import searched
 from service.probability.expressions.evaluation import OPERATIONS_PER_ENTRY, Evaluation
 from service.probability.expressions.operators import STRICT, Precision
 from service.probability.expressions.syntax import Tree
-from service.probability.limits import budget
-from service.probability.variables import FEWER_VALUES, Column, Origins, ResultAxis, Variable
+from service.probability.expressions.variables import FEWER_VALUES, Column, Origins, ResultAxis, Variable
 
 ALWAYS_LISTED = 2**12  # So few outcomes are listed sooner than the alternative is planned.
 LEAST_GAIN = 8  # Splitting must be this much cheaper, since the rest of a question may tie its steps further.

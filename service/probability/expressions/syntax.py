@@ -9,10 +9,10 @@ from typing import Any
 from cachetools.func import lru_cache
 from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedInput, v_args
 
-from service.probability.limits import budget
-from service.probability.problems import Problem, quoted
-from service.probability.values import is_number, read_value
-from service.probability.written import DECIMAL, UNROUNDED
+from service.base.limits import budget
+from service.base.problems import Problem, quoted
+from service.probability.values.domains import is_number, read_value
+from service.probability.values.notation import DECIMAL, UNROUNDED
 
 GRAMMAR = rf"""
 ?choice: any | any "if" any "else" choice

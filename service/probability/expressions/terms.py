@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from service.probability.arrays import Array, ranked
-from service.probability.expressions.estimates import Estimate, either
-from service.probability.lazy import lazy
-from service.probability.numbers import Numbers, Rational
-from service.probability.values import (
+from service.base.lazy import lazy
+from service.probability.rounding.estimates import Estimate, either
+from service.probability.values.arrays import Array, ranked
+from service.probability.values.domains import (
     ComputedDomain,
     Domain,
     Value,
@@ -20,6 +19,7 @@ from service.probability.values import (
     number_values,
     read_value,
 )
+from service.probability.values.numbers import Numbers, Rational
 
 
 class Kind(IntEnum):

@@ -1,36 +1,44 @@
 """The probability of an event, distributions, the most likely outcome, and samples."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
-from service.probability.arrays import ranked
+from service.base.limits import budget
+from service.base.problems import invalid, quoted, within
 from service.probability.engine import outcomes
 from service.probability.engine.outcomes import FEWER
-from service.probability.events import Event, Indicator
-from service.probability.limits import budget
-from service.probability.numbers import Numbers
-from service.probability.problems import invalid, quoted, within
-from service.probability.questions.situation import Answer, Situation, log_of
-from service.probability.questions.view import View
+from service.probability.expressions.variables import Variable
+from service.probability.networks.events import Event, Indicator
+from service.probability.questions.answers import (
+    Derived,
+    Marginals,
+    MarginalsAnswer,
+    MostLikelyAnswer,
+    ProbabilityAnswer,
+    SampleAnswer,
+)
+from service.probability.questions.outcome_axes import OutcomeAxes
+from service.probability.questions.situation import Situation, log_of
 from service.probability.tables import grids
+from service.probability.tables.frame import allow_rows
 from service.probability.tables.rows import distinct_rows
-from service.probability.tables.table import Table, allow_rows
-from service.probability.values import Domain
-from service.probability.variables import Variable
-from service.probability.written import write_numbers
+from service.probability.tables.table import Table
+from service.probability.values.arrays import ranked
+from service.probability.values.domains import Domain
+from service.probability.values.notation import write_numbers
+from service.probability.values.numbers import Numbers
 
 
-def probability(situation: Situation, event: Event) -> Answer:
+def probability(situation: Situation, event: Event) -> ProbabilityAnswer:
     with within("event"):
         indicator = Indicator.of(situation.network, event)
     return probability_of(situation, indicator)
 
 
-def probability_of(situation: Situation, event: Indicator) -> Answer:
+def probability_of(situation: Situation, event: Indicator) -> ProbabilityAnswer:
     engine, evidence = situation.network.engine, situation.evidence
     situation.refuse_outgrown(event.nodes)
     if event.hazards:
@@ -42,7 +50,7 @@ def probability_of(situation: Situation, event: Indicator) -> Answer:
     return {"probability": situation.write(share), "log_probability": log_of(share), **situation.about_evidence(total)}
 
 
-def joint(situation: Situation, names: Sequence[str] | None, per: Sequence[str] = ()) -> Answer:
+def joint(situation: Situation, names: Sequence[str] | None, per: Sequence[str] = ()) -> Derived:
     """The distribution of some variables, or one for each combination of those in `per`."""
     network = situation.network
     given = situation.select(per, "per")
@@ -52,38 +60,39 @@ def joint(situation: Situation, names: Sequence[str] | None, per: Sequence[str] 
         raise invalid(f"{quoted(both[0])} cannot be in both variables and per.", "per")
     if not names:
         raise invalid("At least one variable must be left to have a distribution.", "per")
-    view = View(network, [*given, *situation.select(names)])
-    codes, weights = outcomes.possible(network.engine, view.axes, view.nodes, situation.evidence, situation.exact)
+    outcome_axes = OutcomeAxes(network, [*given, *situation.select(names)])
+    codes, weights = outcomes.possible(
+        network.engine, outcome_axes.axes, outcome_axes.nodes, situation.evidence, situation.exact
+    )
     count = len(next(iter(codes.values()))) if codes else int(weights.signs().any())
     if not count:
         raise situation.impossible()
-    allow_rows(count, len(view.variables) + 1, "The answer", FEWER)
-    columns = view.decode(codes, count)
-    domains = [variable.domain for variable in view.variables]
+    allow_rows(count, len(outcome_axes.variables) + 1, "The answer", FEWER)
+    columns = outcome_axes.decode(codes, count)
+    domains = [variable.domain for variable in outcome_axes.variables]
     for position in range(len(given)):  # Nothing can be conditional on an impossible value.
         holders, ranks = ranked(columns[position])
         domains[position], columns[position] = (Domain(domains[position].decode(columns[position][holders])), ranks)
     frame, holders, _ = distinct_rows(per, names, domains, columns)
     table = Table(frame, weights[holders].normalized(frame.starts()), inexact=bool(network.inexact))
-    sources = [network.placements[name].table for name in names if name in network.placements]
+    sources = [network.tables[name].table for name in names if name in network.tables]
     if all(source.counted for source in sources) and len(sources) == len(names):
         table = grids.counted(table)
-    notes = situation.judge_posteriors(view.variables)
+    notes = situation.judge_posteriors(outcome_axes.variables)
     if missing := frame.missing_given():
         notes.append(f"Impossible combinations, such as {missing}, have no rows.")
-    table = replace(table, notes=tuple(notes))
-    return {"distribution": table, **situation.about_evidence(weights.total())}
+    return Derived(table, {**situation.about_evidence(weights.total()), "notes": notes})
 
 
-def marginals(situation: Situation, names: Sequence[str] | None) -> Answer:
-    layout = Marginals(situation.select(names))
+def marginals(situation: Situation, names: Sequence[str] | None) -> MarginalsAnswer:
+    layout = MarginalsLayout(situation.select(names))
     flat, total = situation.network.engine.marginals(layout.axes, layout.nodes, situation.evidence, situation.exact)
     situation.possible(total)
     cells = write_numbers(layout.normalized(flat), situation.exact)
     return {"marginals": layout.keyed(cells), **situation.about_evidence(total)}
 
 
-class Marginals:
+class MarginalsLayout:
     """The marginals of some variables, which the engine lays end to end."""
 
     def __init__(self, variables: Sequence[Variable]) -> None:
@@ -98,16 +107,16 @@ class Marginals:
     def normalized(self, flat: Numbers) -> Numbers:
         return flat.normalized(self.starts)
 
-    def keyed(self, cells: Iterable[Any]) -> dict[str, dict[str, Any]]:
+    def keyed(self, cells: Iterable[Any]) -> Marginals:
         remaining = iter(cells)
         return {name: dict(zip(values, remaining)) for name, values in self.keys}  # noqa: B905
 
 
-def most_likely(situation: Situation, names: Sequence[str] | None) -> Answer:
-    view = View(situation.network, situation.select(names))
+def most_likely(situation: Situation, names: Sequence[str] | None) -> MostLikelyAnswer:
+    outcome_axes = OutcomeAxes(situation.network, situation.select(names))
     total = situation.total()
-    codes, weight = outcomes.most_likely(view.axes, view.nodes, situation.evidence, situation.exact)
-    columns = zip(view.variables, view.decode(codes, 1), strict=True)
+    codes, weight = outcomes.most_likely(outcome_axes.axes, outcome_axes.nodes, situation.evidence, situation.exact)
+    columns = zip(outcome_axes.variables, outcome_axes.decode(codes, 1), strict=True)
     share = weight.share_of(total)
     return {
         "outcome": {variable.name: variable.domain.values[column[0]] for variable, column in columns},
@@ -117,7 +126,7 @@ def most_likely(situation: Situation, names: Sequence[str] | None) -> Answer:
     }
 
 
-def sample(situation: Situation, names: Sequence[str] | None, size: int, seed: int) -> Answer:
+def sample(situation: Situation, names: Sequence[str] | None, size: int, seed: int) -> SampleAnswer:
     variables = situation.select(names)
     allow_rows(size, len(variables), "The sample", "Ask for fewer rows or variables.")
     total = situation.total()

@@ -6,26 +6,27 @@ from typing import Any
 
 import numpy as np
 
-from service.probability.arrays import Array, ranked, row_keys
+from service.base.limits import budget
+from service.base.problems import Problem, invalid
 from service.probability.engine.contraction import Evidence
 from service.probability.engine.factors import Axis, indicator, shape_of
 from service.probability.engine.inference import PLANNING_OPERATIONS, for_marginals
 from service.probability.engine.plans import Plan
-from service.probability.events import Finding, findings, observed
 from service.probability.expressions.operators import is_rounded
-from service.probability.limits import budget
-from service.probability.problems import Problem, invalid
+from service.probability.networks.events import Finding, findings, observed
 from service.probability.questions import conflicts
-from service.probability.questions.basics import Marginals
-from service.probability.questions.situation import Answer, Situation
-from service.probability.tables.table import allow_rows
-from service.probability.values import encode
-from service.probability.written import write_numbers
+from service.probability.questions.answers import CaseAnswer
+from service.probability.questions.basics import MarginalsLayout
+from service.probability.questions.situation import Situation
+from service.probability.tables.frame import allow_rows
+from service.probability.values.arrays import Array, ranked, row_keys
+from service.probability.values.domains import encode
+from service.probability.values.notation import write_numbers
 
 GROUP = 32  # Cases that observe the same variables are worth a plan of their own from this many.
 CHUNK_ENTRIES = 2**21  # Held at once for a chunk of cases.
 CHUNK_OPERATIONS_PER_STEP = 100_000  # A chunk that does less spends its time on calls, so it may hold more.
-Result = Answer | Problem
+Result = CaseAnswer | Problem
 _IMPOSSIBLE = Problem("impossible-evidence", "")  # It stands for a refusal that is yet to be worded.
 Stack = Callable[[Array, Axis], Evidence]  # Some of a group's cases, as evidence along an axis.
 
@@ -90,7 +91,7 @@ class _Scorer:
         self.network, self.exact = situation.network, situation.exact
         variables = self.network.select(names)
         self.hazards = [hazard for variable in variables for hazard in variable.hazards]
-        self.layout = Marginals(variables)
+        self.layout = MarginalsLayout(variables)
         entries = self.layout.size * count
         text = count * sum(len(name) + sum(map(len, values)) for name, values in self.layout.keys)
         allow_rows(entries, 1, "The answer", "Name fewer variables, or send fewer cases.", text)
@@ -209,7 +210,7 @@ class _Scorer:
         else:
             flat, totals = engine.marginals_by_case(layout.axes, layout.nodes, evidence, self.exact, plan)
         cells = iter(write_numbers(layout.normalized(flat).rearranged(np.transpose), self.exact))
-        documents = [
+        documents: list[CaseAnswer] = [
             {"marginals": layout.keyed(cells), "log_evidence": log} for log in (totals * evidence.scale).logs().tolist()
         ]
         return [

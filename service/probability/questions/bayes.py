@@ -5,16 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from service.probability.arrays import Array, ranked, row_keys, unravelled
+from service.base.limits import budget
+from service.base.problems import Problem, within
 from service.probability.engine.contraction import NOTHING, Evidence
 from service.probability.engine.factors import Scope, shape_of, size_of
 from service.probability.engine.outcomes import FEWER
-from service.probability.events import Finding, with_likelihood
-from service.probability.limits import budget
-from service.probability.network import Network
-from service.probability.numbers import ONE, WHOLE, Numbers
-from service.probability.problems import Problem, within
+from service.probability.networks.events import Finding, with_likelihood
+from service.probability.networks.network import Network
 from service.probability.questions import basics
+from service.probability.questions.answers import BayesTable, Derived, Working
 from service.probability.questions.likelihoods import (
     Data,
     Likelihood,
@@ -24,34 +23,37 @@ from service.probability.questions.likelihoods import (
     repeated,
     times,
 )
-from service.probability.questions.situation import Answer, Situation
-from service.probability.questions.view import View
+from service.probability.questions.outcome_axes import OutcomeAxes
+from service.probability.questions.situation import Situation
+from service.probability.tables.frame import Frame, allow_rows
 from service.probability.tables.rows import distinct_rows, encode_columns, in_column, refuse_duplicates, transposed
-from service.probability.tables.table import Frame, Table, allow_rows
-from service.probability.written import read_numbers, write_cells
+from service.probability.tables.table import Table
+from service.probability.values.arrays import Array, ranked, row_keys, unravelled
+from service.probability.values.notation import read_numbers, write_cells
+from service.probability.values.numbers import ONE, WHOLE, Numbers
 
 
 class Hypotheses:
-    """The outcomes that the prior allows or lists, as a frame, and their positions on the view's axes."""
+    """The outcomes that the prior allows or lists, as a frame, and their positions on the axes."""
 
     def __init__(self, situation: Situation, names: Sequence[str] | None) -> None:
         network = situation.network
-        self.view = view = View(network, situation.select(names))
-        budget().allow_entries(size_of(view.axes), "The hypothesis", FEWER)
-        prior = network.engine.joint(view.axes, view.nodes, NOTHING, situation.exact)
-        names = tuple(variable.name for variable in view.variables)
-        placement = network.placements.get(names[0])
-        if placement and placement.table.frame.names == names:
+        self.outcome_axes = outcome_axes = OutcomeAxes(network, situation.select(names))
+        budget().allow_entries(size_of(outcome_axes.axes), "The hypothesis", FEWER)
+        prior = network.engine.joint(outcome_axes.axes, outcome_axes.nodes, NOTHING, situation.exact)
+        names = tuple(variable.name for variable in outcome_axes.variables)
+        compiled = network.tables.get(names[0])
+        if compiled and compiled.table.frame.names == names:
             # A belief keeps its rows, those at 0 included, from one update to the next.
-            self.frame = frame = placement.table.frame
-            on_own_axes = placement.rows is None and frame.listed is not None
+            self.frame = frame = compiled.table.frame
+            on_own_axes = compiled.rows is None and frame.listed is not None
             self.positions = row_keys(frame.codes(), frame.sizes, len(frame)) if on_own_axes else np.arange(len(frame))
         else:
-            is_one = len(names) == 1 and size_of(view.axes) == len(view.variables[0].domain)
+            is_one = len(names) == 1 and size_of(outcome_axes.axes) == len(outcome_axes.variables[0].domain)
             positions = np.arange(len(prior)) if is_one else np.flatnonzero(prior.signs())
-            codes = dict(zip(view.axes, unravelled(positions, shape_of(view.axes)), strict=True))
-            domains = [variable.domain for variable in view.variables]
-            self.frame, holders, _ = distinct_rows((), names, domains, view.decode(codes, len(positions)))
+            codes = dict(zip(outcome_axes.axes, unravelled(positions, shape_of(outcome_axes.axes)), strict=True))
+            domains = [variable.domain for variable in outcome_axes.variables]
+            self.frame, holders, _ = distinct_rows((), names, domains, outcome_axes.decode(codes, len(positions)))
             self.positions = positions[holders]
         self.prior = prior[self.positions]
 
@@ -72,15 +74,19 @@ class Hypotheses:
         if (missing := (row_of < 0) & (self.prior.signs() > 0)).any():
             hypothesis = frame.describe_row(int(missing.argmax()))
             raise Problem("incompatible-tables", f"The likelihood has no row for {hypothesis}.")
-        size = size_of(self.view.axes)
+        size = size_of(self.outcome_axes.axes)
         placed = numbers[row_of].masked(row_of >= 0).placed(self.positions, size)
-        return Likelihood(self.view.axes, repeated(placed.reshape(1, size), data.counts, exact), self.view.nodes)
+        return Likelihood(
+            self.outcome_axes.axes, repeated(placed.reshape(1, size), data.counts, exact), self.outcome_axes.nodes
+        )
 
     def at_each(self, axes: Scope, numbers: Numbers) -> Numbers:
-        """Flat numbers over some of the view's axes, at each hypothesis."""
-        if axes == self.view.axes:
+        """Flat numbers over some of the axes, at each hypothesis."""
+        if axes == self.outcome_axes.axes:
             return numbers[self.positions]
-        codes = dict(zip(self.view.axes, unravelled(self.positions, shape_of(self.view.axes)), strict=True))
+        codes = dict(
+            zip(self.outcome_axes.axes, unravelled(self.positions, shape_of(self.outcome_axes.axes)), strict=True)
+        )
         return numbers[row_keys([codes[axis] for axis in axes], shape_of(axes), len(self.positions))]
 
 
@@ -96,14 +102,14 @@ def _matches(frame: Frame, codes: Sequence[Array]) -> Array:
 
 def bayes(
     network: Network, observations: Sequence[Observation], names: Sequence[str] | None, exact: bool, working: bool
-) -> Answer:
+) -> Derived:
     """A prior that has outgrown its grid is no fault, since the observations may bring it back."""
-    is_one_table = len(set(network.placements.values())) == 1
-    if not is_one_table and size_of(View(network, network.select(names)).axes) > budget().limits.max_entries:
+    is_one_table = len(set(network.tables.values())) == 1
+    if not is_one_table and size_of(OutcomeAxes(network, network.select(names)).axes) > budget().limits.max_entries:
         # Too many combinations, but the possible ones may be few: as one table, they are one axis.
-        network = Network([basics.joint(Situation(network, NOTHING, exact, discrete=True), None)["distribution"]])
+        network = Network([basics.joint(Situation(network, NOTHING, exact, discrete=True), None).table])
     hypotheses = Hypotheses(Situation(network, NOTHING, exact, discrete=True), names)
-    frame, view = hypotheses.frame, hypotheses.view
+    frame, outcome_axes = hypotheses.frame, hypotheses.outcome_axes
     allow_rows(len(frame), len(frame.names) + (8 if working else 1), "The answer", "Use coarser grids.")
     # Likelihoods over the same axes are multiplied as they come, so memory does not grow with their number.
     products: dict[Scope, Likelihood] = {}
@@ -123,14 +129,14 @@ def bayes(
             yield Finding(f"observations/{position}{observation.summary}", alone)
 
     situation = Situation(network, evidence, exact, findings=findings)
-    joint = network.engine.joint(view.axes, view.nodes, evidence, exact)[hypotheses.positions]
+    joint = network.engine.joint(outcome_axes.axes, outcome_axes.nodes, evidence, exact)[hypotheses.positions]
     total = situation.possible(joint.total())
     inexact = bool(network.inexact) or any(each.table and each.table.inexact for each in observations)
     posterior = Table(frame, joint.normalized(WHOLE), inexact=inexact)
-    answer = {"distribution": posterior, **situation.about_evidence(total)}
+    answer: Working = {**situation.about_evidence(total)}
     if working:
         answer["bayes_table"] = _working(hypotheses, list(products.values()), joint * evidence.scale, posterior, exact)
-    return answer
+    return Derived(posterior, answer)
 
 
 def _likelihood(network: Network, hypotheses: Hypotheses, observation: Observation, exact: bool) -> Likelihood:
@@ -145,10 +151,10 @@ def _likelihood(network: Network, hypotheses: Hypotheses, observation: Observati
 
 def _working(
     hypotheses: Hypotheses, products: Sequence[Likelihood], joint: Numbers, posterior: Table, exact: bool
-) -> Answer:
+) -> BayesTable:
     prior, frame = hypotheses.prior, hypotheses.frame
     allow_rows(len(frame), len(frame.names) + 4, "The Bayes table", text=frame.text_bytes())
-    if all(set(product.axes) <= set(hypotheses.view.axes) for product in products):
+    if all(set(product.axes) <= set(hypotheses.outcome_axes.axes) for product in products):
         likelihood: Numbers = ONE.spread(prior.shape)
         for product in products:
             likelihood = likelihood * hypotheses.at_each(product.axes, product.numbers)

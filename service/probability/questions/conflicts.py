@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+from service.base.limits import budget
+from service.base.problems import Problem
 from service.probability.engine.contraction import Evidence
-from service.probability.events import Finding
-from service.probability.limits import budget
-from service.probability.network import Network
-from service.probability.problems import Problem
+from service.probability.networks.events import Finding
+from service.probability.networks.network import Network
 
 SEARCH_OPERATIONS = 1_000_000_000  # A refusal should come quickly, so a request searches for about a second at most.
 OPERATIONS_PER_TRY, OPERATIONS_PER_TABLE = 100_000, 30_000  # Mostly planning, which each set of findings needs anew.

@@ -6,17 +6,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from service.base.limits import budget
+from service.base.problems import invalid, quoted, within
 from service.probability.engine.factors import scope_of
-from service.probability.limits import budget
-from service.probability.numbers import Numbers, Rational
-from service.probability.problems import invalid, quoted, within
-from service.probability.questions.basics import Marginals
-from service.probability.questions.situation import Answer, Situation
+from service.probability.questions.answers import Dependence, DependenceAnswer
+from service.probability.questions.basics import MarginalsLayout
+from service.probability.questions.situation import Situation
+from service.probability.values.numbers import Numbers, Rational
 
 RELATIVE_TOLERANCE = 1e-9
 
 
-def dependence(situation: Situation, target_name: str, names: Sequence[str] | None) -> Answer:
+def dependence(situation: Situation, target_name: str, names: Sequence[str] | None) -> DependenceAnswer:
     network = situation.network
     with within("target"):
         network.variable(target_name)
@@ -25,7 +26,7 @@ def dependence(situation: Situation, target_name: str, names: Sequence[str] | No
         names = [name for name in network.variables if name != target_name]
     elif target_name in names:
         raise invalid(f"{quoted(target_name)} is the target.", "variables", names.index(target_name))
-    layout = Marginals(situation.select(names))
+    layout = MarginalsLayout(situation.select(names))
     total = situation.total()
     if target.axis.size == 1 or not names:
         information, independent = np.zeros(len(names)), np.ones(len(names), bool)
@@ -38,7 +39,7 @@ def dependence(situation: Situation, target_name: str, names: Sequence[str] | No
         )
         information, independent = _information(joints / total, by_target / total, layout)
     order = np.argsort(-information, kind="stable").tolist()
-    ranking = [
+    ranking: list[Dependence] = [
         {"variable": names[n], "mutual_information": float(information[n]), "independent": bool(independent[n])}
         for n in order
     ]
@@ -46,10 +47,10 @@ def dependence(situation: Situation, target_name: str, names: Sequence[str] | No
 
 
 @np.errstate(all="ignore")
-def _information(joints: Numbers, of_target: Numbers, layout: Marginals) -> tuple[np.ndarray, np.ndarray]:
+def _information(joints: Numbers, of_target: Numbers, layout: MarginalsLayout) -> tuple[np.ndarray, np.ndarray]:
     """`joints` has a row for each value of each variable, and a column for each value of the target."""
     rows, columns = joints.shape
-    of_values = joints.reshape(-1).totals(np.repeat(np.arange(rows), columns), rows)
+    of_values = joints.reshape(-1).group_sums(np.repeat(np.arange(rows), columns), rows)
     products = of_values.reshape(rows, 1) * of_target
     log_ratios = np.where(products.signs() > 0, joints.logs() - products.logs(), 0.0)
     is_equal = (

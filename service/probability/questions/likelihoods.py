@@ -7,23 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from service.probability.arrays import Array, ranked, row_keys
+from service.base.limits import budget
+from service.base.problems import Problem, invalid, listed, quoted, unknown_variable, within
 from service.probability.engine.factors import Axis, Node, Scope, aligned, scope_of, shape_of, size_of
-from service.probability.events import Event, event_tree, truth_column
-from service.probability.expressions.estimates import EPSILON, TOLERANCE, Estimate
 from service.probability.expressions.evaluation import Evaluation
 from service.probability.expressions.operators import EXACTLY, QUICK, power
 from service.probability.expressions.syntax import parse
 from service.probability.expressions.terms import Kind, Term
-from service.probability.integers import allow_exact, integers
-from service.probability.limits import budget
-from service.probability.network import Network
-from service.probability.numbers import ONE, Numbers, Rational, Real
-from service.probability.problems import Problem, invalid, listed, quoted, unknown_variable, within
+from service.probability.expressions.variables import Column, Variable
+from service.probability.networks.events import Event, event_tree, truth_column
+from service.probability.networks.network import Network
 from service.probability.questions.situation import not_exact
-from service.probability.tables.table import Table, allow_rows
-from service.probability.values import Domain, encode
-from service.probability.variables import Column, Variable
+from service.probability.rounding.estimates import EPSILON, TOLERANCE, Estimate
+from service.probability.tables.compiling import parent_codes
+from service.probability.tables.frame import allow_rows
+from service.probability.tables.table import Table
+from service.probability.values.arrays import Array, ranked, row_keys
+from service.probability.values.domains import Domain, encode
+from service.probability.values.integers import allow_exact, integers
+from service.probability.values.numbers import ONE, Numbers, Rational, Real
 
 BLOCK = 2**17  # Entries of (data x hypotheses) evaluated at once: they stay in the processor's cache.
 
@@ -215,7 +217,7 @@ def from_table(network: Network, table: Table, observed: Event | None, data: Dat
         block = counts[start : start + step]
         rows = by_pattern[edges[start] : edges[start + len(block)]]
         cells = (pattern_of_row[rows] - start) * hypotheses + groups[rows]
-        chances = cell_numbers[rows].totals(cells, len(block) * hypotheses)
+        chances = cell_numbers[rows].group_sums(cells, len(block) * hypotheses)
         product = times(product, repeated(chances.reshape(len(block), hypotheses), block, exact))
     with within("table"):
         return _onto_prior(network, table, positions, product)
@@ -267,7 +269,7 @@ def _onto_prior(network: Network, table: Table, positions: Sequence[int], by_gro
     groups = np.zeros((), np.intp)
     for position, parent in zip(positions, parents, strict=True):
         network.engine.check(parent.hazards)
-        lookup = network.lookup(table, position)
+        lookup = parent_codes(table, position, parent, network.engine)
         codes = parent.positions() if lookup is None else np.maximum(lookup, 0)[parent.positions()]
         groups = groups * table.frame.sizes[position] + aligned(codes, scope_of([parent.axis]), axes)
     return Likelihood(axes, by_group[np.broadcast_to(groups, shape_of(axes) or 1).ravel()], [p.node for p in parents])

@@ -1,13 +1,13 @@
 """Bayes' rule and diagnostic tests from three numbers."""
 
 from fractions import Fraction
-from typing import Any
 
-from service.probability.integers import allow_exact
-from service.probability.numbers import Rational
-from service.probability.problems import Problem, invalid
-from service.probability.questions.situation import Answer, log_of
-from service.probability.written import write_numbers
+from service.base.problems import Problem, invalid
+from service.probability.questions.answers import DiagnosticTestAnswer, Probability, RuleAnswer
+from service.probability.questions.situation import log_of
+from service.probability.values.integers import allow_exact
+from service.probability.values.notation import write_numbers
+from service.probability.values.numbers import Rational
 
 
 def rule(
@@ -16,7 +16,7 @@ def rule(
     evidence: Fraction | None = None,
     likelihood_otherwise: Fraction | None = None,
     exact: bool = False,
-) -> Answer:
+) -> RuleAnswer:
     both = prior * likelihood
     if evidence is not None and likelihood_otherwise is None:
         if not both <= evidence <= both + 1 - prior:
@@ -40,7 +40,7 @@ def rule(
 
 def diagnostic_test(
     prevalence: Fraction, sensitivity: Fraction, specificity: Fraction, population: int, exact: bool = False
-) -> Answer:
+) -> DiagnosticTestAnswer:
     shares = {
         "true_positive": prevalence * sensitivity,
         "false_positive": (1 - prevalence) * (1 - specificity),
@@ -58,7 +58,7 @@ def diagnostic_test(
     }
 
 
-def _ratio(numerator: Fraction, denominator: Fraction | int, exact: bool) -> Any:
+def _ratio(numerator: Fraction, denominator: Fraction | int, exact: bool) -> Probability | None:
     if not denominator:
         return None
     ratio = Rational.of(numerator / denominator)

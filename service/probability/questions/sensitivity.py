@@ -8,21 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from service.probability.arrays import Array
+from service.base.limits import budget
+from service.base.problems import invalid, listed, quoted, unknown_variable, within
 from service.probability.engine.contraction import Contraction
 from service.probability.engine.factors import aligned
-from service.probability.events import Event, Indicator, event_tree, truth_column
-from service.probability.limits import budget
-from service.probability.network import Network, Placement
-from service.probability.numbers import ONE, WHOLE, ZERO, Numbers, Rational, choose
-from service.probability.problems import invalid, listed, quoted, unknown_variable, within
+from service.probability.networks.events import Event, Indicator, event_tree, truth_column
+from service.probability.networks.network import Network
+from service.probability.networks.sources import replaced
+from service.probability.questions.answers import CurveAnswer, Derivative, RankingAnswer
 from service.probability.questions.basics import probability_of
-from service.probability.questions.situation import Answer, Situation
-from service.probability.sources import replaced
+from service.probability.questions.situation import Situation
+from service.probability.tables.compiling import CompiledTable
+from service.probability.tables.frame import Frame
 from service.probability.tables.rows import distinct_rows
-from service.probability.tables.table import Frame, Table
-from service.probability.values import spelling
-from service.probability.written import write_cells, write_numbers
+from service.probability.tables.table import Table
+from service.probability.values.arrays import Array
+from service.probability.values.domains import spelling
+from service.probability.values.notation import write_cells, write_numbers
+from service.probability.values.numbers import ONE, WHOLE, ZERO, Numbers, Rational, choose
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ def curve(
     event: Event,
     parameter: Parameter,
     at: Sequence[Fraction],
-) -> Answer:
+) -> CurveAnswer:
     """Both probabilities are linear in the entry, so its two extremes settle them."""
     with within("parameter"):
         table, codes = _entry(network, parameter)
@@ -86,9 +89,9 @@ def _entry(network: Network, parameter: Parameter) -> tuple[Table, list[int]]:
     names = list(parameter.variable) if several else [str(parameter.variable)]
     values = parameter.value if several else [parameter.value]
     network.variable(names[0], "variable")
-    if names[0] not in network.placements:
+    if names[0] not in network.tables:
         raise invalid(f"{quoted(names[0])} is defined by an expression, so it has no table.", "variable")
-    table = network.placements[names[0]].table
+    table = network.tables[names[0]].table
     if sorted(names) != sorted(table.variables) or not isinstance(values, list) or len(values) != len(names):
         raise invalid(
             f"An entry of this table has a value for each of {listed(table.variables)}. List them all.", "variable"
@@ -136,35 +139,36 @@ def _extremes(table: Table, entry: Sequence[int]) -> list[Table]:
     return [at_zero, with_group([np.array([code]) for code in entry], ONE)]
 
 
-def ranking(situation_in: Callable[[Network], Situation], network: Network, event: Event, top: int) -> Answer:
+def ranking(situation_in: Callable[[Network], Situation], network: Network, event: Event, top: int) -> RankingAnswer:
     """Every entry's derivative, from one backward pass."""
-    if any(placement.rows for placement in network.placements.values()):
+    if any(compiled.rows for compiled in network.tables.values()):
         # An outcome with no row is an entry too.
-        network = Network([_completed(part) if isinstance(part, Table) else part for part in network.parts])
+        network = Network([part if part.is_definition else _completed(part.as_table()) for part in network.parts])
     situation = situation_in(network)
     indicator = _indicator(situation, event)
     answer = probability_of(situation, indicator)
     keep = (indicator.axis,)
     contraction = Contraction(indicator.nodes, situation.evidence.unsliced(), keep)
     leaf_of = {factor: slot for slot, factor in enumerate(contraction.factors)}
-    tables = {p: _completed(p.table) for p in dict.fromkeys(network.placements.values()) if p.table.frame.width > 1}
-    involved = [placement for placement in tables if placement.factor in leaf_of]
+    tables = {p: _completed(p.table) for p in dict.fromkeys(network.tables.values()) if p.table.frame.width > 1}
+    involved = [compiled for compiled in tables if compiled.factor in leaf_of]
     plan = network.engine.plan(contraction, keep).copy().backward(leaves=[leaf_of[p.factor] for p in involved])
     slots, arithmetic = contraction.solve(plan, situation.exact)
     joint = contraction.numbers(slots[plan.results[0]], arithmetic)
     total = joint.total()
     fails, holds = joint[:1] / (total * total), joint[1:] / (total * total)
     derivatives: dict[Table, Numbers] = {table: ZERO.spread([len(table.frame)]) for table in tables.values()}
-    for placement, slot in zip(involved, plan.results[1:], strict=True):
-        factor, table = placement.factor, tables[placement]
+    for compiled, slot in zip(involved, plan.results[1:], strict=True):
+        factor, table = compiled.factor, tables[compiled]
         outside = aligned(np.asarray(slots[slot]), plan.scopes[slot], keep + factor.scope)
         rest = contraction.numbers(np.broadcast_to(outside, (2, *factor.shape)).reshape(2, -1), arithmetic, factor)
-        without, with_event = (_by_entry(placement, rest[n]) for n in (0, 1))
+        without, with_event = (_by_entry(compiled, rest[n]) for n in (0, 1))
         slopes = with_event * fails - without * holds  # The quotient rule, for P(event, given) / P(given).
         derivatives[table] = _covaried(table.numbers(situation.exact), slopes, table.frame.width)
-    if network.has_gaps:
+    has_gaps = any(compiled.has_gaps for compiled in network.tables.values())
+    if has_gaps:
         answer["notes"] = ["Entries of 0 and 1 are left out: moving one could reach a value that a table lacks."]
-    return {"parameters": _steepest(derivatives, top, situation.exact, network.has_gaps), **answer}
+    return {"parameters": _steepest(derivatives, top, situation.exact, has_gaps), **answer}
 
 
 def _completed(table: Table) -> Table:
@@ -173,17 +177,17 @@ def _completed(table: Table) -> Table:
         return table
     budget().allow_entries(math.prod(frame.sizes), f"With its zeros, {table.title}", "Name one parameter.")
     complete = replace(frame, listed=None)
-    complete.keep()
+    complete.charge()
     return replace(table, frame=complete, probabilities=table.dense())
 
 
-def _by_entry(placement: Placement, by_factor: Numbers) -> Numbers:
+def _by_entry(compiled: CompiledTable, by_factor: Numbers) -> Numbers:
     """From the factor's layout, which follows the parents' values, to the table's own."""
-    frame = placement.table.frame
-    if placement.groups is None:
+    frame = compiled.table.frame
+    if compiled.groups is None:
         return by_factor
-    entries = placement.groups[:, None] * frame.width + np.arange(frame.width)
-    return by_factor.totals(entries.ravel(), math.prod(frame.sizes))
+    entries = compiled.groups[:, None] * frame.width + np.arange(frame.width)
+    return by_factor.group_sums(entries.ravel(), math.prod(frame.sizes))
 
 
 def _covaried(entries: Numbers, slopes: Numbers, width: int) -> Numbers:
@@ -192,7 +196,7 @@ def _covaried(entries: Numbers, slopes: Numbers, width: int) -> Numbers:
     is_largest = np.arange(len(entries)) % width == entries.logs().reshape(-1, width).argmax(1)[groups]
 
     def sums(terms: Numbers) -> Numbers:
-        return terms.signed_totals(groups, len(entries) // width)[groups]
+        return terms.signed_group_sums(groups, len(entries) // width)[groups]
 
     def of_others(terms: Numbers) -> Numbers:
         """Subtracting an entry near 1 from its distribution's total would lose the others' digits."""
@@ -211,7 +215,7 @@ def _is_uncertain(table: Table) -> Array:
     return (is_positive & (is_positive.sum(1, keepdims=True) > 1)).ravel()
 
 
-def _steepest(derivatives: Mapping[Table, Numbers], top: int, exact: bool, uncertain_only: bool) -> list[Answer]:
+def _steepest(derivatives: Mapping[Table, Numbers], top: int, exact: bool, uncertain_only: bool) -> list[Derivative]:
     tables = list(derivatives)
     logs = [derivatives[table].logs() for table in tables]
     starts = np.cumsum([0, *map(len, logs)])
@@ -220,11 +224,11 @@ def _steepest(derivatives: Mapping[Table, Numbers], top: int, exact: bool, uncer
         order = order[np.concatenate(list(map(_is_uncertain, tables)))[order]]
     order = order[:top]
     budget().spend(30_000 * len(order), 0, "The answer", "Lower top.")
-    parameters = []
+    parameters: list[Derivative] = []
     for position, entry in zip((np.searchsorted(starts, order, "right") - 1).tolist(), order.tolist(), strict=True):
         table, row = tables[position], entry - int(starts[position])
         values = table.frame.values_at(row)
-        budget().keep(1000 + 6 * sum(len(spelling(value)) for value in values), "The answer", "Lower top.")
+        budget().retain(1000 + 6 * sum(len(spelling(value)) for value in values), "The answer", "Lower top.")
         given, own = values[: len(table.given)], values[len(table.given) :]
         parameters.append(
             {

@@ -3,19 +3,17 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
+from service.base.problems import Problem, invalid
 from service.probability.engine.contraction import NOTHING, Evidence
 from service.probability.engine.factors import Node, ancestry
-from service.probability.events import Finding
-from service.probability.network import Network
-from service.probability.numbers import ONE, Numbers, Rational, Real
-from service.probability.problems import Problem, invalid
+from service.probability.expressions.variables import Variable
+from service.probability.networks.events import Finding
+from service.probability.networks.network import Network
 from service.probability.questions import conflicts
-from service.probability.variables import Variable
-from service.probability.written import write_fractions
-
-Answer = dict[str, Any]
+from service.probability.questions.answers import Answer, Probability
+from service.probability.values.notation import write_fractions
+from service.probability.values.numbers import ONE, Numbers, Rational, Real
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +31,10 @@ class Situation:
             raise not_exact(self.network.inexact.title)
         if self.exact and isinstance(self.evidence.scale, Real):
             raise not_exact("the evidence")
+
+    @property
+    def has_evidence(self) -> bool:
+        return self.evidence is not NOTHING
 
     def select(self, names: Sequence[str] | None, field: str = "variables") -> list[Variable]:
         """Variables for an answer, so none of them may be undefined."""
@@ -52,12 +54,12 @@ class Situation:
 
     def judge_posteriors(self, variables: Sequence[Variable]) -> list[str]:
         """Refuses a grid that the evidence outgrows, if these variables depend on it. Returns notes on the others."""
-        if self.discrete or self.evidence is NOTHING or not self.network.grids:
+        if self.discrete or not self.has_evidence or not self.network.grids:
             return []
         informed = set(ancestry(self.evidence.nodes)).intersection(ancestry(each.node for each in variables))
         notes = []
-        for grid, placement in self.network.grids:
-            if placement.factor in informed:
+        for grid, compiled in self.network.grids:
+            if compiled.factor in informed:
                 variable = self.network.variables[grid.variable].on_own_axis()
                 marginal = self.network.engine.joint((variable.axis,), [variable.node], self.evidence)
                 if problem := grid.outgrown(marginal):
@@ -76,7 +78,7 @@ class Situation:
             raise self.impossible()
         return total
 
-    def write(self, number: Numbers) -> Any:
+    def write(self, number: Numbers) -> Probability | None:
         """One probability. Null if it overflows."""
         if self.exact and isinstance(number, Rational):
             return write_fractions(number)[0]
@@ -84,7 +86,7 @@ class Situation:
         return value if value < math.inf else None
 
     def about_evidence(self, total: Numbers) -> Answer:
-        if self.evidence is NOTHING:
+        if not self.has_evidence:
             return {}
         if self.evidence.scale is not ONE:
             total = total * self.evidence.scale

@@ -6,19 +6,22 @@ from fractions import Fraction
 
 import numpy as np
 
-from service.probability.arrays import Array
-from service.probability.numbers import WHOLE, Numbers, Rational, Real
-from service.probability.problems import invalid, quoted, within
-from service.probability.questions.situation import Answer, Situation
-from service.probability.tables.table import allow_rows
-from service.probability.values import Domain, ascending
-from service.probability.written import write_cells
+from service.base.problems import invalid, quoted, within
+from service.probability.questions.answers import Moments, OrderStatistics, SummaryAnswer
+from service.probability.questions.situation import Situation
+from service.probability.tables.frame import allow_rows
+from service.probability.values.arrays import Array
+from service.probability.values.domains import Domain, ascending
+from service.probability.values.notation import write_cells
+from service.probability.values.numbers import WHOLE, Numbers, Rational, Real
 
 TOLERANCE = 1e-12  # So that rounding neither breaks a tie nor keeps a cdf from reaching 1/3.
 HALF = Fraction(1, 2)
 
 
-def summary(situation: Situation, name: str, quantiles: Sequence[Fraction], interval: Fraction, cdf: bool) -> Answer:
+def summary(
+    situation: Situation, name: str, quantiles: Sequence[Fraction], interval: Fraction, cdf: bool
+) -> SummaryAnswer:
     with within("variable"):
         situation.network.variable(name)
     variable = situation.select([name])[0].on_own_axis()
@@ -26,48 +29,63 @@ def summary(situation: Situation, name: str, quantiles: Sequence[Fraction], inte
     joint = situation.network.engine.joint((variable.axis,), [variable.node], situation.evidence, situation.exact)
     total = situation.possible(joint.total())
     probabilities = joint.normalized(WHOLE)
-    floats = probabilities.floats()
-    exact_mode = isinstance(probabilities, Rational)
-    mode = probabilities.parts[0].argmax() if exact_mode else np.argmax(floats >= floats.max() * (1 - TOLERANCE))
-    positive = floats[floats > 0]
-    answer: Answer = {"mode": domain.value(int(mode)), "entropy": float(0 - (positive * np.log2(positive)).sum())}
+    answer: SummaryAnswer = {"mode": domain.value(_mode(probabilities)), "entropy": _entropy(probabilities)}
     if domain.numeric:
-        answer |= _moments(domain.numbers, probabilities)
-        answer |= _order_statistics(domain, probabilities, quantiles, interval, cdf, situation.exact)
+        moments = _moments(domain.numbers, probabilities)
+        order_statistics = _order_statistics(domain, probabilities, quantiles, interval, cdf, situation.exact)
+        answer = {**answer, **moments, **order_statistics}
     elif quantiles or cdf:
         detail = f"{quoted(name)} is not numeric, so it has no quantiles and no cdf."
         raise invalid(detail, "quantiles" if quantiles else "cdf")
-    if notes := situation.judge_posteriors([variable]):
-        answer["notes"] = notes
-    return answer | situation.about_evidence(total)
+    return {**answer, **situation.about_evidence(total), "notes": situation.judge_posteriors([variable])}
 
 
-def _moments(values: Numbers, probabilities: Numbers) -> Answer:
-    """About the mode, subtracted exactly, so that large values with a small spread keep their digits."""
+def _mode(probabilities: Numbers) -> int:
+    """A tie goes to the earlier value."""
+    if isinstance(probabilities, Rational):
+        return int(probabilities.numerators.argmax())  # They share one denominator.
+    floats = probabilities.floats()
+    return int(np.argmax(floats >= floats.max() * (1 - TOLERANCE)))
+
+
+def _entropy(probabilities: Numbers) -> float:
+    floats = probabilities.floats()
+    positive = floats[floats > 0]
+    return float(0 - (positive * np.log2(positive)).sum())  # A plain minus sign would make 0 into -0.
+
+
+def _moments(values: Numbers, probabilities: Numbers) -> Moments:
+    """They are taken about the mode, which is subtracted exactly, so that a small spread keeps its digits."""
     peak = int(probabilities.floats().argmax())
     origin = values[peak : peak + 1]
     offsets = (values - origin).real()
 
     def expectation(numbers: Numbers) -> Numbers:
         terms = numbers.real() * probabilities
-        return terms.signed_totals(np.zeros(len(terms), np.intp), 1)
+        return terms.signed_group_sums(np.zeros(len(terms), np.intp), 1)
 
     shift = expectation(offsets)
-    variance = expectation((offsets - shift) * (offsets - shift)).real()
-    figures = {"mean": origin + shift, "variance": variance, "std": variance.power(np.array([0.5]))}
-    return {name: x if math.isfinite(x := figure.floats().item()) else None for name, figure in figures.items()}
+    deviations = offsets - shift
+    variance = expectation(deviations * deviations).real()
+    std = variance.power(np.array([0.5]))
+    return {"mean": _finite(origin + shift), "variance": _finite(variance), "std": _finite(std)}
+
+
+def _finite(number: Numbers) -> float | None:
+    figure = number.floats().item()
+    return figure if math.isfinite(figure) else None
 
 
 def _order_statistics(
     domain: Domain, probabilities: Numbers, quantiles: Sequence[Fraction], interval: Fraction, cdf: bool, exact: bool
-) -> Answer:
+) -> OrderStatistics:
     order = ascending(domain.numbers)
     ordered = probabilities[order]
     possible = np.flatnonzero(ordered.signs())
     tail = (1 - interval) / 2
     found = _quantiles(ordered[possible], [HALF, tail, 1 - tail, *quantiles])
     median, low, high, *rest = domain.decode(order[possible[found]])
-    answer: Answer = {"median": median, "quantiles": rest, "interval": [low, high]}
+    answer: OrderStatistics = {"median": median, "quantiles": rest, "interval": [low, high]}
     if cdf:
         allow_rows(len(order), 2, "The cdf")
         answer["cdf"] = list(zip(domain.decode(order), write_cells(_cumulative(ordered), exact), strict=True))

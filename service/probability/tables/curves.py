@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from service.probability.arrays import Array, log_sum
-from service.probability.limits import budget
+from service.base.limits import budget
+from service.probability.values.arrays import Array, log_sum
 
 # In steps of the grid. A narrower curve can fall between the points, so its heights there say little of its mass.
 NARROWEST_SAMPLED = 0.5

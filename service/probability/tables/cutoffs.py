@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from service.probability.arrays import Array
+from service.base.problems import Problem, quoted
 from service.probability.expressions.syntax import Tree
-from service.probability.numbers import Numbers
-from service.probability.problems import Problem, quoted
+from service.probability.tables.frame import Frame
 from service.probability.tables.grids import even_step
-from service.probability.tables.table import Frame
 from service.probability.tables.totals import given_clause
+from service.probability.values.arrays import Array
+from service.probability.values.numbers import Numbers
 
 TOLERANCE = 0.01
 # With a shape below 1 these are infinite at an end, so no grid has their whole area. The shapes' positions follow.

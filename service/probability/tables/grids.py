@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from service.probability.arrays import Array
-from service.probability.numbers import Numbers
-from service.probability.problems import Problem, quoted
+from service.base.problems import Problem, quoted
 from service.probability.tables.table import Table
-from service.probability.values import Domain, shown
+from service.probability.values.arrays import Array
+from service.probability.values.domains import Domain, shown
+from service.probability.values.numbers import Numbers
 
 FEWEST_POINTS = 20
 UNEVENNESS = 1e-3  # Steps may differ by this share of a step, as those of rounded values do.

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from service.probability.arrays import Array, run_lengths
-from service.probability.limits import budget
-from service.probability.problems import invalid
+from service.base.limits import budget
+from service.base.problems import invalid
 from service.probability.tables.curves import Curves
+from service.probability.values.arrays import Array, run_lengths
 
 TRIAL_ROUNDS = 50  # Each start gets these, and only the best goes on.
 MOST_ROUNDS = 4000

@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from service.probability.arrays import Array, ranked, row_keys
-from service.probability.integers import integers
-from service.probability.limits import budget
-from service.probability.numbers import Numbers, Rational, Real
-from service.probability.problems import Problem, invalid, quoted, within
-from service.probability.tables.table import Frame, Table, allow_rows, check_names
+from service.base.limits import budget
+from service.base.problems import Problem, invalid, quoted, within
+from service.probability.tables.frame import Frame, allow_rows, check_names
+from service.probability.tables.table import Table
 from service.probability.tables.totals import Totals, given_clause
-from service.probability.values import Domain, encode
-from service.probability.written import read_numbers
+from service.probability.values.arrays import Array, ranked, row_keys
+from service.probability.values.domains import Domain, encode
+from service.probability.values.integers import integers
+from service.probability.values.notation import read_numbers
+from service.probability.values.numbers import Numbers, Rational, Real
 
 
 def from_rows(
@@ -37,7 +38,7 @@ def from_rows(
         weights = read_numbers(cells, rounded)
     frame, holders, ranks = distinct_rows(given, variables, domains, codes)
     if normalize:
-        return from_weights(frame, weights.totals(ranks, len(frame)), smoothing, written=not rounded)
+        return from_weights(frame, weights.group_sums(ranks, len(frame)), smoothing, written=not rounded)
     refuse_duplicates(frame, ranks)
     _refuse_missing(frame)
     weights = weights[holders]
@@ -112,7 +113,7 @@ def from_weights(
         weights = _smoothed(frame, weights, smoothing)
         frame = Frame(frame.given, frame.variables, frame.domains)
     _refuse_missing(frame)
-    frame.keep()
+    frame.charge()
     starts = frame.starts()
     has_weight = np.logical_or.reduceat(np.broadcast_to(weights.signs(), len(frame)) > 0, starts)
     if not has_weight.all():

@@ -9,14 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from service.probability.arrays import Array
-from service.probability.numbers import WHOLE, Numbers, Rational, Real, concatenated
-from service.probability.problems import invalid, within
+from service.base.problems import invalid, within
 from service.probability.tables.curves import Curves, cell_edges, log_weights, without_ripple
+from service.probability.tables.frame import allow_rows, check_names
 from service.probability.tables.mixture import mixture
 from service.probability.tables.rows import complete_frame, distinct_rows, encode_columns, from_weights, transposed
-from service.probability.tables.table import Table, allow_rows, check_names
-from service.probability.values import Domain, ascending, encode, exact_numbers, shown
+from service.probability.tables.table import Table
+from service.probability.values.arrays import Array
+from service.probability.values.domains import Domain, ascending, encode, exact_numbers, shown
+from service.probability.values.numbers import WHOLE, Numbers, Rational, Real, concatenated
 
 SCOTT_EXPONENT = -0.2
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from service.probability.arrays import Array, run_lengths
-from service.probability.numbers import Numbers, Rational
-from service.probability.problems import Problem, listed
-from service.probability.tables.table import Frame
-from service.probability.written import decimal_places, read_cell, write_cells
+from service.base.problems import Problem, listed
+from service.probability.tables.frame import Frame
+from service.probability.values.arrays import Array, run_lengths
+from service.probability.values.notation import decimal_places, read_cell, write_cells
+from service.probability.values.numbers import Numbers, Rational
 
 FLOAT_NOISE = 1e-12  # Doubles that were meant to total 1 miss it by less than this.
 NEGLIGIBLE = Fraction(1, 100_000)
@@ -25,7 +25,7 @@ class Totals:
 
     def __init__(self, weights: Numbers, starts: Array) -> None:
         lengths = run_lengths(starts, len(weights))
-        self.sums = weights.totals(np.arange(len(starts)).repeat(lengths), len(starts))
+        self.sums = weights.group_sums(np.arange(len(starts)).repeat(lengths), len(starts))
         self.starts, self.lengths, self.floats = starts, lengths, self.sums.floats()
         self.wholes = np.where(self.floats > 10, 100, 1)
         self.errors = abs(self.floats / self.wholes - 1)

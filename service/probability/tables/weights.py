@@ -10,14 +10,14 @@ from service.probability.expressions.evaluation import Evaluation, undefined
 from service.probability.expressions.operators import STORED
 from service.probability.expressions.syntax import Tree, parse
 from service.probability.expressions.terms import Kind, Term
-from service.probability.integers import bit_length, is_affordable
-from service.probability.numbers import Rational
+from service.probability.expressions.variables import Variable
 from service.probability.tables.cutoffs import refuse_cut_off
 from service.probability.tables.rows import complete_frame, from_weights
 from service.probability.tables.table import Table
-from service.probability.values import Domain
-from service.probability.variables import Variable
-from service.probability.written import EXACT_TABLE_OPERATIONS
+from service.probability.values.domains import Domain
+from service.probability.values.integers import bit_length, is_affordable
+from service.probability.values.notation import EXACT_TABLE_OPERATIONS
+from service.probability.values.numbers import Rational
 
 
 def from_weight(

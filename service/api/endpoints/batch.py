@@ -1,0 +1,65 @@
+"""Scoring many cases in one call."""
+
+from flask import Response, request
+
+from service.api.endpoints import files
+from service.api.endpoints.examples import POSITIVE, SCREENING
+from service.api.http import wire
+from service.api.http.context import catalog
+from service.api.http.errors import problem_document
+from service.api.http.routing import Blueprint, Query
+from service.api.schemas import answers as answer_schemas
+from service.api.schemas import questions as schemas
+from service.api.schemas.files import CasesUpload
+from service.base.problems import Problem, invalid
+from service.formats.sheets import delimited
+from service.operations import asking, questions
+
+blueprint = Blueprint("batches", __name__, url_prefix="/v1", description="Many cases in one call.")
+_schema = schemas.BatchQuestion()
+SOURCES = "Bayesd-Sources"
+_SOURCES_HEADER = {
+    "description": "With a CSV answer: the stored names that were read, as `name@revision` with commas between.",
+    "schema": {"type": "string"},
+}
+
+
+@blueprint.endpoint(
+    "POST",
+    "/batch",
+    "askBatch",
+    query=CasesUpload,
+    body=schemas.BatchQuestion,
+    files=files.content(["csv"]),
+    exports=files.content(["csv"]),
+    example={"source": SCREENING, "variables": ["Disease"], "cases": [POSITIVE, {"Test": "negative"}, {}]},
+    answer=answer_schemas.BatchAnswer,
+    errors=[404],
+)
+@blueprint.doc(responses={200: {"headers": {SOURCES: _SOURCES_HEADER}}})
+def score(query: Query) -> Response:
+    """Marginals for each of many cases
+
+    A case that is mistaken or impossible gets an `error`, and the others are answered.
+    A CSV file of cases is answered with the same file, and the posteriors as more columns.
+    """
+    if files.body_format(query, ["csv"]) == "csv":
+        return _score_file(query)
+    for option in query.keys() - {"format"}:
+        raise invalid(f"{option}= goes with a CSV file of cases. A JSON body holds the whole question.", option)
+    answer = asking.batch(catalog(), questions.BatchQuestion(**_schema.load(wire.document(request))))
+    results = [{"error": problem_document(each)} if isinstance(each, Problem) else each for each in answer["results"]]
+    return wire.json_response({**answer, "results": results})
+
+
+def _score_file(query: Query) -> Response:
+    if "source" not in query:
+        raise invalid("A file of cases needs source=, which names what to ask.", "source")
+    fields = {name: query[name] for name in ("source", "variables", "exact", "discrete") if name in query}
+    question = questions.VariablesQuestion(**fields)
+    scored = asking.batch_from_file(catalog(), question, files.grid("csv", query), files.sheet_options(query))
+    response = files.file_response(delimited.write(scored.rows), "scored", "csv")
+    # A second revision of a name is keyed by name@revision already.
+    names = [key.partition("@")[0] for key in scored.sources]
+    response.headers[SOURCES] = ",".join(map("{}@{}".format, names, scored.sources.values()))
+    return response

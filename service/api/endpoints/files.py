@@ -1,0 +1,162 @@
+"""Files as bodies and answers: which format a request means, and who reads or writes it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from importlib import import_module
+from typing import Any
+
+from flask import Response, request
+from marshmallow import Schema
+
+from service.api.http import wire
+from service.api.http.routing import Query
+from service.api.schemas import files as schemas
+from service.api.schemas.files import NETWORKS, SHEETS, refuse_idle
+from service.base.problems import Problem, invalid, quoted
+from service.formats.sheets import delimited
+from service.formats.sheets import exports as rows_of
+from service.formats.sheets.grid import Grid
+from service.formats.sheets.layouts import read_long, read_wide
+from service.formats.sheets.observations import learn, read_observations
+from service.formats.sheets.options import Options
+from service.formats.sheets.sheet import Sheet
+from service.operations.reading import Found
+from service.operations.storing import Upload
+from service.probability.networks.sources import Model
+from service.probability.tables.table import Table
+from service.store.revisions import CONDITIONAL, MODEL
+
+MEDIA_TYPES = {
+    "csv": "text/csv",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "bif": "text/x-bif",
+    "xmlbif": "application/x-xmlbif",
+    "net": "text/x-hugin-net",
+    "xdsl": "application/x-xdsl",
+    "svg": "image/svg+xml",
+}
+_FORMATS = {media_type: name for name, media_type in MEDIA_TYPES.items()} | {
+    "application/csv": "csv",
+    "text/tab-separated-values": "csv",
+}
+_READERS = {"long": read_long, "wide": read_wide, "observations": read_observations}
+
+
+def upload_options(kind: str) -> type[Schema]:
+    return schemas.ModelUpload if kind == MODEL else schemas.TableUpload
+
+
+def export_options(kind: str) -> type[Schema]:
+    return schemas.ModelExport if kind == MODEL else schemas.TableExport
+
+
+def uploads(kind: str) -> dict[str, Any]:
+    return content(_upload_formats(kind))
+
+
+def exports(kind: str) -> dict[str, Any]:
+    return content([*(NETWORKS if kind == MODEL else SHEETS), "svg"])
+
+
+def content(formats: Sequence[str]) -> dict[str, Any]:
+    """For the OpenAPI document."""
+    return {MEDIA_TYPES[name]: {"schema": {"type": "string", "format": "binary"}} for name in formats}
+
+
+def _upload_formats(kind: str) -> list[str]:
+    return [*NETWORKS, *SHEETS] if kind == MODEL else SHEETS
+
+
+def body_format(query: Query, formats: Sequence[str]) -> str:
+    """JSON, or one of `formats`. `format=` wins, since curl sends a form's Content-Type unless it is told not to."""
+    name = query.get("format") or ("json" if wire.is_json(request) else _FORMATS.get(request.mimetype))
+    if name != "json" and name not in formats:
+        sent = quoted(request.mimetype) if request.mimetype else "none"
+        ways = f"Send the body with Content-Type: {wire.JSON}, or name its format with format={', '.join(formats)}"
+        raise Problem("unsupported-media-type", f"{ways}. It came with {sent}.")
+    if request.mimetype == "multipart/form-data":
+        raise Problem("unsupported-media-type", "Send the file itself as the body, not in a form: curl -T FILE.")
+    return str(name)
+
+
+def _charset(query: Query) -> str | None:
+    return query.get("charset") or request.mimetype_params.get("charset")
+
+
+def _module(name: str) -> Any:
+    """Imported on first use: an idle worker does without openpyxl, Graphviz and the grammars."""
+    return import_module(f"service.formats.{name}")
+
+
+def grid(format: str, query: Query, one_column: bool = True) -> Grid:
+    if format == "csv":
+        one_column = one_column and len(query.get("names", ())) <= 1
+        return delimited.Delimited(wire.body(request), _charset(query), query.get("separator"), one_column)
+    worksheet: Grid = _module("sheets.workbook").Worksheet(wire.body(request), query.get("sheet"))
+    return worksheet
+
+
+def sheet_options(query: Query) -> Options:
+    return Options(**{field.name: query[field.name] for field in fields(Options) if field.name in query})
+
+
+def read(kind: str, query: Query, load_json: Callable[[Any], Upload]) -> Upload:
+    format = body_format(query, _upload_formats(kind))
+    is_learned = kind == MODEL and format in SHEETS
+    refuse_idle(list(query), format, "observations" if is_learned else query.get("layout", "long"))
+    if format == "json":
+        return load_json(wire.document(request))
+    if format in NETWORKS:
+        reader = _module(f"networks.{format}")
+        return reader.read(wire.body(request), _charset(query), normalize=query.get("normalize", False))
+    return _learned(format, query) if kind == MODEL else _table(kind, format, query)
+
+
+def _learned(format: str, query: Query) -> Model:
+    if "layout" not in query or not ("edges" in query or "variables" in query):
+        raise invalid("A model is learned from a spreadsheet with layout=observations and edges=parent->child.")
+    return learn(Sheet(grid(format, query), sheet_options(query)))
+
+
+def _table(kind: str, format: str, query: Query) -> Table:
+    options = sheet_options(query)
+    is_counted = options.layout == "observations"
+    if kind == CONDITIONAL and not options.given:
+        raise invalid("A conditional needs given=, which lists the variables that it is conditional on.", "given")
+    if options.layout == "wide" and not options.across:
+        raise invalid("layout=wide needs across=, which names the variable whose values head the columns.", "across")
+    if "smoothing" in query and not (is_counted or options.normalize):
+        raise invalid("smoothing= goes with normalize=true, or layout=observations.", "smoothing")
+    return _READERS[options.layout](Sheet(grid(format, query, one_column=is_counted), options))
+
+
+def export(found: Found, query: Query) -> Response:
+    format, name = query["format"], found.revision.name
+    if found.revision.kind == MODEL:
+        write = _module("pictures").graph if format == "svg" else _module(f"networks.{format}").write
+        data = write(found.parts(), found.labels(), name)
+    elif format == "svg":
+        data = _module("pictures").chart(found.table(), name)
+    else:
+        data = _spreadsheet(found.table(), name, query)
+    return file_response(data, name, format)
+
+
+def _spreadsheet(table: Table, name: str, query: Query) -> bytes:
+    layout, workbook = query.get("layout", "long"), query["format"] == "xlsx" and _module("sheets.workbook")
+    allow = workbook.allow_size if workbook else lambda height, width: None
+    if layout == "long":
+        rows = rows_of.long_rows(table, query["exact"], allow)
+    elif layout == "wide":
+        rows = rows_of.wide_rows(table, query.get("across"), query["exact"], allow)
+    else:
+        rows = rows_of.observation_rows(table, allow)
+    return workbook.write(rows, name) if workbook else delimited.write(rows)
+
+
+def file_response(data: bytes, name: str, format: str) -> Response:
+    """A picture is shown, and any other file is saved."""
+    response = Response(data, mimetype=MEDIA_TYPES[format])
+    disposition = "inline" if format == "svg" else "attachment"
+    response.headers["Content-Disposition"] = f'{disposition}; filename="{name}.{format}"'
+    return response

@@ -1,0 +1,1 @@
+"""What all endpoints share: routing, access, bodies, headers, errors and monitoring."""

@@ -1,0 +1,72 @@
+"""The OpenAPI document, generated from the endpoints and their schemas."""
+
+import inspect
+from collections.abc import Iterable
+from importlib.metadata import version
+from typing import Any
+
+from apispec.ext.marshmallow import MarshmallowPlugin
+from flask import Flask
+from flask_smorest import Api
+from marshmallow import Schema
+
+from service.api.http.routing import Blueprint
+from service.api.schemas import fields, questions, tables
+
+DESCRIPTION = (
+    "Store discrete distributions, conditional tables and Bayesian networks by name, and ask for probabilities, "
+    "conditional and joint distributions, and Bayes posteriors. Every error is `application/problem+json`."
+)
+
+
+class _Plugin(MarshmallowPlugin):
+    def schema_helper(self, name: str, _: Any, schema: Any = None, **options: Any) -> Any:  # type: ignore[override]
+        definition = super().schema_helper(name, _, schema, **options)
+        kind = schema if isinstance(schema, type) else type(schema)
+        if definition and issubclass(kind, Schema):
+            if kind.__doc__:
+                definition["description"] = inspect.cleandoc(kind.__doc__)
+            if not issubclass(kind, fields.Strict):
+                definition.pop("additionalProperties", None)  # An answer may gain fields.
+        return definition
+
+
+def _json_schema_of(_: Any, field: Any, **__: Any) -> dict[str, Any]:
+    return dict(field.json_schema) if isinstance(field, fields.Custom) else {}
+
+
+class _Api(Api):
+    DEFAULT_ERROR_RESPONSE_NAME = None
+
+    def _register_error_handlers(self) -> None:
+        """Errors are problem details, which are written elsewhere."""
+
+    def _register_responses(self) -> None:
+        """Its own error schema would be in the document, and in every generated client, unused."""
+
+    def _register_pagination_header(self) -> None:
+        """Likewise."""
+
+
+def register(app: Flask, blueprints: Iterable[Blueprint]) -> Api:
+    app.config.update(API_TITLE="bayesd", API_VERSION=version("bayesd"), OPENAPI_VERSION="3.1.0")
+    plugin = _Plugin()
+    options = {
+        "marshmallow_plugin": plugin,
+        "info": {"description": DESCRIPTION, "license": {"name": "MIT", "identifier": "MIT"}},
+    }
+    api = _Api(app, spec_kwargs=options | {"security": [{"key": []}, {}]})
+    assert plugin.converter
+    plugin.converter.add_attribute_function(_json_schema_of)
+    components = api.spec.components
+    components.security_scheme(
+        "key", {"type": "http", "scheme": "bearer", "description": "Needed once the service has keys."}
+    )
+    for name, json_schema in fields.COMPONENTS.items():
+        components.schema(name, json_schema)
+    for schema in (tables.Range, tables.Table, tables.Renamed, questions.Observation, questions.Parameter):
+        components.schema(schema.__name__, schema=schema)
+    components.schema("Copy", schema=tables.Copy)
+    for blueprint in blueprints:
+        api.register_blueprint(blueprint)
+    return api

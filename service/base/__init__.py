@@ -1,0 +1,1 @@
+"""What every layer uses: refusals, limits and caches."""

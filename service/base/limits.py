@@ -1,0 +1,142 @@
+"""What one request may cost. Work is counted before it is done, and refused past a limit."""
+
+import math
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+
+from service.base.problems import Problem
+
+MIB = 2**20
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Each field is also a setting: `max_entries` is `BAYESD_MAX_ENTRIES`."""
+
+    max_body_bytes: int = 32 * MIB
+    max_entries: int = 2_100_000
+    max_tables: int = 10_000
+    max_cases: int = 10_000
+    max_nesting: int = 200
+    max_expression_characters: int = 20_000
+    max_exponent: int = 100_000
+    max_exact_digits: int = 20_000
+    max_operations: int = 40_000_000_000
+    max_planning_steps: int = 4_000_000
+    max_memory_bytes: int = 1024 * MIB
+
+
+class Memory:
+    """The working memory that the requests in one process share."""
+
+    def __init__(self) -> None:
+        self.held = 0
+        self.lock = threading.Lock()
+
+
+class Budget:
+    """One request's account against the limits. Inside `with`, it is what `budget()` returns."""
+
+    # Smaller claims are not worth a lock, and are never refused as busy.
+    SMALL_BYTES = 8 * MIB
+    # A long job claims a share of memory however little it needs, so that threads stay free for others.
+    LONG_OPERATIONS = 500_000_000
+    LONG_JOBS_AT_ONCE = 4
+
+    def __init__(self, limits: Limits, memory: Memory) -> None:
+        self.limits = limits
+        self.memory = memory
+        self.operations = 0.0
+        self.planning_steps = 0
+        self.retained = 0
+        self.held = 0
+
+    def __enter__(self) -> "Budget":
+        self.token = _current.set(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _current.reset(self.token)
+        if self.held:
+            with self.memory.lock:
+                self.memory.held -= self.held
+
+    def allow(self, setting: str, size: float, what: str, advice: str = "") -> None:
+        """Refuse a `size` above the limit named `setting`. `what` has a {} where the size goes."""
+        limit = getattr(self.limits, setting)
+        if size > limit:
+            said = what.replace("{}", _figure(size))
+            raise Problem("too-large", f"{said}; the limit is {limit:,} (BAYESD_{setting.upper()}). {advice}".strip())
+
+    def allow_entries(self, count: float, what: str, advice: str = "") -> None:
+        self.allow("max_entries", count, what + " would have {} entries", advice)
+
+    def foresee(self, operations: float, what: str, advice: str = "") -> None:
+        """Refuse at the start work that will be accounted for piece by piece."""
+        self.allow("max_operations", self.operations + operations, what + " needs {} operations", advice)
+
+    def spend(self, operations: float, memory: float, what: str, advice: str = "") -> None:
+        """Account for work that is about to start, and its scratch memory. An operation is about a nanosecond."""
+        memory += self.retained
+        if memory > self.limits.max_memory_bytes or self.operations + operations > self.limits.max_operations:
+            self.allow("max_memory_bytes", memory, what + " needs {} bytes of working memory", advice)
+            self.foresee(operations, what, advice)
+        self.operations += operations
+        if self.operations > self.LONG_OPERATIONS:
+            memory = max(memory, self.limits.max_memory_bytes // self.LONG_JOBS_AT_ONCE)
+        if memory > max(self.held, self.SMALL_BYTES):
+            self._hold(int(memory))
+
+    def retain(self, memory: int, what: str, advice: str = "") -> None:
+        """Account for memory that stays in use until the request ends, and so adds up."""
+        self.spend(0, memory, f"With all that came before it, {what[0].lower()}{what[1:]}", advice)
+        self.retained += memory
+
+    @contextmanager
+    def attempt(self, operations: float) -> Iterator[None]:
+        """For work that can be done without: it is abandoned silently if it needs more than `operations`."""
+        limits, retained = self.limits, self.retained
+        allowed = int(min(self.operations + operations, limits.max_operations))
+        self.limits = replace(limits, max_operations=allowed)
+        try:
+            yield
+        except Problem as problem:
+            if problem.code != "too-large":
+                raise
+            self.retained = retained
+        finally:
+            self.limits = limits
+
+    @contextmanager
+    def separately(self) -> Iterator[None]:
+        """For one of several jobs that leave nothing behind, so that each has the whole of the limits."""
+        before = self.operations, self.planning_steps, self.retained
+        self.operations = self.planning_steps = self.retained = 0
+        try:
+            yield
+        finally:
+            self.operations, self.planning_steps, self.retained = before
+
+    def _hold(self, size: int) -> None:
+        with self.memory.lock:
+            others = self.memory.held - self.held
+            if others + size > self.limits.max_memory_bytes:
+                raise Problem("busy", "Other large requests are using the working memory. Try again shortly.")
+            self.memory.held, self.held = others + size, size
+
+
+_current: ContextVar[Budget] = ContextVar("budget")
+
+
+def budget() -> Budget:
+    """The running request's budget; outside a request, a fresh one with the default limits."""
+    return _current.get(None) or Budget(Limits(), Memory())
+
+
+def _figure(size: float) -> str:
+    if size == math.inf:
+        return "more than 1e308"
+    return f"{int(size):,}" if size < 1e18 else f"about 1e{math.log10(size):.0f}"

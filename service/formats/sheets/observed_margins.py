@@ -1,0 +1,100 @@
+"""Rows of totals among observations, which must not be counted as observations."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import chain, islice
+
+from service.base.limits import budget
+from service.base.problems import quoted
+from service.formats.sheets.cells import cleaned, is_number, is_total
+from service.formats.sheets.decimals import COMMA, POINT, plain
+from service.formats.sheets.grid import Row
+from service.formats.sheets.margins import KEEP_OR_DROP, Sum
+from service.formats.sheets.sheet import Chunk, Sheet
+
+SUM_OPERATIONS = 5000  # For each cell that is added.
+Placed = tuple[int, Row]  # A row, after its position.
+
+
+def ends_in_total(sheet: Sheet, last: Chunk, others: int) -> bool:
+    """Whether the last row is labelled as a total, as no row near it is, and holds sums or the number of rows."""
+    position, (*above, row) = last[0][-1], last[1]
+    labels = [column for column, cell in enumerate(row[: sheet.named[-1] + 1]) if is_total(cleaned(cell))]
+    if not labels or not above or sheet.options.totals == "keep":
+        return False
+    if any(other[labels[0]] == row[labels[0]] for other in above):
+        return False
+    stated = {column: _spelled(row[column]) for column in sheet.named if is_number(cleaned(row[column]))}
+    if sheet.options.totals != "drop" and not (stated and _are_sums(sheet, stated, position, others)):
+        detail = f"{quoted(row[labels[0]])} is not the sum of the other rows. {KEEP_OR_DROP}"
+        raise sheet.problem(detail, position, labels[0], "bad-total")
+    sheet.notes.append(f"The row {quoted(row[labels[0]])} on line {sheet.grid.line(position)} was dropped.")
+    return True
+
+
+def _are_sums(sheet: Sheet, stated: dict[int, str], end: int, rows: int) -> bool:
+    sums = {column: Sum() for column, cell in stated.items() if cell != str(rows)}
+    budget().spend(SUM_OPERATIONS * rows * len(sums), 0, "Checking the totals", "Set totals=drop.")
+    for _, row in zip(range(sheet.header + 1, end), sheet.rows(), strict=False):
+        for column, total in sums.items():
+            total.add(_spelled(row[column]) if column < len(row) else "")
+    return all(total.equals(stated[column], are_counts=True) for column, total in sums.items())
+
+
+def check_inner_totals(sheet: Sheet, ends: Sequence[Row], values: Mapping[int, Collection[str]]) -> None:
+    """Looks for a label in the columns that are counted, and for one that comes once among the `ends` of the file."""
+    rare = (cleaned(cell) for cell, count in Counter(chain.from_iterable(ends)).items() if count == 1)
+    labels = set(filter(is_total, chain(rare, *values.values())))
+    if not labels or sheet.options.totals == "keep":
+        return
+    label = quoted(min(labels))
+    (position, row), *following = islice(_labelled(sheet, labels), 2)
+    end = following[0][0] if following else math.inf
+    if _holds_sum(sheet, position, row, end):
+        detail = f"{label} holds the sum of other rows, so it is no observation. Delete such rows."
+        raise sheet.problem(f"{detail} If it is a value like any other, set totals=keep.", position)
+    sheet.notes.append(f"A row with {label} was counted as an observation, since it holds no sum.")
+
+
+def _labelled(sheet: Sheet, labels: set[str]) -> Iterator[Placed]:
+    for positions, rows in sheet.chunks():
+        written = {cell for cell in set(chain.from_iterable(rows)) if cleaned(cell) in labels}
+        if written:
+            yield from ((at, row) for at, row in zip(positions, rows, strict=True) if written.intersection(row))
+
+
+def _holds_sum(sheet: Sheet, position: int, row: Row, end: float) -> bool:
+    """Whether a number in the row adds up those above it, those under it as far as `end`, or both."""
+    stated = {column: amount for column in sheet.named if (amount := _amount(row[column]))}
+    above: dict[int, Counter[str]] = {column: Counter() for column in stated}
+    below: dict[int, Counter[str]] = {column: Counter() for column in stated}
+    for at, other in sheet.placed_rows():
+        if at >= end or not stated:
+            break
+        if at != position:
+            for column, counts in (above if at < position else below).items():
+                counts[other[column]] += 1
+    for column, amount in stated.items():
+        if any(_is_sum(amount, parts) for parts in (above[column], below[column], above[column] + below[column])):
+            return True
+    return False
+
+
+def _is_sum(stated: float, parts: Counter[str]) -> bool:
+    budget().spend(SUM_OPERATIONS * len(parts), 0, "Checking the totals", "Set totals=keep.")
+    terms = [(amount, count) for cell, count in parts.items() if (amount := _amount(cell))]
+    has_several = sum(count for _, count in terms) > 1
+    return has_several and math.isclose(stated, sum(amount * count for amount, count in terms))
+
+
+def _amount(cell: str) -> float:
+    """It is 0 for a cell that is not a number."""
+    spelled = _spelled(cell).removesuffix("%")
+    if not spelled or not spelled.isascii():
+        return 0.0
+    return float(spelled)
+
+
+def _spelled(cell: str) -> str:
+    return plain(cleaned(cell), POINT) or plain(cleaned(cell), COMMA) or ""

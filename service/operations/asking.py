@@ -1,0 +1,138 @@
+"""Answering questions about a source: read its revisions, compile it, observe the evidence, and ask."""
+
+import secrets
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from service.base.problems import Problem, invalid
+from service.formats.sheets.cases import Cases
+from service.formats.sheets.grid import Grid
+from service.formats.sheets.options import Options
+from service.operations import questions
+from service.operations.resolving import Source
+from service.probability.networks.events import evidence_of, findings
+from service.probability.networks.network import Network
+from service.probability.networks.sources import Entry, notes_of
+from service.probability.questions import answers, basics
+from service.probability.questions import sensitivity as sensitivities
+from service.probability.questions.batch import batch as score_cases
+from service.probability.questions.dependence import dependence as rank_dependence
+from service.probability.questions.situation import Situation
+from service.probability.questions.summary import summary as summarize
+from service.store.catalog import Catalog
+from service.store.snapshot import Snapshot
+
+AnyAnswer = TypeVar("AnyAnswer", bound=answers.Answer)
+SEED_BITS = 32  # A seed that the service picks must survive any client's JSON parser.
+
+
+class CompiledQuestion:
+    """A question, with its source read and compiled."""
+
+    def __init__(self, question: questions.Question, source: Source, snapshot: Snapshot) -> None:
+        self.question = question
+        self.entries = [*source.entries, *source.override]
+        self.snapshot = snapshot
+        self.network = source.network(snapshot)
+
+    @staticmethod
+    def of(catalog: Catalog, question: questions.Question) -> "CompiledQuestion":
+        source = question.applied_to(question.source, "source")
+        return CompiledQuestion(question, source, Snapshot(catalog, [*source.entries, *source.override]))
+
+    def situation(self, variant: Network | None = None) -> Situation:
+        """Its evidence, observed in its own network or in a variant of it."""
+        network, question = variant or self.network, self.question
+        evidence = evidence_of(network, question.given, question.soft)
+        pieces = partial(findings, network, question.given, question.soft)
+        return Situation(network, evidence, question.exact, question.discrete, pieces)
+
+    def completed(self, answer: AnyAnswer) -> AnyAnswer:
+        return with_sources(answer, self.snapshot, self.entries)
+
+
+def with_sources(answer: AnyAnswer, snapshot: Snapshot, entries: Sequence[Entry]) -> AnyAnswer:
+    """Adds the revisions that were read, and the notes on inline tables."""
+    common: answers.Answer = answer
+    notes = notes_of(entries) + common.pop("notes", [])
+    common["sources"] = snapshot.sources()
+    if notes:
+        common["notes"] = notes
+    return answer
+
+
+def probability(catalog: Catalog, question: questions.ProbabilityQuestion) -> answers.ProbabilityAnswer:
+    compiled = CompiledQuestion.of(catalog, question)
+    return compiled.completed(basics.probability(compiled.situation(), question.event))
+
+
+def marginals(catalog: Catalog, question: questions.VariablesQuestion) -> answers.MarginalsAnswer:
+    compiled = CompiledQuestion.of(catalog, question)
+    return compiled.completed(basics.marginals(compiled.situation(), question.variables))
+
+
+def most_likely(catalog: Catalog, question: questions.VariablesQuestion) -> answers.MostLikelyAnswer:
+    compiled = CompiledQuestion.of(catalog, question)
+    return compiled.completed(basics.most_likely(compiled.situation(), question.variables))
+
+
+def summary(catalog: Catalog, question: questions.SummaryQuestion) -> answers.SummaryAnswer:
+    compiled = CompiledQuestion.of(catalog, question)
+    variables = compiled.network.variables
+    if question.variable is None and len(variables) > 1:
+        raise invalid("The source has several variables, so one must be named.", "variable")
+    name = question.variable or next(iter(variables))
+    answer = summarize(compiled.situation(), name, question.quantiles, question.interval, question.cdf)
+    return compiled.completed(answer)
+
+
+def sample(catalog: Catalog, question: questions.SampleQuestion) -> answers.SampleAnswer:
+    compiled = CompiledQuestion.of(catalog, question)
+    seed = secrets.randbits(SEED_BITS) if question.seed is None else question.seed
+    return compiled.completed(basics.sample(compiled.situation(), question.variables, question.size, seed))
+
+
+def dependence(catalog: Catalog, question: questions.DependenceQuestion) -> answers.DependenceAnswer:
+    compiled = CompiledQuestion.of(catalog, question)
+    return compiled.completed(rank_dependence(compiled.situation(), question.target, question.variables))
+
+
+def sensitivity(
+    catalog: Catalog, question: questions.SensitivityQuestion
+) -> answers.RankingAnswer | answers.CurveAnswer:
+    compiled = CompiledQuestion.of(catalog, question)
+    network, event = compiled.network, question.event
+    if question.parameter is None:
+        return compiled.completed(sensitivities.ranking(compiled.situation, network, event, question.top))
+    return compiled.completed(sensitivities.curve(compiled.situation, network, event, question.parameter, question.at))
+
+
+class BatchAnswer(answers.Answer):
+    results: list[answers.CaseAnswer | Problem]
+
+
+def batch(catalog: Catalog, question: questions.BatchQuestion) -> BatchAnswer:
+    compiled = CompiledQuestion.of(catalog, question)
+    situation = compiled.situation()
+    shared = situation.about_evidence(situation.total()) if situation.has_evidence else answers.Answer()
+    answer: BatchAnswer = {"results": score_cases(situation, question.variables, question.cases), **shared}
+    return compiled.completed(answer)
+
+
+class ScoredFile(NamedTuple):
+    rows: Sequence[Sequence[str]]
+    sources: dict[str, int]
+
+
+def batch_from_file(
+    catalog: Catalog, question: questions.VariablesQuestion, grid: Grid, options: Options
+) -> ScoredFile:
+    compiled = CompiledQuestion.of(catalog, question)
+    network, names = compiled.network, question.variables
+    cases = Cases(grid, options, network.variables)
+    variables = network.select(names)
+    if names:
+        cases.refuse_if_known(names)
+    results = score_cases(compiled.situation(), names, cases.events)
+    return ScoredFile(cases.scored(variables, results), compiled.snapshot.sources())

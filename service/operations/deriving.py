@@ -1,0 +1,129 @@
+"""Requests that give a table: a joint, a posterior, an update. Any of them may store that table."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from service.base.problems import invalid, within
+from service.operations import questions, saving
+from service.operations.asking import CompiledQuestion, with_sources
+from service.operations.resolving import Source, find, single_tables
+from service.operations.saving import TableAnswer
+from service.operations.specs import build_entry
+from service.operations.writing import WriteRequest
+from service.probability.networks.sources import Entry, Reference
+from service.probability.questions import basics, rules
+from service.probability.questions.answers import Derived, DiagnosticTestAnswer, RuleAnswer
+from service.probability.questions.bayes import bayes as posterior_of
+from service.probability.questions.likelihoods import Observation
+from service.probability.tables import grids
+from service.store.catalog import Catalog
+from service.store.revisions import DISTRIBUTION, Revision
+from service.store.snapshot import Snapshot
+
+
+class Outcome(NamedTuple):
+    answer: TableAnswer
+    stored: Revision | None = None
+
+
+def joint(catalog: Catalog, question: questions.JointQuestion, write: WriteRequest) -> Outcome:
+    source = question.applied_to(question.source, "source")
+
+    def derive(snapshot: Snapshot) -> Derived:
+        compiled = CompiledQuestion(question, source, snapshot)
+        derived = basics.joint(compiled.situation(), question.variables, question.per)
+        compiled.completed(derived.working)
+        return derived
+
+    return _answer(catalog, question, [*source.entries, *source.override], derive, write)
+
+
+def bayes(catalog: Catalog, question: questions.BayesQuestion, write: WriteRequest) -> Outcome:
+    inference = _Inference(question, question.applied_to(question.prior, "prior"))
+
+    def derive(snapshot: Snapshot) -> Derived:
+        derived = inference.posterior(snapshot)
+        if not question.discrete:
+            if problem := grids.outgrown(derived.table):
+                raise problem
+            derived.working["notes"] = grids.notes_on_ends(derived.table)
+        with_sources(derived.working, snapshot, inference.entries)
+        return derived
+
+    return _answer(catalog, question, inference.entries, derive, write)
+
+
+def update(catalog: Catalog, name: str, request: questions.Observing, write: WriteRequest) -> Outcome:
+    belief = Reference(name)
+    inference = _Inference(request, request.applied_to(belief, "prior"))
+
+    def derive(snapshot: Snapshot) -> Derived:
+        prior = find(snapshot, belief, DISTRIBUTION)
+        write.check(prior)
+        derived = inference.posterior(snapshot)
+        if not request.discrete:
+            derived.working["notes"] = grids.notes_on_storing(derived.table) + grids.notes_on_ends(derived.table)
+        with_sources(derived.working, snapshot, inference.entries)
+        return replace(derived, table=replace(derived.table, description=snapshot.table(prior).description))
+
+    return Outcome(*saving.Update(name, inference.entries, derive, request.exact, write).run(catalog))
+
+
+class _Inference:
+    """A prior and observations, with their inline tables built once however often the posterior is worked out."""
+
+    def __init__(self, request: questions.Observing, prior: Source) -> None:
+        self.request = request
+        self.prior = prior
+        self.tables = {
+            position: build_entry(observation.table, "observations", position, "table")
+            for position, observation in enumerate(request.observations)
+            if observation.table is not None
+        }
+        self.entries = [*prior.entries, *prior.override, *self.tables.values()]
+
+    def posterior(self, snapshot: Snapshot) -> Derived:
+        request = self.request
+        network = self.prior.network(snapshot)
+        observations = []
+        for position, spec in enumerate(request.observations):
+            table = None
+            if position in self.tables:
+                with within("observations", position, "table"):
+                    (table,) = single_tables(snapshot, [self.tables[position]])
+            observations.append(Observation(table, spec.observed, spec.likelihood, spec.data, spec.times))
+        hypothesis = request.variables or [name for name in network.variables if name not in request.define]
+        return posterior_of(network, observations, hypothesis, request.exact, request.bayes_table)
+
+
+def _answer(
+    catalog: Catalog,
+    question: questions.JointQuestion | questions.BayesQuestion,
+    entries: Sequence[Entry],
+    derive: Callable[[Snapshot], Derived],
+    write: WriteRequest,
+) -> Outcome:
+    if question.save_as is not None:
+        save = saving.SaveAs(question.save_as, entries, derive, question.exact, write, question.replace)
+        return Outcome(*save.run(catalog))
+    if question.replace:
+        raise invalid("replace goes with save_as.", "replace")
+    derived = derive(Snapshot(catalog, entries))
+    return Outcome({"distribution": derived.table.document(question.exact), **derived.working})
+
+
+def rule(question: questions.RuleQuestion) -> RuleAnswer:
+    answer = rules.rule(
+        question.prior, question.likelihood, question.evidence, question.likelihood_otherwise, question.exact
+    )
+    answer["sources"] = {}
+    return answer
+
+
+def diagnostic_test(question: questions.DiagnosticTestQuestion) -> DiagnosticTestAnswer:
+    answer = rules.diagnostic_test(
+        question.prevalence, question.sensitivity, question.specificity, question.population, question.exact
+    )
+    answer["sources"] = {}
+    return answer

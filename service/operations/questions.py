@@ -1,0 +1,128 @@
+"""What each question takes. The fields are those of its request, and an absent one has its default here."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Any
+
+from service.operations.resolving import Source
+from service.operations.specs import EntrySpec, SourceSpec, build_source
+from service.probability.networks.events import Event, Soft
+from service.probability.questions.sensitivity import Parameter
+
+TENTHS = tuple(Fraction(tenths, 10) for tenths in range(11))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Supposing:
+    """What every question may change in its source, and how it wants its numbers."""
+
+    define: Mapping[str, str] = field(default_factory=dict)
+    override: SourceSpec = field(default_factory=list)
+    do: Mapping[str, Any] = field(default_factory=dict)
+    exact: bool = False
+    discrete: bool = False
+
+    def applied_to(self, source: SourceSpec, field_name: str) -> Source:
+        override = build_source(self.override, "override")
+        return Source(field_name, build_source(source, field_name), override, self.define, self.do)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question(Supposing):
+    source: SourceSpec
+    given: Event | None = None
+    soft: Soft | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Saving:
+    save_as: str | None = None
+    replace: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProbabilityQuestion(Question):
+    event: Event
+
+
+@dataclass(frozen=True, kw_only=True)
+class VariablesQuestion(Question):
+    variables: Sequence[str] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class JointQuestion(VariablesQuestion, Saving):
+    per: Sequence[str] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class BatchQuestion(VariablesQuestion):
+    cases: Sequence[Any]  # A case that is not an object gets an error of its own.
+
+
+@dataclass(frozen=True, kw_only=True)
+class SummaryQuestion(Question):
+    variable: str | None = None
+    quantiles: Sequence[Fraction] = ()
+    interval: Fraction = Fraction(9, 10)
+    cdf: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleQuestion(VariablesQuestion):
+    size: int
+    seed: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class DependenceQuestion(VariablesQuestion):
+    target: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class SensitivityQuestion(ProbabilityQuestion):
+    parameter: Parameter | None = None
+    at: Sequence[Fraction] = TENTHS
+    top: int = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class ObservationSpec:
+    table: EntrySpec | None = None
+    observed: Event | None = None
+    likelihood: str | Sequence[Any] | None = None
+    data: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    times: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Observing(Supposing):
+    """It is all that an update takes, and most of what `BayesQuestion` does."""
+
+    observations: Sequence[ObservationSpec]
+    variables: Sequence[str] | None = None
+    bayes_table: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class BayesQuestion(Observing, Saving):
+    prior: SourceSpec
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuleQuestion:
+    prior: Fraction
+    likelihood: Fraction
+    evidence: Fraction | None = None
+    likelihood_otherwise: Fraction | None = None
+    exact: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class DiagnosticTestQuestion:
+    prevalence: Fraction
+    sensitivity: Fraction
+    specificity: Fraction
+    population: int
+    exact: bool = False

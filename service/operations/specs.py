@@ -1,0 +1,112 @@
+"""Tables and models as a request describes them, and building them. Building may fit a curve or fill a grid."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from service.base.limits import budget
+from service.base.problems import invalid, quoted, unknown_variable, within
+from service.probability.networks.sources import Entry, Model, Reference
+from service.probability.tables import grids
+from service.probability.tables.rows import from_rows
+from service.probability.tables.samples import fitted, from_samples
+from service.probability.tables.table import Table
+from service.probability.tables.weights import from_weight
+from service.probability.values.domains import Domain, listed_domain, range_domain
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableSpec:
+    """It has exactly one of `rows`, `weight` and `samples`."""
+
+    variables: Sequence[str]
+    given: Sequence[str] = ()
+    values: Mapping[str, list[Any] | dict[str, Decimal]] = field(default_factory=dict)  # Each is a list or a range.
+    rows: Sequence[Any] | None = None
+    weight: str | None = None
+    samples: Sequence[Any] | None = None
+    fit: str | None = None
+    bandwidth: float | None = None
+    components: int = 1
+    normalize: bool = False
+    smoothing: Fraction = Fraction(0)
+    rounded: bool = False
+    inexact: bool = False
+    counted: bool = False
+    description: str = ""
+
+    def build(self) -> Table:
+        table = self._content(self._domains())
+        if self.counted or (self.samples is not None and self.fit in (None, "histogram")):
+            table = grids.counted(table)
+        if self.description or self.inexact:
+            table = replace(table, description=self.description, inexact=self.inexact or table.inexact)
+        return table
+
+    def _content(self, domains: Mapping[str, Domain]) -> Table:
+        given, variables = self.given, self.variables
+        if self.rows is not None:
+            with within("rows"):
+                return from_rows(given, variables, self.rows, domains, self.normalize, self.smoothing, self.rounded)
+        if self.weight is not None:
+            with within("weight"):
+                return from_weight(given, variables, domains, self.weight, self.normalize)
+        samples = self.samples or []
+        if self.fit is None:
+            with within("samples"):
+                return from_samples(given, variables, samples, domains, self.smoothing)
+        name = variables[0]
+        if given or len(variables) > 1 or not domains[name].numeric:
+            raise invalid("A fit is of one numeric variable, with nothing given.", "fit")
+        with within("samples"):
+            return fitted(name, domains[name], samples, self.fit, self.smoothing, self.bandwidth, self.components)
+
+    def _domains(self) -> dict[str, Domain]:
+        names = [*self.given, *self.variables]
+        has_every_combination = self.weight is not None or self.fit is not None
+        domains, entries = {}, 1
+        for name, values in self.values.items():
+            with within("values", name):
+                if name not in names:
+                    raise unknown_variable(name, names)
+                domains[name] = range_domain(**values) if isinstance(values, dict) else listed_domain(name, values)
+                size = len(domains[name])
+                entries = entries * size if has_every_combination else entries + size
+                budget().allow_entries(entries, "The table", "Take larger steps.")
+        for name in names:
+            if has_every_combination and name not in domains:
+                raise invalid(f"The values of {quoted(name)} must be listed, or given as a range.", "values")
+        return domains
+
+
+EntrySpec = TableSpec | Reference
+SourceSpec = EntrySpec | list[EntrySpec]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSpec:
+    tables: SourceSpec
+    define: Mapping[str, str] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)
+    description: str = ""
+    sources: Mapping[str, int] | None = None
+
+    def build(self) -> Model:
+        tables = build_source(self.tables, "tables")
+        return Model(tables, self.define, self.labels, self.description, expected=self.sources)
+
+
+def build_source(source: SourceSpec, *place: str | int) -> list[Entry]:
+    """`place` is where the request has it."""
+    if not isinstance(source, list):
+        return [build_entry(source, *place)]
+    return [build_entry(entry, *place, position) for position, entry in enumerate(source)]
+
+
+def build_entry(entry: EntrySpec, *place: str | int) -> Entry:
+    if isinstance(entry, Reference):
+        return entry
+    with within(*place):
+        return entry.build()

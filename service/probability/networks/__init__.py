@@ -1,0 +1,1 @@
+"""Sources, and the networks, events and definitions that they are compiled to."""

@@ -1,0 +1,155 @@
+"""Variables that are made from expressions."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn
+
+import numpy as np
+
+from service.base.limits import budget
+from service.base.problems import Place, Problem, invalid, quoted, unknown_variable, within
+from service.probability.engine.factors import Axis, Node
+from service.probability.engine.inference import Engine
+from service.probability.expressions.splitting import evaluated
+from service.probability.expressions.syntax import Tree, parse
+from service.probability.expressions.terms import Kind, Term
+from service.probability.expressions.variables import Column, Origins, Variable
+from service.probability.tables.part import CompiledPart, Part
+from service.probability.values.arrays import Array, ranked
+from service.probability.values.domains import ComputedDomain, Domain, spelling
+from service.probability.values.numbers import NOISE, SMALLEST
+
+BYTES_PER_VALUE = 64  # Its number and its code, before and after pruning, and its probability.
+
+
+@dataclass(frozen=True, eq=False)
+class Definition(Part):
+    """A variable made from an expression. `place` is where the request wrote it, if it did."""
+
+    is_definition = True
+    name: str
+    tree: Tree
+    place: Place = ()
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return (self.name,)
+
+    @property
+    def given(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.tree.names()))
+
+    def renamed(self, names: Mapping[str, str]) -> "Definition":
+        return Definition(names.get(self.name, self.name), self.tree.renamed(names))
+
+    def compile(self, variables: Mapping[str, Variable], engine: Engine) -> CompiledPart:
+        with within(*self.place):
+            result = evaluated(self.tree, variables)
+        variable = _defined(self, result, engine)
+        return CompiledPart(variable.node, [variable])
+
+    def as_table(self) -> NoReturn:
+        raise invalid(f"{quoted(self.name)} is defined by an expression, so it has no table.")
+
+    def footprint(self) -> int:
+        return 0  # Its values are counted with its network's factors.
+
+    def place_of_faults(self) -> Place:
+        return self.place
+
+    def lacks_parent(self, name: str, known: Iterable[str]) -> Problem:
+        return unknown_variable(name, known, *self.place)
+
+
+def definitions(define: Mapping[str, str], in_request: bool = True) -> list[Definition]:
+    """A problem can point only at those that are `in_request`, and not at a stored model's."""
+    budget().allow("max_tables", len(define), "There are {} definitions")
+    parsed = []
+    for name, text in define.items():
+        with within("define", name):
+            parsed.append(Definition(name, parse(text), ("define", name) if in_request else ()))
+    return parsed
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Defined(Variable):
+    """Where it is undefined or impossible its code is 0, and it has a hazard or no probability."""
+
+    result: Column  # Over the axes that it was worked out on.
+    home: Column  # The same over its own axis.
+    unpruned: "Defined | None" = None
+
+    @property
+    def whole(self) -> Variable:
+        return self.unpruned or self
+
+    @property
+    def column(self) -> Column:
+        return self.home
+
+    @property
+    def formula(self) -> Column:
+        return self.result
+
+    @property
+    def origins(self) -> Origins | None:
+        return self.home.origins
+
+    def code_of(self, value: Any) -> int | None:
+        """A text that the expression mentions is no mistake, even if it never comes out."""
+        is_mentioned = type(value) is str and value in self.home.term.texts
+        return self.domain.find(value) if is_mentioned else super().code_of(value)
+
+    def among(self, values: Sequence[Any]) -> Column:
+        truths = Term.of_truths(self.whole.mask(values))
+        return replace(self.home, term=truths.after(self.home.term))
+
+
+def _defined(definition: Definition, result: Column, engine: Engine) -> Defined:
+    """Over one axis it is only another column. Over several, its distinct values get an axis."""
+    with within(*definition.place):
+        home = result.collapsed() if len(result.axes) > 1 else result
+        axis = home.axes[0] if home.axes else Axis(1)
+        budget().retain(BYTES_PER_VALUE * axis.size, "The definition", "Use fewer values, or fewer definitions.")
+        values, codes = home.term.distinct(home.shape)
+    hazards = home.hazards(f"The definition of {quoted(definition.name)}", definition.place)
+    count = int(np.broadcast_to(values.kinds <= Kind.TEXT, values.shape).sum())  # The undefined come last.
+    if not count:
+        engine.check(hazards)
+    with within(*definition.place):
+        domain = _listable(values[:count].domain(), definition.name)
+    is_own = home is not result and count == axis.size
+    node = home.nodes[0] if len(home.nodes) == 1 else Node((), home.nodes)
+    own_codes = None if is_own else np.where(codes < count, codes, 0)
+    return Defined(definition.name, domain, axis, node, own_codes, hazards, result=result, home=home)
+
+
+def _listable(domain: Domain, name: str) -> Domain:
+    """Refuses values that would be written as one."""
+    written: Sequence[Any]
+    if domain.numeric:
+        floats = domain.floats  # Ascending, so only neighbours can be too close.
+        close = np.flatnonzero(np.isclose(floats[1:], floats[:-1], rtol=2 * NOISE, atol=SMALLEST))
+        written = domain.decode(np.union1d(close, close + 1)) if len(close) else []
+    else:
+        written = list(map(spelling, domain.values))
+    if len(set(written)) < len(written):
+        cause = "too close together to write apart. Round it" if domain.numeric else "written alike"
+        raise Problem("bad-expression", f"{quoted(name)} has two values that are {cause}.")
+    return domain
+
+
+def pruned(variable: Defined, possible: Array, engine: Engine) -> Defined:
+    """Without the values that no outcome has. Splitting invents some, as in (X + 1) - X."""
+    positions = variable.positions()
+    listed = positions[possible & (variable.home.term.kinds <= Kind.TEXT)]
+    if not len(listed):
+        engine.check(variable.hazards)
+    kept = listed[ranked(listed)[0]]
+    old = variable.domain
+    if len(kept) == len(old):
+        return variable
+    domain = ComputedDomain(old.numbers[kept]) if old.numeric else Domain(old.decode(kept))
+    codes = np.zeros(len(old), np.intp)
+    codes[kept] = np.arange(len(kept))
+    return replace(variable, domain=domain, codes=codes[positions], unpruned=variable)

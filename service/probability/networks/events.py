@@ -1,0 +1,240 @@
+"""Events and soft evidence, turned into what the engine takes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from service.base.limits import budget
+from service.base.problems import Problem, invalid, listed, quoted, shortened, unknown_variable, within
+from service.probability.engine.contraction import NOTHING, Evidence
+from service.probability.engine.factors import (
+    Axis,
+    Factor,
+    Hazard,
+    Node,
+    Scope,
+    ancestry,
+    footprint,
+    function,
+    indicator,
+)
+from service.probability.expressions.evaluation import undefined
+from service.probability.expressions.operators import needs_true_values
+from service.probability.expressions.splitting import evaluated
+from service.probability.expressions.syntax import Tree, conjunction, parse
+from service.probability.expressions.terms import Kind
+from service.probability.expressions.variables import Column, Variable
+from service.probability.networks.network import Network
+from service.probability.values.arrays import Array
+from service.probability.values.domains import read_value, shown
+from service.probability.values.notation import read_numbers
+from service.probability.values.numbers import ONE, Numbers
+
+Event = str | Mapping[str, Any]  # An expression, or for each variable a value or a list of values.
+Soft = Mapping[str, Mapping[str, Any]]  # For each variable, a likelihood for every value.
+
+
+def event_tree(event: Event, variables: Mapping[str, Variable]) -> Tree:
+    if isinstance(event, str):
+        return parse(event)
+    for name, values in event.items():
+        with within(name):
+            if name not in variables:
+                raise unknown_variable(name, variables)
+            variables[name].mask(_as_list(values))  # Here a problem can still point at its place.
+    return conjunction([Tree("in", (Tree("name", detail=name),), _as_list(v)) for name, v in event.items()])
+
+
+def _as_list(values: Any) -> list[Any]:
+    return values if type(values) is list else [values]
+
+
+def truth_column(tree: Tree, variables: Mapping[str, Variable]) -> Column:
+    column = evaluated(tree, variables)
+    if not (column.term.kinds == Kind.BOOLEAN).any() and column.term.kinds.min() <= Kind.TEXT:
+        raise Problem("bad-expression", "An event must be true or false. Compare its value with something.")
+    term = column.term.as_truth()
+    if term.kinds.min() > Kind.TEXT:
+        raise undefined(Kind(term.worst))
+    return Column(column.axes, term, column.nodes)
+
+
+@dataclass(frozen=True, eq=False)
+class Indicator:
+    """An event as an axis, and where on it the event holds."""
+
+    axis: Axis
+    nodes: Sequence[Node]
+    truths: Array
+    hazards: Sequence[Hazard]
+
+    @staticmethod
+    def of(network: Network, event: Event) -> "Indicator":
+        return network.events.get(
+            ("event", repr(event)), lambda: Indicator._of(network, event), lambda made: made._size(network, event)
+        )
+
+    def _size(self, network: Network, event: Event) -> int:
+        factors = [hazard.factor for hazard in self.hazards]
+        return self.truths.size + _added_size(network, repr(event), self.nodes, factors)
+
+    @staticmethod
+    def _of(network: Network, event: Event) -> "Indicator":
+        column = truth_column(event_tree(event, network.variables), network.variables)
+        if len(column.axes) == 1:
+            return Indicator(column.axes[0], column.nodes, column.truths(), column.hazards())
+        return Indicator.binary(column)
+
+    @staticmethod
+    def binary(column: Column) -> "Indicator":
+        axis = Axis(2)
+        node = Node([function(column.axes, axis, column.truths().view(np.int8))], column.nodes)
+        return Indicator(axis, [node], np.array([False, True]), column.hazards())
+
+
+def observed(network: Network, event: Event) -> Evidence:
+    if not isinstance(event, str):
+        return _observed_values(network, event)
+    return network.events.get(
+        ("given", event),
+        lambda: _observed_expression(network, parse(event)),
+        lambda evidence: _added_size(network, event, evidence.nodes, evidence.factors),
+    )
+
+
+def _added_size(network: Network, text: str, nodes: Sequence[Node], factors: Sequence[Factor]) -> int:
+    """The bytes that a compiled event holds beyond the network's own."""
+    return 1000 + 4 * len(text) + footprint(f for f in (*factors, *ancestry(nodes)) if f not in network.factors)
+
+
+def _conjuncts(tree: Tree) -> Sequence[Tree]:
+    return tree.operands if tree.operator == "and" else [tree]
+
+
+def _observed_expression(network: Network, tree: Tree) -> Evidence:
+    """Each part of a conjunction is a factor of its own, and a single value is a slice."""
+    fixed: dict[Axis, int] = {}
+    evidence = Evidence(fixed)
+    for part in _conjuncts(tree):
+        column = truth_column(part, network.variables)
+        network.engine.check(column.hazards(), evidence)  # The earlier parts guard this one.
+        truths = column.truths()
+        if len(column.axes) == 1 and column.axes[0] not in fixed and truths.sum() == 1:
+            fixed[column.axes[0]] = int(truths.argmax())
+            evidence = evidence.including((), column.nodes)
+        else:
+            budget().retain(24 * truths.size, "The event")
+            evidence = evidence.including([indicator(column.axes, truths)], column.nodes)
+    return evidence
+
+
+def _observed_values(network: Network, event: Mapping[str, Any], check_hazards: bool = True) -> Evidence:
+    """On each variable's own axis, so that it costs the same however many rows the variable's table has."""
+    fixed: dict[Axis, int] = {}
+    factors: list[Factor] = []
+    nodes: list[Node] = []
+    try:
+        for name, values in event.items():
+            variable = network.variable(name).whole
+            if variable.hazards and check_hazards:
+                network.engine.check(variable.hazards, Evidence(fixed, tuple(factors), tuple(nodes)))
+            if needs_true_values(variable.domain, _as_list(values)):
+                column = truth_column(event_tree({name: values}, network.variables), network.variables)
+                factors.append(indicator(column.axes, column.truths()))
+                nodes += column.nodes
+                continue
+            own = variable.on_own_axis()
+            code = None if type(values) is list else variable.domain.find(values)
+            if code is not None and own.axis.size > 1:
+                fixed[own.axis] = code
+            elif code is None:
+                budget().retain(24 * own.axis.size, "The event")
+                factors.append(indicator([own.axis], variable.by_value(_as_list(values))))
+            nodes.append(own.node)
+    except Problem:
+        with within(name):
+            raise
+    return Evidence(fixed, tuple(factors), tuple(nodes))
+
+
+def softened(network: Network, evidence: Evidence, soft: Soft) -> Evidence:
+    for name, likelihoods in soft.items():
+        with within(name):
+            variable = network.variable(name)
+            with_more = _with_soft(evidence, variable, likelihoods)
+        network.engine.check(variable.hazards, evidence)
+        evidence = with_more
+    return evidence
+
+
+def _with_soft(evidence: Evidence, variable: Variable, likelihoods: Mapping[str, Any]) -> Evidence:
+    numbers = _by_value(variable, likelihoods)[variable.whole.positions()]
+    return with_likelihood(evidence, (variable.axis,), numbers, [variable.node])
+
+
+def _by_value(variable: Variable, likelihoods: Mapping[str, Any]) -> Numbers:
+    """Over all its values, the impossible included, though those need not be named."""
+    domain = variable.whole.domain
+    keys: dict[int, str] = {}
+    for key in likelihoods:
+        with within(key):
+            if keys.setdefault(domain.code(variable.name, key), key) != key:
+                raise invalid(f"{quoted(key)} names a value that is already named.")
+    if missing := [text for text in variable.domain.spellings if domain.codes[text] not in keys]:
+        raise invalid(
+            f"Soft evidence needs a likelihood for every value of {quoted(variable.name)}, and lacks {listed(missing)}."
+        )
+    try:
+        return read_numbers([likelihoods[keys[code]] if code in keys else 0 for code in range(len(domain))])
+    except Problem as problem:
+        problem.place = tuple(keys[int(code)] for code in problem.place)
+        raise
+
+
+def with_likelihood(evidence: Evidence, axes: Scope, numbers: Numbers, nodes: Sequence[Node]) -> Evidence:
+    """A likelihood joins the evidence divided by its greatest entry, unless that is a moderate probability."""
+    budget().retain(32 * len(numbers), "The likelihood")
+    logs = numbers.logs()
+    peak = int(logs.argmax())
+    scale = ONE if -20 < logs[peak] <= 0 or logs[peak] == -np.inf else numbers[peak : peak + 1]
+    return evidence.including([Factor(axes, numbers if scale is ONE else numbers / scale)], nodes, scale)
+
+
+def evidence_of(network: Network, given: Event | None, soft: Soft | None) -> Evidence:
+    evidence = NOTHING
+    if given is not None:
+        with within("given"):
+            evidence = observed(network, given)
+    if soft:
+        with within("soft"):
+            evidence = softened(network, evidence, soft)
+    return evidence
+
+
+class Finding(NamedTuple):
+    """One of the things that were observed, and its name in a message."""
+
+    name: str
+    evidence: Evidence
+
+
+def findings(network: Network, given: Event | None, soft: Soft | None) -> Iterator[Finding]:
+    """What `evidence_of` joins, piece by piece."""
+    if isinstance(given, str):
+        conditions = _conjuncts(parse(given))
+        for number, condition in enumerate(conditions, 1):
+            column = truth_column(condition, network.variables)
+            evidence = Evidence({}, (indicator(column.axes, column.truths()),), column.nodes)
+            name = f"condition {number} of given" if len(conditions) > 1 else "given"
+            variables = list(dict.fromkeys(condition.names()))
+            yield Finding(f"{name}, on {listed(variables)}" if variables else name, evidence)
+    else:
+        for name, values in (given or {}).items():
+            written = " or ".join(shown(read_value(value)) for value in _as_list(values)) or "nothing"
+            yield Finding(
+                shortened(f"{name} = {written}", 300), _observed_values(network, {name: values}, check_hazards=False)
+            )
+    for name, likelihoods in (soft or {}).items():
+        yield Finding(f"the soft evidence on {quoted(name)}", _with_soft(NOTHING, network.variable(name), likelihoods))

@@ -1,0 +1,129 @@
+"""A source compiled: checked, with each variable on an axis and each table a node of factors."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+import numpy as np
+
+from service.base.cache import Cache
+from service.base.lazy import lazy
+from service.base.problems import Problem, first_repeat, invalid, listed, quoted, unknown_variable, within
+from service.probability.engine.factors import Factor, Function, Node, ancestry, footprint
+from service.probability.engine.inference import Engine
+from service.probability.expressions.variables import Variable
+from service.probability.networks.definitions import Defined, pruned
+from service.probability.networks.sources import allow_parts, replaced
+from service.probability.tables.compiling import CompiledTable
+from service.probability.tables.frame import Frame
+from service.probability.tables.grids import Grid, grids_of, outgrown
+from service.probability.tables.part import Part
+from service.probability.tables.table import Table
+from service.probability.values.numbers import ONE
+
+EVENT_BYTES = 2**17
+MOST_NAMED_IN_A_CYCLE = 20
+
+
+class Network:
+    """It never changes once it is built, so requests share it. One that will be `reused` plans further ahead."""
+
+    def __init__(self, parts: Sequence[Part], reused: bool = False) -> None:
+        allow_parts(parts)
+        self.parts = parts
+        self.events = Cache(EVENT_BYTES)  # Compiled expressions, which go when it does.
+        self.tables: dict[str, CompiledTable] = {}  # By variable, parents first. A defined variable has none.
+        self._nodes: list[Node] = []
+        variables: dict[str, Variable] = {}
+        engine = Engine()  # It serves the checks on the way, before all the nodes are known.
+        for part in _parents_first(parts):
+            compiled = part.compile(variables, engine)
+            self._nodes.append(compiled.node)
+            for variable in compiled.variables:
+                variables[variable.name] = variable
+                if compiled.table:
+                    self.tables[variable.name] = compiled.table
+        variables |= _without_impossible_values(variables.values(), engine)
+        self.variables = {name: variables[name] for part in parts for name in part.variables}
+        self.engine = Engine(self._nodes, reused)
+        self.has_hazards = any(variable.hazards for variable in variables.values())
+        self.inexact = next((part for part in parts if part.inexact), None)
+
+    def footprint(self) -> int:
+        """About how many bytes it takes in a cache."""
+        return sum(part.footprint() for part in self.parts) + footprint(self.factors) + EVENT_BYTES
+
+    @lazy
+    def factors(self) -> set[Factor | Function]:
+        return set(ancestry(self._nodes))
+
+    @lazy
+    def grids(self) -> list[tuple[Grid, CompiledTable]]:
+        """The grids that can be outgrown, each with the place of its table."""
+        compiled_tables = dict.fromkeys(self.tables.values())
+        return [(grid, each) for each in compiled_tables for grid in grids_of(each.table) if grid.is_continuous]
+
+    @lazy
+    def outgrown(self) -> dict[Factor | Function, Problem]:
+        """The refusal for each distribution that has outgrown its grid, by its factor."""
+        compiled_tables = dict.fromkeys(compiled for _, compiled in self.grids)
+        return {each.factor: problem for each in compiled_tables if (problem := outgrown(each.table))}
+
+    def variable(self, name: str, *place: str | int) -> Variable:
+        try:
+            return self.variables[name]
+        except KeyError:
+            raise unknown_variable(name, self.variables, *place) from None
+
+    def select(self, names: Sequence[str] | None, field: str = "variables") -> list[Variable]:
+        """The variables that a field of the request names, or all of them."""
+        if names is None:
+            return list(self.variables.values())
+        if len(set(names)) < len(names):
+            repeat = first_repeat(names)
+            raise invalid(f"{quoted(names[repeat])} is listed twice.", field, repeat)
+        return [self.variable(name, field, position) for position, name in enumerate(names)]
+
+    def intervened(self, do: Mapping[str, Any]) -> "Network":
+        """With the table of each variable in `do` replaced by certainty."""
+        certainties = []
+        for name, value in do.items():
+            with within("do", name):
+                domain = self.variable(name).whole.domain
+                if name in self.tables and len(sharing := self.tables[name].table.variables) > 1:
+                    raise invalid(
+                        f"{listed(sharing)} share a table, so which causes which is unknown. "
+                        "Write them as one table each, or use override."
+                    )
+                frame = Frame.of((), [name], [domain], [np.array([domain.code(name, value)])])
+                certainties.append(Table(frame, ONE))
+        return Network(replaced(self.parts, certainties))
+
+
+def _without_impossible_values(variables: Iterable[Variable], engine: Engine) -> dict[str, Variable]:
+    """For the defined variables only: a table's values are the user's, and stay."""
+    defined = [variable for variable in variables if isinstance(variable, Defined)]
+    possible = engine.possible({variable.axis: variable.node for variable in defined})
+    return {variable.name: pruned(variable, possible[variable.axis], engine) for variable in defined}
+
+
+def _parents_first(parts: Sequence[Part]) -> list[Part]:
+    owner: dict[str, Part] = {}
+    for part in parts:
+        for name in part.variables:
+            if name in owner:
+                detail = f"{quoted(name)} is defined twice. To use a table twice, rename its variables."
+                raise Problem("incompatible-tables", detail, *part.place_of_faults())
+            owner[name] = part
+    sorter: TopologicalSorter[Part] = TopologicalSorter()
+    for part in parts:
+        given = part.given
+        for name in given:
+            if name not in owner:
+                raise part.lacks_parent(name, owner)
+        sorter.add(part, *map(owner.__getitem__, given))
+    try:
+        return list(sorter.static_order())
+    except CycleError as error:
+        path = " -> ".join(quoted(part.variables[0]) for part in error.args[1][:MOST_NAMED_IN_A_CYCLE])
+        raise Problem("incompatible-tables", f"The tables form a cycle: {path}.") from None

@@ -1,0 +1,103 @@
+"""Sources: tables and definitions that are to be multiplied, before they are checked and compiled."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from service.base.limits import budget
+from service.base.problems import Problem, listed, quoted, unknown_variable
+from service.probability.tables.frame import BYTES_PER_OBJECT
+from service.probability.tables.part import Part
+from service.probability.tables.table import Table
+
+MOST_NOTES = 20
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A stored name as a source names it, perhaps at one revision, perhaps with its variables renamed."""
+
+    name: str
+    revision: int | None = None
+    rename: tuple[tuple[str, str], ...] = ()
+
+    def __str__(self) -> str:
+        return self.name if self.revision is None else f"{self.name}@{self.revision}"
+
+
+Entry = Table | Reference  # What a source or a model lists.
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A Bayesian network as it was written: tables, inline or by name, and definitions."""
+
+    tables: Sequence[Entry]
+    define: Mapping[str, str] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)
+    description: str = ""
+    own_notes: tuple[str, ...] = ()  # They are about the input as a whole. They are not content, and are not stored.
+    expected: Mapping[str, int] | None = None  # The revisions that its writer takes it to hold. They are not stored.
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.own_notes, *notes_of(self.tables)]
+
+    def footprint(self) -> int:
+        return BYTES_PER_OBJECT + sum(part.footprint() for part in inline(self.tables))
+
+
+def inline(entries: Iterable[Entry]) -> list[Table]:
+    """Those that are written out, and do not name something stored."""
+    return [entry for entry in entries if not isinstance(entry, Reference)]
+
+
+def notes_of(entries: Iterable[Entry]) -> list[str]:
+    notes = [note for part in inline(entries) for note in part.notes]
+    if len(notes) <= MOST_NOTES:
+        return notes
+    return [*notes[:MOST_NOTES], f"There are {len(notes) - MOST_NOTES:,} more notes like these."]
+
+
+def allow_parts(parts: Sequence[Part]) -> None:
+    """The limit holds for the tables and for the definitions, each on their own."""
+    account = budget()
+    if len(parts) > account.limits.max_tables:
+        defined = sum(part.is_definition for part in parts)
+        account.allow("max_tables", max(defined, len(parts) - defined), "The source has {} tables")
+
+
+def renamed(parts: Sequence[Part], rename: Mapping[str, str]) -> Sequence[Part]:
+    if not rename:
+        return parts
+    known = dict.fromkeys(name for part in parts for name in (*part.given, *part.variables))
+    for name in rename:
+        if name not in known:
+            raise unknown_variable(name, known, "rename", name)
+    return [part.renamed(rename) for part in parts]
+
+
+def replaced(parts: Sequence[Part], tables: Sequence[Table]) -> list[Part]:
+    """With each table in the place of those that define the same variables."""
+    known = dict.fromkeys(name for part in parts for name in part.variables)
+    stand_in: dict[str, Table] = {}
+    for position, table in enumerate(tables):
+        for name in table.variables:
+            if name not in known:
+                raise unknown_variable(name, known, position)
+            if name in stand_in:
+                raise Problem("incompatible-tables", f"Two tables stand in for {quoted(name)}.", position)
+            stand_in[name] = table
+    result: list[Part] = []
+    placed: set[Table] = set()
+    for part in parts:
+        left = [name for name in part.variables if name not in stand_in]
+        if len(left) == len(part.variables):
+            result.append(part)
+            continue
+        if left:
+            detail = f"{listed(part.variables)} share a table, so {listed(left)} must be replaced along with the rest."
+            raise Problem("incompatible-tables", detail)
+        new = [table for table in dict.fromkeys(map(stand_in.__getitem__, part.variables)) if table not in placed]
+        placed.update(new)
+        result += new
+    return result

@@ -1,0 +1,227 @@
+"""Rounded numbers that know how wrong they can be, and how to do better.
+
+An error is always a bound on the error of the natural log. While it is small, that is the relative error.
+`settled` keeps every result within `TOLERANCE`, so signs and zeros can be trusted.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from service.base.lazy import lazy
+from service.base.limits import budget
+from service.probability.rounding.enclosures import DOUBLE_BITS, Enclosure, Undecided
+from service.probability.rounding.recipes import Applied, Chosen, Exact, Merged, Moved, Recipe, Unknown, worked_out
+from service.probability.values.arrays import Array, finite_or_zero, scattered_max
+from service.probability.values.numbers import NOISE, ZERO, Numbers, Rational, Real, choose
+
+EPSILON = 2.0**-52  # Twice the worst relative error of one rounding.
+# The error allowed is TOLERANCE, and as much again for each FAR in the size of the log. So it is under 1e-9 within
+# the range of doubles, and under 1e-12 of the log beyond it.
+TOLERANCE = 3e-10
+FAR = 700
+WIDEST_MERGE = 1e-12  # Values farther apart than this are never taken for one.
+SHORT_DIGITS = 9  # A value that may equal a decimal with this many digits is written as that decimal.
+NEAR_ONE = 0.5  # Where a log is smaller than this, rounding the number first would cost it digits.
+UNDERFLOW = math.exp(-FAR)  # A log that is smaller than this may have lost digits.
+NO_ERROR = np.zeros(1)
+
+
+class Estimate(Real):
+    """The error is at most `fixed + slope * abs(scales)`, which spares an array of errors in the common cases.
+
+    Where `fixed` is infinite, no precision settled the number, and it is arbitrary.
+    """
+
+    def __init__(self, numbers: Real, recipe: Recipe, fixed: Array, slope: float = 0.0) -> None:
+        super().__init__(*numbers.parts)
+        self.recipe = recipe
+        self.fixed = fixed
+        self.slope = 0.0 if self.plain else slope
+
+    @property
+    def bare(self) -> Real:
+        return Real(*self.parts)
+
+    @lazy
+    def errors(self) -> Array:
+        return self.fixed + self.slope * sizes(self.scales) if self.slope else self.fixed
+
+    def rearranged(self, move: Callable[[Array], Array]) -> "Estimate":
+        numbers = self.bare.rearranged(move)
+        fixed = self.fixed.reshape(1) if self.fixed.size == 1 else move(np.broadcast_to(self.fixed, self.shape))
+        return Estimate(numbers, Moved(self.recipe, move, numbers.shape), fixed, self.slope)
+
+    def masked(self, keep: Array) -> "Estimate":
+        recipe = Chosen(keep, self.recipe, Exact(ZERO))
+        return Estimate(self.bare.masked(keep), recipe, np.where(keep, self.fixed, 0.0), self.slope)
+
+    def __neg__(self) -> "Estimate":
+        return Estimate(-self.bare, Applied(Enclosure.__neg__, [self.recipe]), self.fixed, self.slope)
+
+    def __abs__(self) -> "Estimate":
+        return Estimate(abs(self.bare), Applied(Enclosure.__abs__, [self.recipe]), self.fixed, self.slope)
+
+    def doubles(self) -> tuple[Array, Array]:
+        """The nearest doubles and their errors, which are infinite beyond the range of doubles."""
+        if self.plain:
+            return self.mantissas, self.fixed
+        floats = self.floats()
+        is_beyond = (abs(finite_or_zero(self.logs())) > FAR) & (self.signs() != 0)
+        errors = self.errors + EPSILON * (2 + sizes(self.scales))
+        return floats, np.where(is_beyond, np.inf, errors)
+
+    @np.errstate(all="ignore")
+    def ranked(self) -> tuple[Array, Array]:
+        """Neighbours that are within their errors of each other share a rank."""
+        signs = np.broadcast_to(self.signs(), self.shape)
+        keys = self.mantissas if self.plain else signs * finite_or_zero(self.logs())
+        order = np.argsort(keys) if self.plain else np.lexsort((keys, signs))
+        keys, signs = keys[order], signs[order]
+        errors = np.broadcast_to(self.errors, self.shape)[order]
+        noise = np.clip(errors[1:] + errors[:-1], NOISE, WIDEST_MERGE)
+        if self.plain:
+            noise *= abs(keys[1:])
+        is_new = np.ones(len(order), bool)
+        is_new[1:] = (np.diff(keys) > noise) | (signs[1:] != signs[:-1])
+        ranks = np.empty_like(order)
+        ranks[order] = np.cumsum(is_new) - 1
+        return order[is_new], ranks
+
+    @np.errstate(all="ignore")
+    def merged(self, holders: Array, groups: Array) -> "Estimate":
+        """The number at each of `holders`, with an error and a recipe that cover its whole group."""
+        numbers = self.bare[holders]
+        if self.plain:
+            distances = sizes(self.mantissas / numbers.mantissas[groups] - 1) + EPSILON
+        else:
+            logs = finite_or_zero(self.logs())
+            distances = abs(logs - logs[holders][groups]) + EPSILON * (abs(logs) + _mantissa_rounding(self))
+        errors = scattered_max(groups, self.errors + distances, len(holders))
+        return Estimate(numbers, Merged(self.recipe, groups, len(holders)), errors)
+
+    @np.errstate(all="ignore")
+    def tidied(self) -> "Estimate":
+        """Each entry that is within its error of a short decimal, as that decimal."""
+        floats, errors = self.doubles()
+        units = 10.0 ** (SHORT_DIGITS - np.ceil(np.log10(abs(floats))))
+        short = np.rint(floats * units) / units
+        is_short = abs(short - floats) <= np.minimum(errors, WIDEST_MERGE) * abs(floats)
+        is_double = np.isfinite(errors)
+        numbers = Real(np.where(is_short, short, floats))
+        if not is_double.all():
+            numbers = choose(is_double, numbers, self.bare).real()
+        return Estimate(numbers, self.recipe, np.where(is_double, 2 * errors, self.errors))
+
+
+def sizes(logs: Array) -> Array:
+    """Absolute values, with 0 for the infinite log of an exact 0."""
+    absolute = np.abs(logs)
+    return absolute if absolute.max(initial=0) < np.inf else finite_or_zero(absolute)
+
+
+def estimate(numbers: Numbers) -> Estimate:
+    if isinstance(numbers, Estimate):
+        return numbers
+    if not isinstance(numbers, Rational):
+        return Estimate(numbers.real(), Unknown(numbers.shape, ()), np.array([EPSILON]), EPSILON)
+    denominators = numbers.denominators
+    is_binary = denominators.size == 1 and denominators.item().bit_count() == 1
+    error = 0.0 if is_binary and numbers.bits <= DOUBLE_BITS else EPSILON / 2
+    return Estimate(numbers.real(), Exact(numbers), np.array([error]), EPSILON)
+
+
+def _mantissa_rounding(numbers: Real) -> Any:
+    """In units of EPSILON, what taking the log of the mantissas adds."""
+    return sizes(np.log(abs(numbers.mantissas)))
+
+
+def signed_logs(signs: Array, logs: Array) -> Real:
+    """A sign of 0 goes with a log of minus infinity, which says the same."""
+    return Real.from_logs(logs) if signs.min() >= 0 else Real(signs, logs)
+
+
+def in_logs(numbers: Numbers) -> Estimate:
+    """The same numbers as signs and logs. The log of a fraction near 1 keeps all its digits."""
+    rounded = estimate(numbers)
+    if not rounded.plain and rounded.mantissas.size == 1 and abs(rounded.mantissas.item()) == 1:
+        return rounded
+    logs = rounded.logs()
+    if isinstance(numbers, Rational):
+        is_near_one = abs(logs) < NEAR_ONE
+        if is_near_one.any():
+            logs[is_near_one] = _logs_near_one(numbers, is_near_one)
+        fixed = NO_ERROR if numbers.bits < FAR else np.array([UNDERFLOW])
+        slope = EPSILON / NEAR_ONE
+    elif rounded.plain:
+        fixed, slope = rounded.fixed, EPSILON
+    else:
+        fixed, slope = rounded.errors + EPSILON * _mantissa_rounding(rounded), EPSILON
+    return Estimate(signed_logs(np.sign(rounded.mantissas), logs), rounded.recipe, fixed, slope)
+
+
+def _logs_near_one(numbers: Rational, where: Array) -> Array:
+    """The distance from 1 is taken exactly, before rounding."""
+    numerators, denominators = (
+        part if part.size == 1 else np.broadcast_to(part, where.shape)[where] for part in numbers.parts
+    )
+    numerators, denominators = numerators.ravel(), denominators.ravel()
+    return np.log1p(Rational(abs(numerators) - denominators, denominators).floats())
+
+
+def either(condition: Array, then: Numbers, otherwise: Numbers) -> Numbers:
+    """As `numbers.choose`, keeping errors and recipes."""
+    if isinstance(then, Rational) and isinstance(otherwise, Rational):
+        return choose(condition, then, otherwise)
+    first, second = estimate(then), estimate(otherwise)
+    numbers = choose(condition, first.bare, second.bare).real()
+    fixed = np.where(condition, first.fixed, second.fixed)
+    return Estimate(numbers, Chosen(condition, first.recipe, second.recipe), fixed, max(first.slope, second.slope))
+
+
+def unsettled(numbers: Numbers, where: Array) -> Numbers:
+    """The same numbers, except that no precision settled some of them."""
+    if not where.any():
+        return numbers
+    rounded = estimate(numbers)
+    return Estimate(rounded.bare, rounded.recipe, np.where(where, np.inf, rounded.fixed), rounded.slope)
+
+
+def allowed(logs: Any) -> Any:
+    """The greatest error that a number with this log may have."""
+    return TOLERANCE + TOLERANCE / FAR * abs(logs)
+
+
+def settled(numbers: Real, recipe: Recipe, fixed: Array, slope: float = 0.0) -> Estimate:
+    """An estimate within the tolerance. Entries whose error is too large, or NaN, are worked out again."""
+    budget().spend(0, recipe.bytes, "The expression", "Use fewer values, or a shorter expression.")
+    rough = Estimate(numbers.spread(recipe.shape), recipe, fixed, slope)
+    if fixed.max() <= TOLERANCE and slope <= TOLERANCE / FAR:
+        return rough
+    errors = np.broadcast_to(rough.errors, rough.shape)
+    suspects = np.flatnonzero(~(errors <= TOLERANCE))
+    if not len(suspects):
+        return rough
+    logs = rough.bare[np.unravel_index(suspects, rough.shape)].logs()
+    errors = errors.flat[suspects]
+    positions = suspects[~(np.isfinite(errors) & (errors <= allowed(logs)))]
+    return _refined(rough, positions) if len(positions) else rough
+
+
+def _refined(rough: Estimate, positions: Array) -> Estimate:
+    entries = worked_out(rough.recipe, positions, _reading)
+    arbitrary = 1.0, 0.0, np.inf
+    readings = np.array([reading or arbitrary for reading in entries.values])[entries.codes]
+    mantissas, scales, errors = (np.array(np.broadcast_to(part, rough.shape)) for part in (*rough.parts, rough.errors))
+    mantissas.flat[positions], scales.flat[positions], errors.flat[positions] = readings.T
+    return Estimate(Real(mantissas, scales) if scales.any() else Real(mantissas), rough.recipe, errors)
+
+
+def _reading(enclosure: Enclosure) -> tuple[float, float, float]:
+    """A mantissa, a scale and an error, if the enclosure is narrow enough to leave room for further steps."""
+    mantissa, scale, width = enclosure.rounded()
+    if width > WIDEST_MERGE * (1 + abs(scale) / FAR):
+        raise Undecided
+    return mantissa, scale, width + EPSILON * (1 + abs(scale))

@@ -1,0 +1,292 @@
+"""Arithmetic in doubles, with a running error analysis: each result comes with a bound on its error.
+
+Exponentials and powers are kept as logs, so that 1 - exp(-x) and (1 - p) ** n lose nothing near 1.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from service.base.limits import budget
+from service.probability.rounding.enclosures import DOUBLE_BITS, Enclosure
+from service.probability.rounding.estimates import (
+    EPSILON,
+    NO_ERROR,
+    UNDERFLOW,
+    Estimate,
+    either,
+    estimate,
+    in_logs,
+    settled,
+    signed_logs,
+    sizes,
+    unsettled,
+)
+from service.probability.rounding.recipes import Applied, Recipe, worked_out
+from service.probability.values.arrays import Array, finite_or_zero
+from service.probability.values.integers import exact_cost, integers
+from service.probability.values.numbers import ONE, Numbers, Rational, Real
+
+LINEAR_ERROR = 1e-3  # Up to this, errors propagate to first order.
+MARGIN = 2  # A gap decides a comparison if it is this many times the error.
+NUDGE = 1e-5  # Added to 1, a smaller number keeps too few of its digits.
+CANCELLED = 1e-13  # A sum of fractions with a greater error than this is taken exactly.
+LOG_SUM_OPERATIONS = 40  # For each entry.
+SMALL_EXPONENT = 4  # Up to this, a power magnifies errors too little to be worth taking in logs.
+NOWHERE = np.zeros(1, bool)
+FUNCTION_STEPS = 2  # What exp or log costs on enclosures, in simple steps.
+
+
+def _recipe(formula: Callable[..., Enclosure], *operands: Numbers, steps: int = 1) -> Recipe:
+    return Applied(formula, [estimate(operand).recipe for operand in operands], steps)
+
+
+def add(left: Numbers, right: Numbers) -> Estimate:
+    a, b = estimate(left), estimate(right)
+    recipe = _recipe(operator.add, a, b)
+    if not (a.plain and b.plain) or _is_nudged_one(a, b) or _is_nudged_one(b, a):
+        budget().spend(LOG_SUM_OPERATIONS * math.prod(recipe.shape), 0, "The expression")
+        return settled(*_log_sum(in_logs(left), in_logs(right), recipe))
+    totals = a.mantissas + b.mantissas
+    if _have_one_sign(a, b) and abs(totals).max() < np.inf:
+        return settled(Real(totals), recipe, np.array([max(a.fixed.max(), b.fixed.max()) + EPSILON]))
+    absolute = abs(a.mantissas) * a.fixed + abs(b.mantissas) * b.fixed
+    errors = _relative(absolute, totals) + EPSILON
+    errors[np.isinf(totals)] = np.inf
+    if isinstance(left, Rational) and isinstance(right, Rational):
+        _cancel_exactly(left, right, totals, errors)
+    return settled(Real(totals), recipe, errors)
+
+
+def _is_nudged_one(one: Estimate, nudges: Estimate) -> bool:
+    """Whether the sum is 1 plus numbers so small that its log would lose their digits."""
+    if one.mantissas.size > 1 or abs(one.mantissas.item()) != 1:
+        return False
+    magnitudes = abs(nudges.mantissas)
+    return bool(((magnitudes < NUDGE) & (magnitudes > 0)).any())
+
+
+def _have_one_sign(a: Estimate, b: Estimate) -> bool:
+    return bool(min(a.mantissas.min(), b.mantissas.min()) >= 0 or max(a.mantissas.max(), b.mantissas.max()) <= 0)
+
+
+def _relative(absolute: Array, values: Array) -> Array:
+    """Absolute errors as relative ones. No error is no error, even of 0."""
+    return np.where(absolute == 0, 0.0, absolute / abs(values))
+
+
+def _cancel_exactly(left: Rational, right: Rational, totals: Array, errors: Array) -> None:
+    """Replace the sums that lost many digits by exact ones, which cost far less than enclosures."""
+    lost_digits = errors > CANCELLED
+    count = int(lost_digits.sum())
+    if not count:
+        return
+    budget().spend(*exact_cost(4 * count, left.bits + right.bits), "The expression")
+    sums = (left.spread(totals.shape)[lost_digits] + right.spread(totals.shape)[lost_digits]).real()
+    totals[lost_digits] = sums.floats()
+    errors[lost_digits] = EPSILON if sums.plain else np.inf
+
+
+def _log_sum(a: Estimate, b: Estimate, recipe: Recipe) -> tuple[Real, Recipe, Array, float]:
+    """The larger term times 1 + ratio, or times 1 - ratio if the signs differ."""
+    logs_a, logs_b = a.logs(), b.logs()
+    is_first = logs_a >= logs_b
+    larger = np.maximum(logs_a, logs_b)
+    gaps = np.minimum(logs_a, logs_b) - finite_or_zero(larger)
+    ratios = np.exp(gaps)
+    larger_errors = np.where(is_first, a.errors, b.errors)
+    smaller_errors = np.where(is_first, b.errors, a.errors) + EPSILON * sizes(gaps)
+    if min(a.mantissas.min(), b.mantissas.min()) >= 0:
+        signs, factors, steps = np.ones(1), 1 + ratios, np.log1p(ratios)
+    else:
+        signs = np.where(is_first, a.mantissas, b.mantissas)
+        is_opposed = a.mantissas * b.mantissas < 0
+        signed_ratios = np.where(is_opposed, -ratios, ratios)
+        factors = np.where(is_opposed, -np.expm1(gaps), 1 + ratios)
+        steps = np.where(factors < 0.5, np.log(factors), np.log1p(signed_ratios))
+    doubt = larger_errors + smaller_errors
+    if doubt.max() > LINEAR_ERROR:  # In a far tail the ratio itself is uncertain.
+        ratios = np.exp(np.minimum(gaps + doubt, 0))
+    errors = _relative(larger_errors + ratios * smaller_errors, factors)
+    if doubt.max() > LINEAR_ERROR:
+        errors[(factors < 1) & (ratios * doubt > factors / 2)] = np.inf
+    errors += 3 * EPSILON * sizes(steps)
+    errors += UNDERFLOW * (gaps > -np.inf)
+    return signed_logs(signs, larger + steps), recipe, errors, EPSILON
+
+
+def subtract(left: Numbers, right: Numbers) -> Estimate:
+    return add(left, -right)
+
+
+def multiply(left: Numbers, right: Numbers) -> Estimate:
+    return _scaled(np.multiply, np.add, operator.mul, left, right)
+
+
+def divide(left: Numbers, right: Numbers) -> Estimate:
+    """The divisor has no zeros."""
+    return _scaled(np.divide, np.subtract, operator.truediv, left, right)
+
+
+def _scaled(on_mantissas: np.ufunc, on_scales: np.ufunc, formula: Any, left: Numbers, right: Numbers) -> Estimate:
+    a, b = estimate(left), estimate(right)
+    try:
+        with np.errstate(under="raise", over="raise"):
+            mantissas = on_mantissas(a.mantissas, b.mantissas)
+    except FloatingPointError:
+        a, b = in_logs(a), in_logs(b)
+        mantissas = on_mantissas(a.mantissas, b.mantissas)
+    recipe = _recipe(formula, a, b)
+    is_exact = b.mantissas.size == 1 and abs(b.mantissas.item()) == 1
+    rounding = 0.0 if is_exact else EPSILON / 2
+    if b.plain:
+        return settled(Real(mantissas, a.scales), recipe, a.fixed + b.fixed + rounding, a.slope)
+    scales = on_scales(a.scales, b.scales)
+    if a.plain:
+        return settled(Real(mantissas, scales), recipe, a.fixed + b.fixed + rounding, b.slope)
+    errors = a.errors + b.errors + rounding + EPSILON * (sizes(a.scales) + sizes(b.scales))
+    return settled(Real(mantissas, scales), recipe, errors)
+
+
+def exp(x: Numbers) -> Estimate:
+    rounded = estimate(x)
+    recipe = _recipe(Enclosure.exp, rounded, steps=FUNCTION_STEPS)
+    logs, errors = rounded.doubles()
+    if rounded.plain and errors.size == 1:
+        return settled(Real.from_logs(logs), recipe, NO_ERROR, errors.item())
+    absolute = np.where(abs(logs) < 2 * UNDERFLOW, 2 * UNDERFLOW, abs(logs) * errors)
+    return settled(Real.from_logs(logs), recipe, absolute)
+
+
+def log(x: Numbers) -> Numbers:
+    """NaN unless x is positive."""
+    return defined(_log_of_size(x), x.signs() > 0)
+
+
+def defined(numbers: Numbers, where: Array) -> Numbers:
+    """NaN elsewhere."""
+    return numbers if where.all() else either(where, numbers, Real(np.array([np.nan])))
+
+
+def _log_of_size(x: Numbers) -> Estimate:
+    """The log of the absolute value, with 0 in place of the log of 0."""
+    is_zero = x.signs() == 0
+    rounded = in_logs(either(is_zero, ONE, x) if is_zero.any() else x)
+    recipe = _recipe(lambda number: abs(number).log(), rounded, steps=FUNCTION_STEPS)
+    logs = rounded.logs()
+    errors = _relative(rounded.fixed, logs) if rounded.fixed.any() else NO_ERROR
+    return settled(Real(logs), recipe, errors + rounded.slope)
+
+
+def sqrt(x: Numbers) -> Estimate:
+    rounded = estimate(x)
+    roots = Real(np.sqrt(rounded.mantissas * (rounded.signs() != 0)), rounded.scales / 2)
+    return settled(roots, _recipe(Enclosure.sqrt, rounded), rounded.fixed / 2 + EPSILON / 2, rounded.slope)
+
+
+def power(base: Numbers, exponent: Numbers) -> Numbers:
+    """NaN for a negative base, unless the exponent is whole. Where the base is 0, the exponent is not negative."""
+    is_negative = base.signs() < 0
+    if not is_negative.any():
+        return _power_of_size(base, exponent)
+    size = _power_of_size(abs(base), exponent)
+    floors, is_whole, is_undecided = wholes(exponent)
+    is_flipped = is_negative & (floors.numerators % 2 == 1)
+    signed = either(is_flipped, -size, size) if is_flipped.any() else size
+    return unsettled(defined(signed, is_whole | ~is_negative), is_undecided & is_negative)
+
+
+def _power_of_size(base: Numbers, exponent: Numbers) -> Estimate:
+    a, b = estimate(base), estimate(exponent)
+    recipe = _recipe(operator.pow, a, b, steps=3 * FUNCTION_STEPS)
+    exponents, exponent_errors = b.doubles()
+    largest = float(abs(exponents).max())
+    if a.plain and b.plain and largest <= SMALL_EXPONENT and isinstance(exponent, Rational):
+        powers = a.bare.power(exponents)
+        if powers.plain:
+            stretch = largest * sizes(a.logs()) * exponent_errors if exponent_errors.any() else 0.0
+            return settled(powers, recipe, largest * a.fixed + stretch + EPSILON)
+    a = in_logs(base)
+    logs = finite_or_zero(a.logs()) * exponents
+    errors = abs(exponents) * a.fixed + UNDERFLOW
+    slope = a.slope + EPSILON
+    if exponent_errors.size == 1:
+        slope += exponent_errors.item()
+    else:
+        errors = errors + abs(logs) * exponent_errors
+    if not abs(logs).max() + slope < np.inf:
+        errors = np.where(np.isfinite(logs) & np.isfinite(exponent_errors), errors, np.inf)
+    is_zero = a.signs() == 0
+    if is_zero.any():
+        logs = np.where(is_zero & (b.signs() != 0), -np.inf, logs)
+    return settled(Real.from_logs(logs), recipe, errors, min(slope, 1.0))
+
+
+def _rough_signs(left: Numbers, right: Numbers) -> tuple[Array, Array]:
+    """The sign of left - right in doubles, and where it is too close to trust."""
+    a, b = estimate(left), estimate(right)
+    if a.plain and b.plain:
+        gaps = a.mantissas - b.mantissas
+        return np.sign(gaps), abs(gaps) < abs(a.mantissas) * (a.fixed + b.fixed) * MARGIN
+    a, b = in_logs(left), in_logs(right)
+    signs_a, signs_b = a.signs(), b.signs()
+    gaps = finite_or_zero(a.logs()) - finite_or_zero(b.logs())
+    is_close = abs(gaps) < MARGIN * a.errors + MARGIN * b.errors
+    if min(signs_a.min(), signs_b.min()) > 0:
+        return np.sign(gaps), is_close
+    is_alike = signs_a * signs_b > 0
+    return np.where(is_alike, signs_a * np.sign(gaps), np.sign(signs_a - signs_b)), is_alike & is_close
+
+
+def compare(relation: Callable[[Any, Any], Array], left: Numbers, right: Numbers) -> tuple[Array, Array]:
+    """Where the relation holds, and where no precision decides it."""
+    if isinstance(left, Rational) and isinstance(right, Rational):
+        return left.compare(relation, right), NOWHERE
+    signs, is_close = _rough_signs(left, right)
+    positions = np.flatnonzero(is_close)
+    if not len(positions):
+        return relation(signs, 0), NOWHERE
+    entries = worked_out(_recipe(operator.sub, left, right), positions, Enclosure.sign)
+    signs.flat[positions] = np.array(entries.values, float)[entries.codes]
+    return relation(signs, 0), np.isnan(signs)
+
+
+def greater(left: Numbers, right: Numbers) -> Estimate:
+    """A close call needs no deciding, since either number will do."""
+    a, b = estimate(left), estimate(right)
+    signs, is_close = _rough_signs(left, right)
+    rough = estimate(either(signs >= 0, a, b))
+    fixed = np.where(is_close, a.errors + b.errors, rough.fixed)
+    return settled(rough.bare, _recipe(Enclosure.greater, a, b), fixed, rough.slope)
+
+
+def floor(x: Numbers) -> tuple[Rational, Array]:
+    """Exact whole numbers, and where no precision decides them."""
+    if isinstance(x, Rational):
+        return x.floor(), NOWHERE
+    rounded = estimate(x)
+    floats, errors = rounded.doubles()
+    is_small = abs(floats) < 0.5
+    is_clear = is_small | (abs(floats - np.rint(floats)) >= abs(floats) * errors * MARGIN)
+    is_clear &= abs(floats) < 2**DOUBLE_BITS
+    floors = np.where(is_small, np.minimum(rounded.signs(), 0), np.floor(floats))
+    floors = np.where(is_clear, floors, 0).astype(np.int64)
+    positions = np.flatnonzero(~is_clear)
+    is_undecided = np.zeros(floors.shape, bool)
+    if len(positions):
+        entries = worked_out(rounded.recipe, positions, Enclosure.floor)
+        found = integers([whole or 0 for whole in entries.values])
+        floors = floors.astype(found.dtype)
+        floors.flat[positions] = found[entries.codes]
+        is_undecided.flat[positions] = np.array([whole is None for whole in entries.values])[entries.codes]
+    return Rational(floors), is_undecided
+
+
+def wholes(x: Numbers) -> tuple[Rational, Array, Array]:
+    """The floors, where the numbers are whole, and where no precision decides that."""
+    floors, has_no_floor = floor(x)
+    is_whole, is_undecided = compare(operator.eq, x, floors)
+    return floors, is_whole, has_no_floor | is_undecided

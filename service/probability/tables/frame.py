@@ -1,0 +1,153 @@
+"""A table without its numbers: its names, its values, and which of their combinations have rows."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from service.base.lazy import lazy
+from service.base.limits import budget
+from service.base.problems import invalid, quoted
+from service.probability.values.arrays import Array, grid, row_keys, run_starts, unravelled
+from service.probability.values.domains import Domain, Value, outcome
+
+FEWER_TABLES = "Use fewer or smaller tables."
+LONGEST_NAME = 200
+# These sizes are in bytes, and were read off the objects that hold them.
+BYTES_PER_ENTRY = 32  # A numerator, a denominator, a double and a log.
+BYTES_PER_CODE = 8
+BYTES_PER_VALUE = 180  # A Python object, its spelling, and its place in an index.
+BYTES_PER_OBJECT = 1000  # What a frame or a table takes however small it is.
+# Writing a row out makes Python objects. These are their operations and bytes, measured on rows of short values.
+ROW_OPERATIONS, CELL_OPERATIONS = 200, 60
+ROW_BYTES, CELL_BYTES = 100, 36
+BYTES_PER_TEXT_BYTE = 6  # Escapes, a buffer that grows by doubling, and its copy.
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """Rows follow the values' order, the first column slowest."""
+
+    given: tuple[str, ...]
+    variables: tuple[str, ...]
+    domains: tuple[Domain, ...]  # Of the given variables, then of the others.
+    listed: Sequence[Array] | None = None  # A column of codes a name, or None for every combination.
+
+    @staticmethod
+    def of(
+        given: Sequence[str], variables: Sequence[str], domains: Sequence[Domain], codes: Sequence[Array]
+    ) -> "Frame":
+        """From distinct rows that are already in order."""
+        complete = len(codes[0]) == math.prod(map(len, domains))
+        return Frame(tuple(given), tuple(variables), tuple(domains), None if complete else codes)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.given + self.variables
+
+    @lazy
+    def sizes(self) -> tuple[int, ...]:
+        return tuple(map(len, self.domains))
+
+    @property
+    def given_sizes(self) -> tuple[int, ...]:
+        return self.sizes[: len(self.given)]
+
+    @property
+    def width(self) -> int:
+        """How many outcomes each distribution has."""
+        return math.prod(self.sizes[len(self.given) :])
+
+    def __len__(self) -> int:
+        return math.prod(self.sizes) if self.listed is None else len(self.listed[0])
+
+    def codes(self) -> Sequence[Array]:
+        return grid(self.sizes) if self.listed is None else self.listed
+
+    def groups(self) -> Array:
+        """For each row, the position of its combination of given values."""
+        if self.listed is None:
+            return np.arange(len(self)) // self.width
+        return row_keys(self.listed[: len(self.given)], self.given_sizes, len(self))
+
+    def starts(self) -> Array:
+        """The first row of each distribution."""
+        if self.listed is None:
+            return np.arange(0, len(self), self.width)
+        return run_starts(self.groups())
+
+    def text_bytes(self) -> int:
+        """What long values add when the rows are written out."""
+        codes = cache(self.codes)
+        return sum(domain.text_bytes(lambda n=n: codes()[n]) for n, domain in enumerate(self.domains))  # type: ignore[misc]
+
+    def charge(self) -> None:
+        """Accounts for the memory of a table on this frame."""
+        budget().retain(BYTES_PER_ENTRY * len(self) + self._bytes_of_codes(), "The table", FEWER_TABLES)
+
+    def footprint(self) -> int:
+        """About how many bytes it takes in a cache."""
+        texts = [text for domain in self.domains if str in domain.kinds for text in domain.spellings]
+        values = BYTES_PER_VALUE * sum(self.sizes) + 2 * sum(map(len, texts))
+        return BYTES_PER_OBJECT + values + self._bytes_of_codes()
+
+    def _bytes_of_codes(self) -> int:
+        return BYTES_PER_CODE * len(self) * len(self.listed or ())
+
+    def columns(self) -> list[list[Any]]:
+        return [domain.decode(codes) for domain, codes in zip(self.domains, self.codes(), strict=True)]
+
+    def describe(self, codes: Sequence[Any]) -> str:
+        """The values that the codes of the first few columns stand for, for a message."""
+        values = [domain.values[int(code)] for domain, code in zip(self.domains, codes, strict=False)]
+        return outcome(self.names[: len(values)], values)
+
+    def values_at(self, row: int) -> list[Value]:
+        codes = [column[row] for column in self.listed] if self.listed else unravelled(np.array(row), self.sizes)
+        return [domain.values[int(code)] for domain, code in zip(self.domains, codes, strict=True)]
+
+    def describe_row(self, row: int, columns: int | None = None) -> str:
+        return outcome(self.names[:columns], self.values_at(row)[:columns])
+
+    def missing_given(self) -> str | None:
+        """The first combination of given values that has no row."""
+        if self.listed is None or len(starts := self.starts()) == math.prod(self.given_sizes):
+            return None
+        expected = unravelled(np.arange(len(starts) + 1), self.given_sizes)
+        differs = np.any([want[:-1] != have[starts] for want, have in zip(expected, self.listed, strict=False)], 0)
+        first = int(np.argmax(np.append(differs, True)))
+        return self.describe([column[first] for column in expected])
+
+    def hidden_values(self) -> dict[str, list[Any]]:
+        """The domains that the rows alone would not give back, whole and in order."""
+        hidden = {}
+        for name, domain, codes in zip(self.names, self.domains, self.listed or (), strict=False):
+            highest = np.maximum.accumulate(codes.astype(np.int64))
+            if highest[0] > 0 or highest[-1] < len(domain) - 1 or (np.diff(highest) > 1).any():
+                hidden[name] = domain.values
+        return hidden
+
+
+def check_names(given: Sequence[str], variables: Sequence[str]) -> None:
+    if not variables:
+        raise invalid("A table needs at least one variable.")
+    seen: set[str] = set()
+    for name in (*given, *variables):
+        if not 1 <= len(name) <= LONGEST_NAME:
+            raise invalid(f"A variable's name has 1 to {LONGEST_NAME} characters, and {quoted(name)} has {len(name)}.")
+        if name in seen:
+            raise invalid(f"The table names {quoted(name)} twice.")
+        seen.add(name)
+
+
+def allow_rows(rows: float, columns: int, what: str = "The table", advice: str = "", text: int = 0) -> None:
+    """Refuse rows that are too many to hold, or to write out. `text` is the bytes that long values add."""
+    budget().allow_entries(rows, what, advice)
+    if text:
+        budget().retain(BYTES_PER_TEXT_BYTE * text, "The text of the answer", advice)
+    budget().spend(
+        rows * (ROW_OPERATIONS + CELL_OPERATIONS * columns), rows * (ROW_BYTES + CELL_BYTES * columns), what, advice
+    )

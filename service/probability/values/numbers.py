@@ -1,0 +1,474 @@
+"""Arrays of numbers that never underflow: exact `Rational`, and rounded `Real` with any exponent.
+
+Both are a pair of arrays that broadcast together, and both answer the same calls. A part that is the
+same everywhere has shape (1,). An operation on a `Rational` and a `Real` gives a `Real`.
+"""
+
+import math
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
+from fractions import Fraction
+from typing import Any, Self
+
+import numpy as np
+
+from service.base.lazy import lazy
+from service.probability.values.arrays import (
+    Array,
+    finite_or_zero,
+    ranked,
+    run_lengths,
+    scattered_log_sum,
+    scattered_sum,
+)
+from service.probability.values.integers import WORD_BITS, allow_exact, bit_length, integers, product
+
+SAFE_LOG = 600  # Within this, e to the power is a double with room to spare.
+SMALLEST = 1e-300  # Below this a double is about to lose digits.
+NOISE = 2e-15  # Rounded numbers this close count as equal, where their errors are not known.
+LONGEST_IN_A_DOUBLE = 989  # Bits of a fraction whose quotient is sure to be within the range of doubles.
+LONGEST_TOLD_APART = 26  # Bits of fractions that differ, if at all, by more than a double's last place.
+_LN10 = math.log(10)
+# The same in two parts, the first short enough that its product with an exponent is exact.
+_LN10_HIGH = 2.3025850653648376
+_LN10_LOW = float(Decimal(10).ln() - Decimal(_LN10_HIGH))
+_ONE, _UNIT, _NO_SCALE = np.ones(1, np.int64), np.ones(1), np.zeros(1)
+
+
+class Numbers(ABC):
+    parts: tuple[Array, Array]
+
+    def __init__(self, first: Array, second: Array) -> None:
+        self.parts = first, second
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        first, second = self.parts
+        return first.shape if second.shape == (1,) else np.broadcast_shapes(first.shape, second.shape)
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def rearranged(self, move: Callable[[Array], Array]) -> Self:
+        """Index, reshape or transpose the numbers as `move` would an array of them."""
+        shape, (first, second) = self.shape, self.parts
+        first = move(first if first.shape == shape else np.broadcast_to(first, shape))
+        if second.size > 1:
+            second = move(second if second.shape == shape else np.broadcast_to(second, shape))
+        return type(self)(first, second.reshape(1) if second.size == 1 else second)
+
+    def spread(self, shape: Sequence[int]) -> Self:
+        return self if self.shape == tuple(shape) else self.rearranged(lambda part: np.broadcast_to(part, shape))
+
+    def reshape(self, *shape: int) -> Self:
+        return self.rearranged(lambda part: part.reshape(shape or 1))
+
+    def __getitem__(self, index: Any) -> Self:
+        return self.rearranged(lambda part: part[index])
+
+    def masked(self, keep: Array) -> Self:
+        """Zero wherever `keep` is false."""
+        return type(self)(np.where(keep, self.parts[0], 0), self.parts[1])
+
+    def placed(self, positions: Array, size: int) -> Self:
+        """These numbers at `positions` among `size` zeros."""
+        source = np.full(size, -1)
+        source[positions] = np.arange(len(positions))
+        return self[source].masked(source >= 0)
+
+    def total(self) -> Self:
+        flat = self.reshape(-1)
+        return flat.group_sums(np.zeros(len(flat), np.intp), 1)
+
+    def signed_group_sums(self, groups: Array, count: int) -> "Numbers":
+        """As `group_sums`, for numbers of either sign."""
+        if isinstance(self, Rational) or self.real().plain:
+            return self.group_sums(groups, count)
+        above, below = (
+            abs(self.masked(mask)).group_sums(groups, count) for mask in (self.signs() > 0, self.signs() < 0)
+        )
+        return above - below
+
+    def share(self, mask: Array) -> tuple["Numbers", Self]:
+        """The part of the total that lies under a mask, and the total."""
+        rest, part = (sums := self.group_sums(mask.astype(np.intp), 2))[:1], sums[1:]
+        total = part + rest
+        return part.share_of(total), total  # type: ignore[return-value]
+
+    def share_of(self, whole: "Numbers") -> "Numbers":
+        """A quotient that rounding may not take above 1."""
+        share = self / whole
+        return share if isinstance(share, Rational) or not share.floats().item() > 1 else ONE.real()
+
+    def __neg__(self) -> Self:
+        return type(self)(-self.parts[0], self.parts[1])
+
+    def __abs__(self) -> Self:
+        return type(self)(abs(self.parts[0]), self.parts[1])
+
+    def __sub__(self, other: "Numbers") -> "Numbers":
+        return self + -other
+
+    def floats(self) -> Array:
+        return self.real().floats()
+
+    def logs(self) -> Array:
+        """Natural logs of the absolute values."""
+        return self.real().logs()
+
+    @abstractmethod
+    def real(self) -> "Real": ...
+
+    @abstractmethod
+    def scientific(self) -> list[str]:
+        """Numbers beyond the range of doubles, as text such as 3.2e-5000."""
+
+    @abstractmethod
+    def signs(self) -> Array: ...
+
+    @abstractmethod
+    def __add__(self, other: "Numbers") -> "Numbers": ...
+
+    @abstractmethod
+    def __mul__(self, other: "Numbers") -> "Numbers": ...
+
+    @abstractmethod
+    def __truediv__(self, other: "Numbers") -> "Numbers":
+        """Where `other` is 0 the result is arbitrary: callers mask it."""
+
+    @abstractmethod
+    def compare(self, relation: Callable[[Any, Any], Array], other: "Numbers") -> Array: ...
+
+    @abstractmethod
+    def group_sums(self, groups: Array, count: int) -> Self:
+        """The sum of each group of a flat array that has no negative number."""
+
+    @abstractmethod
+    def normalized(self, starts: Array) -> Self:
+        """Each run along the first axis, divided by its total. A run of zeros stays zeros."""
+
+    @abstractmethod
+    def ranked(self) -> tuple[Array, Array]:
+        """As `arrays.ranked`, for a flat array."""
+
+
+class Rational(Numbers):
+    """Numerators over positive denominators, in machine words while they fit and Python's integers after."""
+
+    def __init__(self, numerators: Array, denominators: Array = _ONE) -> None:
+        self.parts = self.numerators, self.denominators = numerators, denominators
+
+    @staticmethod
+    def of(number: int | Fraction | Decimal) -> "Rational":
+        numerator, denominator = number.as_integer_ratio()
+        return Rational(integers([numerator]), integers([denominator]))
+
+    @lazy
+    def bits(self) -> int:
+        return max(bit_length(self.numerators), bit_length(self.denominators))
+
+    def fractions(self) -> list[Fraction]:
+        return list(map(Fraction, *(part.ravel().tolist() for part in np.broadcast_arrays(*self.parts))))
+
+    def scientific(self) -> list[str]:
+        divide = Context(17, Emin=MIN_EMIN, Emax=MAX_EMAX).divide
+        pairs = zip(*(part.tolist() for part in np.broadcast_arrays(*self.parts)), strict=True)
+        return [_tidy(f"{divide(*pair):.16e}") for pair in pairs]
+
+    def real(self) -> "Real":
+        if self.bits <= 53:
+            return Real((self.numerators / self.denominators).astype(float, copy=False))
+        numerators = self.numerators.astype(object)
+        if self.bits < 990:
+            return Real((numerators / self.denominators).astype(float))
+        mantissas, scales = np.frompyfunc(_long_quotient, 2, 2)(numerators, self.denominators)
+        return Real(mantissas.astype(float), scales.astype(float))
+
+    def signs(self) -> Array:
+        return np.sign(self.numerators).astype(np.int8)
+
+    def _alike(self, other: "Rational") -> tuple[Array, Array, Callable[[], Array]]:
+        """Both numerators over one denominator, which is worked out only if it is called for."""
+        mine, theirs = self.denominators, other.denominators
+        if mine.size == theirs.size == 1:
+            shared = math.gcd(mine.item(), theirs.item())
+            mine, theirs = integers([mine.item() // shared]), integers([theirs.item() // shared])
+        elif np.array_equal(mine, theirs):
+            mine = theirs = _ONE
+        return (
+            product(self.numerators, theirs),
+            product(other.numerators, mine),
+            lambda: product(self.denominators, theirs),
+        )
+
+    def __add__(self, other: Numbers) -> Numbers:
+        if not isinstance(other, Rational):
+            return self.real() + other
+        left, right, denominators = self._alike(other)
+        fits = max(bit_length(left), bit_length(right)) < WORD_BITS
+        return Rational((left if fits else left.astype(object)) + right, denominators())
+
+    def __mul__(self, other: Numbers) -> Numbers:
+        if not isinstance(other, Rational):
+            return self.real() * other
+        return Rational(product(self.numerators, other.numerators), product(self.denominators, other.denominators))
+
+    def __truediv__(self, other: Numbers) -> Numbers:
+        if not isinstance(other, Rational):
+            return self.real() / other
+        divisors = other.numerators
+        flipped = other.denominators if divisors.min() >= 0 else other.denominators * np.sign(divisors)
+        return self * Rational(flipped, np.where(divisors == 0, 1, abs(divisors)))
+
+    def power(self, exponents: Array) -> "Rational":
+        """To whole exponents, 0 or more. The caller has checked that the result is affordable."""
+        kind = np.int64 if self.bits * max(int(exponents.max()), 1) <= WORD_BITS else object
+        exponents = exponents.astype(kind)
+        whole = self.denominators.size == 1 and self.denominators.item() == 1
+        return Rational(
+            self.numerators.astype(kind) ** exponents, _ONE if whole else self.denominators.astype(kind) ** exponents
+        )
+
+    def compare(self, relation: Callable[[Any, Any], Array], other: Numbers) -> Array:
+        if not isinstance(other, Rational):
+            return self.real().compare(relation, other)
+        return relation(*self._alike(other)[:2])
+
+    def floor(self) -> "Rational":
+        return Rational(self.numerators // self.denominators)
+
+    def reduced(self) -> "Rational":
+        shared = np.gcd(self.numerators, self.denominators)
+        return Rational(integers(self.numerators // shared), integers(self.denominators // shared))
+
+    def over_one_denominator(self) -> "Rational":
+        if self.denominators.size == 1:
+            return self
+        common = 1
+        for denominator in set(self.denominators.ravel().tolist()):
+            common = math.lcm(common, denominator)
+            allow_exact(1, common.bit_length())
+        allow_exact(math.prod(self.shape), common.bit_length())
+        denominators = integers([common])
+        return Rational(product(self.numerators, denominators // self.denominators), denominators)
+
+    def _summable(self) -> tuple[Array, Array]:
+        numerators, denominators = self.over_one_denominator().parts
+        fits = bit_length(numerators) + numerators.size.bit_length() <= WORD_BITS
+        return numerators.astype(np.int64 if fits else object, copy=False), denominators
+
+    def group_sums(self, groups: Array, count: int) -> "Rational":
+        numerators, denominators = self._summable()
+        return Rational(scattered_sum(groups, numerators, count), denominators)
+
+    def cumulative(self) -> "Rational":
+        numerators, denominators = self._summable()
+        return Rational(numerators.cumsum(), denominators)
+
+    def normalized(self, starts: Array, reduce: bool = True) -> "Rational":
+        """In lowest terms run by run, so that equal distributions have equal parts."""
+        numerators, _ = self._summable()
+        lengths = run_lengths(starts, len(numerators))
+        if reduce:
+            numerators = numerators // np.maximum(np.gcd.reduceat(numerators, starts), 1).repeat(lengths, 0)
+        totals = integers(np.maximum(np.add.reduceat(numerators, starts), 1))
+        return Rational(integers(numerators), totals.reshape(1) if totals.size == 1 else totals.repeat(lengths, 0))
+
+    def ranked(self) -> tuple[Array, Array]:
+        if self.denominators.size == 1:
+            return ranked(self.numerators)
+        if self.bits <= LONGEST_IN_A_DOUBLE:
+            # Equal fractions round to the same double. Different ones seldom do, and short ones never.
+            holders, ranks = ranked(self.floats())
+            if self.bits <= LONGEST_TOLD_APART or self.compare(operator.eq, self[holders][ranks]).all():
+                return holders, ranks
+        shift = 2 * self.bits  # Two different fractions are at least 2 ** -shift apart.
+        return ranked((self.numerators.astype(object) << shift) // self.denominators)
+
+
+class Real(Numbers):
+    """Mantissas times e to the `scales`. Plain doubles, until an operation would leave their range."""
+
+    def __init__(self, mantissas: Array, scales: Array = _NO_SCALE) -> None:
+        self.parts = self.mantissas, self.scales = mantissas, scales
+        self.plain = scales is _NO_SCALE or (scales.shape == (1,) and scales.item() == 0)
+
+    @staticmethod
+    def from_logs(logs: Array) -> "Real":
+        return Real(_UNIT, logs)
+
+    @staticmethod
+    def from_decimals(decimals: Sequence[Decimal]) -> "Real":
+        floats = np.array(list(map(float, decimals)))
+        scales = np.zeros(len(floats))
+        for row in np.flatnonzero((abs(floats) < SMALLEST) | (abs(floats) > 1 / SMALLEST)).tolist():
+            if number := decimals[row]:
+                digits, exponent = f"{number:.17e}".split("e")
+                floats[row] = math.copysign(1, float(digits))
+                scales[row] = int(exponent) * _LN10_HIGH + (int(exponent) * _LN10_LOW + math.log(abs(float(digits))))
+        return Real(floats, scales) if scales.any() else Real(floats)
+
+    def scientific(self) -> list[str]:
+        return list(map(_scientific, self.logs().tolist()))
+
+    def rearranged(self, move: Callable[[Array], Array]) -> "Real":
+        return Real.from_logs(move(self.scales)) if self.mantissas is _UNIT else super().rearranged(move)
+
+    def real(self) -> "Real":
+        return self
+
+    def floats(self) -> Array:
+        if self.plain:
+            return self.mantissas
+        with np.errstate(all="ignore"):
+            if self.mantissas is _UNIT:
+                return np.exp(self.scales)
+            near = self.mantissas * np.exp(self.scales)
+            is_near = abs(self.scales) < SAFE_LOG
+            return near if is_near.all() else np.where(is_near, near, np.sign(self.mantissas) * np.exp(self.logs()))
+
+    @np.errstate(all="ignore")
+    def logs(self) -> Array:
+        return self.scales if self.mantissas is _UNIT else np.log(abs(self.mantissas)) + self.scales
+
+    def signs(self) -> Array:
+        signs = np.sign(self.mantissas)
+        return signs if self.plain else signs * (self.scales > -np.inf)
+
+    def _in_logs(self) -> "Real":
+        return Real(np.sign(self.mantissas), self.logs())
+
+    def _apply(self, operation: np.ufunc, on_scales: np.ufunc, other: "Real") -> "Real":
+        scales = _NO_SCALE if self.plain and other.plain else on_scales(self.scales, other.scales)
+        return Real(operation(self.mantissas, other.mantissas), scales)
+
+    def _multiplied(self, operation: np.ufunc, on_scales: np.ufunc, other: "Real") -> "Real":
+        try:
+            with np.errstate(all="ignore", under="raise", over="raise"):
+                return self._apply(operation, on_scales, other)
+        except FloatingPointError:
+            with np.errstate(all="ignore"):
+                return self._in_logs()._apply(operation, on_scales, other._in_logs())
+
+    def __mul__(self, other: Numbers) -> "Real":
+        return self._multiplied(np.multiply, np.add, other.real())
+
+    def __truediv__(self, other: Numbers) -> "Real":
+        return self._multiplied(np.divide, np.subtract, other.real())
+
+    @np.errstate(all="ignore")
+    def _alike(self, other: "Real") -> tuple[Array, Array, Array]:
+        """Both mantissas on one scale, and that scale."""
+        if self.plain and other.plain:
+            return self.mantissas, other.mantissas, _NO_SCALE
+        larger = finite_or_zero(np.maximum(self.logs(), other.logs()))
+        scales = np.where(abs(larger) < SAFE_LOG, 0.0, larger)
+        mine, theirs = (Real(each.mantissas, each.scales - scales).floats() for each in (self, other))
+        return mine, theirs, scales if scales.any() else _NO_SCALE
+
+    @np.errstate(all="ignore")
+    def __add__(self, other: Numbers) -> "Real":
+        left, right, scales = self._alike(other.real())
+        return Real(left + right, scales)
+
+    def power(self, exponents: Array) -> "Real":
+        if self.plain:
+            try:
+                with np.errstate(all="ignore", under="raise", over="raise"):
+                    return Real(self.mantissas**exponents)
+            except FloatingPointError:
+                pass
+        with np.errstate(all="ignore"):
+            return Real(self.signs() ** exponents, np.where(exponents == 0, 0.0, self.logs() * exponents))
+
+    @np.errstate(all="ignore")
+    def compare(self, relation: Callable[[Any, Any], Array], other: Numbers) -> Array:
+        left, right, _ = self._alike(other.real())
+        gap = left - right
+        return relation(np.where(abs(gap) <= NOISE * abs(left), 0.0, gap), 0)
+
+    def group_sums(self, groups: Array, count: int) -> "Real":
+        if self.plain:
+            return Real(scattered_sum(groups, self.mantissas, count))
+        return Real.from_logs(scattered_log_sum(groups, self.logs(), count))
+
+    def total(self) -> "Real":
+        return Real(self.mantissas.ravel().sum(keepdims=True)) if self.plain else super().total()
+
+    def share(self, mask: Array) -> tuple[Numbers, "Real"]:
+        if not self.plain:
+            return super().share(mask)
+        part = self.mantissas[mask].sum(keepdims=True)
+        total = part + self.mantissas[~mask].sum()
+        return Real(part / (total.item() or 1)), Real(total)
+
+    def normalized(self, starts: Array) -> "Real":
+        lengths = run_lengths(starts, len(self))
+        shifted = self
+        if not self.plain or self.mantissas.max() > 1 / SMALLEST:
+            logs = self.logs()
+            shifted = Real.from_logs(logs - finite_or_zero(np.maximum.reduceat(logs, starts)).repeat(lengths, 0))
+        totals = np.add.reduceat(shifted.floats(), starts)
+        totals[totals == 0] = 1
+        return shifted / Real(totals.repeat(lengths, 0))
+
+    def ranked(self) -> tuple[Array, Array]:
+        signs = np.broadcast_to(self.signs(), self.shape)
+        order = np.argsort(self.mantissas) if self.plain else np.lexsort((signs * finite_or_zero(self.logs()), signs))
+        is_new = np.ones(len(order), bool)
+        if len(order) > 1:
+            is_new[1:] = self[order[1:]].compare(operator.ne, self[order[:-1]])
+        ranks = np.empty_like(order)
+        ranks[order] = np.cumsum(is_new) - 1
+        return order[is_new], ranks
+
+
+ZERO, ONE = Rational(np.zeros(1, np.int64)), Rational(_ONE)
+WHOLE = np.zeros(1, np.intp)  # The `starts` of a single run.
+
+
+def choose(condition: Array, then: Numbers, otherwise: Numbers) -> Numbers:
+    if not (isinstance(then, Rational) and isinstance(otherwise, Rational)):
+        then, otherwise = then.real(), otherwise.real()
+    elif then.denominators.size == otherwise.denominators.size == 1:
+        left, right, denominators = then._alike(otherwise)
+        return Rational(np.where(condition, left, right), denominators())
+    elif then.bits > WORD_BITS or otherwise.bits > WORD_BITS:
+        then = Rational(*(part.astype(object) for part in then.parts))
+    (first, second), (other_first, other_second) = then.parts, otherwise.parts
+    same = second.size == other_second.size == 1 and second.item() == other_second.item()
+    return type(then)(
+        np.where(condition, first, other_first), second if same else np.where(condition, second, other_second)
+    )
+
+
+def concatenated(pieces: Sequence[Numbers]) -> Numbers:
+    """Joined along the first axis."""
+    if not all(isinstance(piece, Rational) for piece in pieces):
+        pieces = [piece.real() for piece in pieces]
+    parts = zip(*(np.broadcast_arrays(*piece.parts) for piece in pieces), strict=True)
+    first, second = map(np.concatenate, parts)
+    return type(pieces[0])(first, second.ravel()[:1] if (second == second.flat[0]).all() else second)
+
+
+def _scientific(log: float) -> str:
+    """With as many digits as the log holds, which is enough to read the same log back."""
+    exponent = math.floor(log / _LN10)
+    places = 16 - int(math.log10(abs(log)))
+    rest = (log - exponent * _LN10_HIGH) - exponent * _LN10_LOW if places > 1 else 0.0
+    return _tidy(f"{math.exp(rest):.{max(places, 1)}e}", exponent)
+
+
+def _tidy(scientific: str, shift: int = 0) -> str:
+    digits, exponent = scientific.split("e")
+    return f"{digits.rstrip('0').rstrip('.')}e{int(exponent) + shift}"
+
+
+def _long_quotient(numerator: int, denominator: int) -> tuple[float, float]:
+    excess = numerator.bit_length() - denominator.bit_length()
+    if abs(excess) < 990 or not numerator:
+        return numerator / denominator, 0.0
+    mantissa = numerator / (denominator << excess) if excess > 0 else (numerator << -excess) / denominator
+    return mantissa, excess * math.log(2)

@@ -1,0 +1,69 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.explorer.steps import DIE, button, field, run_curl
+from tests.support.server import Server
+
+
+@pytest.mark.parametrize("path", ["/", "/docs"])
+def test_the_pages_forbid_all_that_is_not_their_own(server, path):
+    policy = server.get(path).headers["Content-Security-Policy"]
+    assert "default-src 'none'; script-src 'self';" in policy
+    assert "unsafe" not in policy
+
+
+def test_swagger_ui_works_offline(page):
+    page.goto("/docs#/questions/askProbability")
+    button(page, "Execute").click()
+    expect(page.locator(".live-responses-table")).to_contain_text('"probability": 0.1666')
+
+
+def test_the_pages_work_under_a_path_prefix(page, server):
+    def proxy(route):
+        assert route.request.url.startswith(f"{server.url}/tools/bayesd/")
+        route.fulfill(response=route.fetch(url=route.request.url.replace("/tools/bayesd", "")))
+
+    page.route("**/*", proxy)
+    page.goto("/tools/bayesd/")
+    expect(page.locator(".request")).to_contain_text("/tools/bayesd/v1/probability")
+    page.get_by_role("link", name="API").click()
+    expect(page.locator(".servers")).to_contain_text("/tools/bayesd")
+
+
+@pytest.mark.parametrize("address", ["nowhere", "models", "models/%E0", "constructor"])
+def test_a_wrong_address_says_so(page, address):
+    page.goto(f"/#/{address}")
+    expect(page.get_by_role("heading", level=1)).to_have_text("There is no such page")
+
+
+class TestWithKeys:
+    @pytest.fixture
+    def server(self, browser, sqlite_url):
+        with Server(sqlite_url, api_keys="writer-0123456789", read_keys="reader-0123456789") as server:
+            server.put("/v1/distributions/die", DIE, headers={"Authorization": "Bearer writer-0123456789"}).ok()
+            yield server
+
+    def test_the_key_is_asked_for_and_never_shown(self, page):
+        def give(key):
+            page.get_by_role("textbox", name="API key").fill(key)
+            page.keyboard.press("Enter")
+
+        page.refusals.update([401, 403])
+        addresses = []
+        page.on("request", lambda call: addresses.append(call.url))
+        page.goto("/#/distributions/die?event=Die>4")
+        give("wrong")
+        expect(page.get_by_role("alert")).to_have_text("The service does not know that key.")
+        give("reader-0123456789")
+        expect(page.locator(".verdict strong")).to_have_text("0.3333")
+        expect(page.locator("#library li b")).to_have_text(["die"])
+        assert run_curl(page, BAYESD_KEY="reader-0123456789")["sources"] == {"die": 1}
+        assert "reader-" not in "".join([page.content(), page.url, *addresses])
+        page.goto("/#/new")
+        field(page, "Name").fill("sky")
+        button(page, "Save").click()
+        expect(page.get_by_role("alert")).to_contain_text("read key")
+        button(page, "Key").click()
+        give("writer-0123456789")
+        button(page, "Save").click()
+        expect(page.locator(".receipt")).to_contain_text("Open sky")

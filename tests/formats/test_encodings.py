@@ -1,0 +1,52 @@
+"""A file's encoding is read right, and a guess is named."""
+
+import pytest
+
+from tests.formats.sheets.test_layouts import SEEN, place, put, read
+
+
+@pytest.mark.parametrize(
+    ("encoding", "values"),
+    [
+        ("cp1250", ["Łódź", "Kraków"]),
+        ("cp1250", ["Plzeň", "Brno"]),
+        ("cp1251", ["Москва", "Казань"]),
+        ("cp1252", ["España", "año"]),
+        ("cp1252", ["très bien", "mauvais"]),
+        ("cp1252", ["Århus", "Tromsø"]),
+        ("cp1253", ["Αθήνα", "Πάτρα"]),
+        ("cp932", ["東京", "大阪"]),
+        ("gb18030", ["北京", "上海"]),
+    ],
+)
+def test_a_code_page_is_guessed_and_named(shared_api, encoding, values):
+    data = ("City,p\n" + "".join(f"{value},0.5\n" for value in values)).encode(encoding)
+    table, notes = read(shared_api, data)
+    assert [row[0] for row in table["rows"]] == values
+    assert encoding in notes
+    assert values[0] in notes
+    assert read(shared_api, data, f"charset={encoding}") == (table, "")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_unicode_is_no_guess(shared_api, encoding):
+    assert read(shared_api, "City,p\nŁódź,1\n".encode(encoding)) == (
+        {"variables": ["City"], "rows": [["Łódź", "1"]]},
+        "",
+    )
+
+
+@pytest.mark.parametrize(
+    ("word", "stray"),
+    [("café", b"caf\xe9\n"), ("café", b"caf\xe9\n" * 50), ("café", b"caf\xc3"), ("Москва", b"\xa0\n")],
+)
+def test_stray_bytes_in_utf_8_are_refused_at_their_line(shared_api, word, stray):
+    data = f"X\n{word}\n{word}\n".encode() + stray
+    assert place(put(shared_api, data, SEEN).refused("bad-file", "utf-8", "charset=")) == (4, None)
+
+
+def test_an_accent_is_the_same_however_unicode_writes_it(shared_api):
+    table, _ = read(shared_api, "X\ncafé\ncafe\u0301\ntea\n", SEEN + "&header=1")
+    assert table["rows"] == [["café", "2/3"], ["tea", "1/3"]]
+    scored = shared_api.post("/v1/batch?format=csv&source=sheet&exact=true", data="X\ncafe\u0301\n").ok()
+    assert scored.text.splitlines()[1].split(",")[1:3] == ["1", "0"]
