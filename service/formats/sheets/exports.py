@@ -72,7 +72,7 @@ def wide_rows(table: Table, across: str | None, exact: bool, allow: Allow) -> li
 def observation_rows(table: Table, allow: Allow) -> list[Row]:
     """The fewest observations that give the table exactly."""
     frame, advice = table.frame, "Export it with layout=long, or draw from it with /v1/sample."
-    numerators = table.numbers(exact=True).normalized(frame.starts()).parts[0].tolist()
+    numerators = table.numbers(exact=True).normalized(frame.starts()).arrays[0].tolist()
     budget().allow_entries(min(sum(numerators), 10**300), "A sheet with these exact proportions", advice)
     allow(sum(numerators) + 1, len(frame.names))
     allow_rows(sum(numerators), len(frame.names))

@@ -43,7 +43,7 @@ class Precision:
         if bits <= WORD_BITS:
             return True
         count = math.prod(np.broadcast_shapes(*(operand.shape for operand in operands)))
-        is_bound = self.operations == math.inf or (self.strict and all((x.parts[1] == 1).all() for x in operands))
+        is_bound = self.operations == math.inf or (self.strict and all((x.arrays[1] == 1).all() for x in operands))
         if is_bound or is_affordable(count, bits, self.operations):
             allow_exact(count, bits)
             return True
@@ -64,7 +64,7 @@ def checked(numbers: Numbers) -> Term:
     """A term that is undefined wherever rounded arithmetic gave no number, or no accurate one."""
     if not isinstance(numbers, Estimate):
         return Term.of_numbers(numbers)
-    mantissas, scales = numbers.parts
+    mantissas, scales = numbers.arrays
     if np.isfinite(mantissas).all() and scales.max() < np.inf and numbers.fixed.max() < np.inf:
         return Term.of_numbers(numbers)
     is_nan = np.isnan(mantissas) | np.isnan(scales)
@@ -101,7 +101,7 @@ def _basic(sign: str, precision: Precision, a: Numbers, b: Numbers) -> Numbers:
 
 
 def _result_bits(sign: str, a: Numbers, b: Numbers) -> int:
-    same_denominator = a.parts[1].size == b.parts[1].size == 1 and a.parts[1].item() == b.parts[1].item()
+    same_denominator = a.arrays[1].size == b.arrays[1].size == 1 and a.arrays[1].item() == b.arrays[1].item()
     return max(bits(a), bits(b)) + 1 if sign in "+-" and same_denominator else bits(a) + bits(b)
 
 
@@ -247,8 +247,8 @@ def _round(x: Numbers, places: Numbers = ZERO) -> Numbers:
 def _sqrt(x: Numbers) -> Numbers:
     if isinstance(x, Rational) and x.bits <= 52:
         lowest = x.reduced()
-        roots = [np.rint(np.sqrt(abs(part))).astype(np.int64) for part in lowest.parts]
-        if all((root * root == part).all() for root, part in zip(roots, lowest.parts, strict=True)):
+        roots = [np.rint(np.sqrt(abs(array))).astype(np.int64) for array in lowest.arrays]
+        if all((root * root == array).all() for root, array in zip(roots, lowest.arrays, strict=True)):
             return Rational(*roots)
     return rounded.sqrt(x)
 

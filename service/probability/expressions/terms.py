@@ -105,7 +105,7 @@ class Term:
         )
 
     def __getitem__(self, index: Any) -> "Term":
-        return self.rearranged(lambda part: part[index])
+        return self.rearranged(lambda array: array[index])
 
     def undefined(self, where: Array, kind: Kind | Array) -> "Term":
         """Undefined in this way where it is not undefined already."""
@@ -131,7 +131,7 @@ class Term:
 
     def as_weight(self) -> "Term":
         number = self.as_number()
-        if number.numbers.parts[0].min() >= 0:
+        if number.numbers.arrays[0].min() >= 0:
             return number
         return number.undefined(number.numbers.signs() < 0, Kind.IS_NEGATIVE)
 

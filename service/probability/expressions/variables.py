@@ -90,7 +90,7 @@ class Column:
         """The term, laid out to broadcast over more axes."""
         if axes == self.axes or self.term.shape == (1,):
             return self.term
-        return self.term.rearranged(lambda part: aligned(part, self.axes, axes))
+        return self.term.rearranged(lambda array: aligned(array, self.axes, axes))
 
     def truths(self) -> Array:
         return np.broadcast_to(self.term.truths(), self.shape)
@@ -127,7 +127,9 @@ class Column:
         if self.origins is None or self.origins.axes == self.axes:
             return self
         index = tuple(self.origins.positions_on(self.axes))
-        return Column(self.origins.axes, self.term.rearranged(lambda part: part[index], self.shape), self.origins.nodes)
+        return Column(
+            self.origins.axes, self.term.rearranged(lambda array: array[index], self.shape), self.origins.nodes
+        )
 
     def hazards(self, subject: str = "The expression", place: Place = ()) -> list[Hazard]:
         """One for each way in which it is undefined somewhere."""

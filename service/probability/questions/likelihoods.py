@@ -96,14 +96,14 @@ def repeated(numbers: Numbers, counts: Array, exact: bool) -> Numbers:
             raise not_exact("a likelihood")
         allow_exact(math.prod(numbers.shape), numbers.reduced().bits * float(counts.sum()))
         powers = numbers.reduced().power(counts.astype(np.int64)[:, None])
-        return Rational(*(part.astype(object).prod(0) for part in np.broadcast_arrays(*powers.parts)))
+        return Rational(*(array.astype(object).prod(0) for array in np.broadcast_arrays(*powers.arrays)))
     if _magnifies_errors(numbers, counts):
         term = _powers(numbers, counts)
         if term.worst > Kind.TEXT:
             detail = f"The likelihood is rounded, and has too few digits to be repeated {counts.max():,.0f} times."
             raise Problem("bad-expression", f"{detail} Give it as an expression.")
         numbers, counts = term.numbers, np.ones(len(counts))
-    rows = Real(*numbers.real().parts)
+    rows = Real(*numbers.real().arrays)
     if len(counts) == 1:
         return rows[0] if counts[0] == 1 else rows[0].power(counts)
     with np.errstate(all="ignore"):
@@ -147,7 +147,7 @@ def from_formula(network: Network, formula: str, data: Data, exact: bool) -> Lik
             variables[name] = Datum(name, domain, rows, nowhere, codes[block])
         column = Evaluation(variables, split=False)(tree, EXACTLY if exact else QUICK)
         term = column.over((rows, *axes)).as_weight()
-        term = term.rearranged(lambda part: part.reshape(-1, size), (len(counts), *shape_of(axes)))
+        term = term.rearranged(lambda array: array.reshape(-1, size), (len(counts), *shape_of(axes)))
         if not exact and _magnifies_errors(term.numbers, counts):
             term, counts = _powers(term.numbers, counts).after(term), np.ones(len(counts))
         if term.worst > Kind.TEXT:

@@ -36,14 +36,14 @@ class Estimate(Real):
     """
 
     def __init__(self, numbers: Real, recipe: Recipe, fixed: Array, slope: float = 0.0) -> None:
-        super().__init__(*numbers.parts)
+        super().__init__(*numbers.arrays)
         self.recipe = recipe
         self.fixed = fixed
         self.slope = 0.0 if self.plain else slope
 
     @property
     def bare(self) -> Real:
-        return Real(*self.parts)
+        return Real(*self.arrays)
 
     @lazy
     def errors(self) -> Array:
@@ -165,7 +165,7 @@ def in_logs(numbers: Numbers) -> Estimate:
 def _logs_near_one(numbers: Rational, where: Array) -> Array:
     """The distance from 1 is taken exactly, before rounding."""
     numerators, denominators = (
-        part if part.size == 1 else np.broadcast_to(part, where.shape)[where] for part in numbers.parts
+        array if array.size == 1 else np.broadcast_to(array, where.shape)[where] for array in numbers.arrays
     )
     numerators, denominators = numerators.ravel(), denominators.ravel()
     return np.log1p(Rational(abs(numerators) - denominators, denominators).floats())
@@ -214,7 +214,9 @@ def _refined(rough: Estimate, positions: Array) -> Estimate:
     entries = worked_out(rough.recipe, positions, _reading)
     arbitrary = 1.0, 0.0, np.inf
     readings = np.array([reading or arbitrary for reading in entries.values])[entries.codes]
-    mantissas, scales, errors = (np.array(np.broadcast_to(part, rough.shape)) for part in (*rough.parts, rough.errors))
+    mantissas, scales, errors = (
+        np.array(np.broadcast_to(array, rough.shape)) for array in (*rough.arrays, rough.errors)
+    )
     mantissas.flat[positions], scales.flat[positions], errors.flat[positions] = readings.T
     return Estimate(Real(mantissas, scales) if scales.any() else Real(mantissas), rough.recipe, errors)
 

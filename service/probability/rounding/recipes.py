@@ -57,7 +57,7 @@ class Recipe(ABC):
 
 class Exact(Recipe):
     def __init__(self, numbers: Rational) -> None:
-        super().__init__(numbers.shape, (), sum(part.nbytes for part in numbers.parts))
+        super().__init__(numbers.shape, (), sum(array.nbytes for array in numbers.arrays))
         self.numbers = numbers
 
     def entries(self, positions: Array, inputs: Sequence[Entries], precision: int) -> Entries:

@@ -73,7 +73,7 @@ def from_many_cells(frames: Sequence[Frame], cells: Sequence[Sequence[str]], nor
     lengths = [frame.width for frame, _ in distinct.values()]
     runs = np.repeat(lengths, np.floor_divide(sizes, lengths))
     totals = Totals(weights, runs.cumsum() - runs)
-    numerators, denominators = weights.normalized(totals.starts).parts
+    numerators, denominators = weights.normalized(totals.starts).arrays
     pieces, start = {}, 0
     for key, size, length in zip(distinct, sizes, lengths, strict=True):
         parts = numerators[start : start + size], denominators[start : start + (1 if length == size else size)]

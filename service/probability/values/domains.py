@@ -264,7 +264,7 @@ class ComputedDomain(Domain):
 def number_values(numbers: Numbers) -> list[Value]:
     """Numbers as values: the exact decimal where there is one, else the nearest double."""
     if isinstance(numbers, Rational):
-        numerators, denominators = numbers.parts
+        numerators, denominators = numbers.arrays
         if denominators.size == 1 and numerators.dtype != object and denominators.item() == 1:
             return numerators.tolist()
         if numbers.bits > 24:

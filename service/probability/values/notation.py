@@ -159,7 +159,7 @@ def write_fractions(numbers: Rational) -> list[str]:
     lowest = numbers.reduced()
     # Python refuses to print very long integers; decimals have no such limit.
     show: Any = Decimal if lowest.bits > 10_000 else int
-    tops, bottoms = (map(show, part.ravel().tolist()) for part in lowest.parts)
+    tops, bottoms = (map(show, array.ravel().tolist()) for array in lowest.arrays)
     return [f"{top}" if bottom == 1 else f"{top}/{bottom}" for top, bottom in zip(tops, bottoms, strict=True)]
 
 

@@ -1,6 +1,6 @@
 """Arrays of numbers that never underflow: exact `Rational`, and rounded `Real` with any exponent.
 
-Both are a pair of arrays that broadcast together, and both answer the same calls. A part that is the
+Both are a pair of arrays that broadcast together, and both answer the same calls. An array that is the
 same everywhere has shape (1,). An operation on a `Rational` and a `Real` gives a `Real`.
 """
 
@@ -38,14 +38,14 @@ _ONE, _UNIT, _NO_SCALE = np.ones(1, np.int64), np.ones(1), np.zeros(1)
 
 
 class Numbers(ABC):
-    parts: tuple[Array, Array]
+    arrays: tuple[Array, Array]
 
     def __init__(self, first: Array, second: Array) -> None:
-        self.parts = first, second
+        self.arrays = first, second
 
     @property
     def shape(self) -> tuple[int, ...]:
-        first, second = self.parts
+        first, second = self.arrays
         return first.shape if second.shape == (1,) else np.broadcast_shapes(first.shape, second.shape)
 
     def __len__(self) -> int:
@@ -53,24 +53,24 @@ class Numbers(ABC):
 
     def rearranged(self, move: Callable[[Array], Array]) -> Self:
         """Index, reshape or transpose the numbers as `move` would an array of them."""
-        shape, (first, second) = self.shape, self.parts
+        shape, (first, second) = self.shape, self.arrays
         first = move(first if first.shape == shape else np.broadcast_to(first, shape))
         if second.size > 1:
             second = move(second if second.shape == shape else np.broadcast_to(second, shape))
         return type(self)(first, second.reshape(1) if second.size == 1 else second)
 
     def spread(self, shape: Sequence[int]) -> Self:
-        return self if self.shape == tuple(shape) else self.rearranged(lambda part: np.broadcast_to(part, shape))
+        return self if self.shape == tuple(shape) else self.rearranged(lambda array: np.broadcast_to(array, shape))
 
     def reshape(self, *shape: int) -> Self:
-        return self.rearranged(lambda part: part.reshape(shape or 1))
+        return self.rearranged(lambda array: array.reshape(shape or 1))
 
     def __getitem__(self, index: Any) -> Self:
-        return self.rearranged(lambda part: part[index])
+        return self.rearranged(lambda array: array[index])
 
     def masked(self, keep: Array) -> Self:
         """Zero wherever `keep` is false."""
-        return type(self)(np.where(keep, self.parts[0], 0), self.parts[1])
+        return type(self)(np.where(keep, self.arrays[0], 0), self.arrays[1])
 
     def placed(self, positions: Array, size: int) -> Self:
         """These numbers at `positions` among `size` zeros."""
@@ -103,10 +103,10 @@ class Numbers(ABC):
         return share if isinstance(share, Rational) or not share.floats().item() > 1 else ONE.real()
 
     def __neg__(self) -> Self:
-        return type(self)(-self.parts[0], self.parts[1])
+        return type(self)(-self.arrays[0], self.arrays[1])
 
     def __abs__(self) -> Self:
-        return type(self)(abs(self.parts[0]), self.parts[1])
+        return type(self)(abs(self.arrays[0]), self.arrays[1])
 
     def __sub__(self, other: "Numbers") -> "Numbers":
         return self + -other
@@ -158,7 +158,7 @@ class Rational(Numbers):
     """Numerators over positive denominators, in machine words while they fit and Python's integers after."""
 
     def __init__(self, numerators: Array, denominators: Array = _ONE) -> None:
-        self.parts = self.numerators, self.denominators = numerators, denominators
+        self.arrays = self.numerators, self.denominators = numerators, denominators
 
     @staticmethod
     def of(number: int | Fraction | Decimal) -> "Rational":
@@ -170,11 +170,11 @@ class Rational(Numbers):
         return max(bit_length(self.numerators), bit_length(self.denominators))
 
     def fractions(self) -> list[Fraction]:
-        return list(map(Fraction, *(part.ravel().tolist() for part in np.broadcast_arrays(*self.parts))))
+        return list(map(Fraction, *(array.ravel().tolist() for array in np.broadcast_arrays(*self.arrays))))
 
     def scientific(self) -> list[str]:
         divide = Context(17, Emin=MIN_EMIN, Emax=MAX_EMAX).divide
-        pairs = zip(*(part.tolist() for part in np.broadcast_arrays(*self.parts)), strict=True)
+        pairs = zip(*(array.tolist() for array in np.broadcast_arrays(*self.arrays)), strict=True)
         return [_tidy(f"{divide(*pair):.16e}") for pair in pairs]
 
     def real(self) -> "Real":
@@ -255,7 +255,7 @@ class Rational(Numbers):
         return Rational(product(self.numerators, denominators // self.denominators), denominators)
 
     def _summable(self) -> tuple[Array, Array]:
-        numerators, denominators = self.over_one_denominator().parts
+        numerators, denominators = self.over_one_denominator().arrays
         fits = bit_length(numerators) + numerators.size.bit_length() <= WORD_BITS
         return numerators.astype(np.int64 if fits else object, copy=False), denominators
 
@@ -292,7 +292,7 @@ class Real(Numbers):
     """Mantissas times e to the `scales`. Plain doubles, until an operation would leave their range."""
 
     def __init__(self, mantissas: Array, scales: Array = _NO_SCALE) -> None:
-        self.parts = self.mantissas, self.scales = mantissas, scales
+        self.arrays = self.mantissas, self.scales = mantissas, scales
         self.plain = scales is _NO_SCALE or (scales.shape == (1,) and scales.item() == 0)
 
     @staticmethod
@@ -436,8 +436,8 @@ def choose(condition: Array, then: Numbers, otherwise: Numbers) -> Numbers:
         left, right, denominators = then._alike(otherwise)
         return Rational(np.where(condition, left, right), denominators())
     elif then.bits > WORD_BITS or otherwise.bits > WORD_BITS:
-        then = Rational(*(part.astype(object) for part in then.parts))
-    (first, second), (other_first, other_second) = then.parts, otherwise.parts
+        then = Rational(*(array.astype(object) for array in then.arrays))
+    (first, second), (other_first, other_second) = then.arrays, otherwise.arrays
     same = second.size == other_second.size == 1 and second.item() == other_second.item()
     return type(then)(
         np.where(condition, first, other_first), second if same else np.where(condition, second, other_second)
@@ -448,8 +448,8 @@ def concatenated(pieces: Sequence[Numbers]) -> Numbers:
     """Joined along the first axis."""
     if not all(isinstance(piece, Rational) for piece in pieces):
         pieces = [piece.real() for piece in pieces]
-    parts = zip(*(np.broadcast_arrays(*piece.parts) for piece in pieces), strict=True)
-    first, second = map(np.concatenate, parts)
+    arrays = zip(*(np.broadcast_arrays(*piece.arrays) for piece in pieces), strict=True)
+    first, second = map(np.concatenate, arrays)
     return type(pieces[0])(first, second.ravel()[:1] if (second == second.flat[0]).all() else second)
 
 

@@ -160,7 +160,7 @@ def relative_errors(formula, examples):
         number = term.numbers[row : row + 1].real()
         assert number.signs().item() == mp.sign(truth), arguments
         if truth:
-            mantissa, scale = (mp.mpf(part.item()) for part in number.parts)
+            mantissa, scale = (mp.mpf(part.item()) for part in number.arrays)
             log = mp.log(abs(truth))
             yield float(abs(mp.log(abs(mantissa)) + scale - log) / max(1, abs(log) / 1000)), arguments
 
