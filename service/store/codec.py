@@ -19,7 +19,7 @@ from service.probability.tables.frame import Frame
 from service.probability.tables.table import Table
 from service.probability.values.domains import Domain
 from service.probability.values.integers import bit_length, integers
-from service.probability.values.numbers import SMALLEST, Numbers, Rational, Real
+from service.probability.values.numbers import SMALLEST, Numbers, Rational, Rounded
 from service.store.blobs import Blob, digest
 from service.store.revisions import Revision
 
@@ -126,7 +126,7 @@ def read_table(scaffold: Scaffold, state: bytes) -> Table:
     if width == 0:
         floats = np.frombuffer(state, "<f8", offset=start).astype(float)
         tiny = floats < 0
-        numbers = Real(np.where(tiny, 1.0, floats), np.where(tiny, floats, 0.0)) if tiny.any() else Real(floats)
+        numbers = Rounded(np.where(tiny, 1.0, floats), np.where(tiny, floats, 0.0)) if tiny.any() else Rounded(floats)
     else:
         if width < 8:
             numerators = np.frombuffer(state, f"<u{width}", offset=start).astype(np.int64)

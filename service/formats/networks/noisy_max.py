@@ -16,7 +16,7 @@ from service.probability.tables.rows import complete_frame, from_cells, from_wei
 from service.probability.tables.table import Table
 from service.probability.values.domains import Domain
 from service.probability.values.integers import exact_cost, is_affordable
-from service.probability.values.notation import as_written
+from service.probability.values.notation import as_fractions
 from service.probability.values.numbers import Numbers, Rational
 
 EXACT_OPERATIONS = 5e7  # A node that would cost more than this in fractions is rounded.
@@ -32,7 +32,7 @@ def expanded(
         rows = Domain(list(range(1, sum(len(parent.states) for parent in parents) + 2)))
         causes = from_cells(["row of parameters"], [node.name], [rows, node.domain], parameters.texts, normalize)
     rows_of = _rows_of_states(node, parents, strengths)
-    chances, tails = _chances_and_tails(as_written(causes.probabilities).reshape(-1, size), rows_of)
+    chances, tails = _chances_and_tails(as_fractions(causes.probabilities).reshape(-1, size), rows_of)
     chance, tail = chances[-1:], tails[-1:]
     for chosen in rows_of:
         chance, tail = chance[:, None], tail[:, None]
@@ -74,4 +74,4 @@ def _chances_and_tails(causes: Rational, rows_of: Sequence[Sequence[int]]) -> tu
     budget().spend(8 * operations + STEP_OPERATIONS * len(rows_of), 8 * memory, "Expanding a noisy-MAX node")
     if exact:
         return Rational(chances), Rational(tails)
-    return Rational(chances, totals).real(), Rational(tails, totals).real()
+    return Rational(chances, totals).rounded(), Rational(tails, totals).rounded()

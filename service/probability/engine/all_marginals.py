@@ -9,7 +9,7 @@ from service.probability.engine.arithmetic import FLOATS
 from service.probability.engine.contraction import NOTHING, Contraction
 from service.probability.engine.factors import Axis, Node
 from service.probability.engine.plans import Plan
-from service.probability.values.numbers import Numbers, Real
+from service.probability.values.numbers import Numbers, Rounded
 
 
 class AllMarginalsPlan:
@@ -45,4 +45,4 @@ class AllMarginalsPlan:
         if slots is None:
             return None
         total = slots[self.root] = slots[self.root].reshape(1)
-        return Real(np.concatenate([slots[slot] for slot in picks])), Real(total)
+        return Rounded(np.concatenate([slots[slot] for slot in picks])), Rounded(total)

@@ -28,7 +28,7 @@ from service.probability.engine.plans import ADVICE, Plan
 from service.probability.engine.underflow import LEAST_SAFE_LOG, UnderflowWatch
 from service.probability.values.arrays import Array, row_keys
 from service.probability.values.integers import allow_exact, integers, is_affordable
-from service.probability.values.numbers import ONE, Numbers, Rational, Real
+from service.probability.values.numbers import ONE, Numbers, Rational, Rounded
 
 TRUSTED = 1e-250  # A float result this large lost nothing that matters to underflow.
 # numpy lets go of the GIL in each step, and threads that trade it so often run at half speed. Short plans take turns.
@@ -53,7 +53,7 @@ class Evidence:
     def including(self, factors: Iterable[Factor], nodes: Iterable[Node], scale: Numbers = ONE) -> "Evidence":
         scale = self.scale if scale is ONE else self.scale * scale
         if isinstance(scale, Rational) and not is_affordable(1, scale.bits, math.inf):
-            scale = scale.real()
+            scale = scale.rounded()
         return Evidence(self.fixed, (*self.factors, *factors), (*self.nodes, *nodes), scale, self.cases)
 
     @staticmethod
@@ -203,7 +203,7 @@ class Contraction:
         if arithmetic.form == EXACT.form:
             denominator = math.prod([_denominator(factor) for factor in self.factors if factor is not without])
             return Rational(array, integers([denominator]))
-        return Real.from_logs(array) if arithmetic.form == LOGS.form else Real(array)
+        return Rounded.from_logs(array) if arithmetic.form == LOGS.form else Rounded(array)
 
 
 def _denominator(factor: Factor | Function) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 from service.base.lazy import lazy
 from service.base.problems import Problem
 from service.probability.values.arrays import Array
-from service.probability.values.notation import as_written
+from service.probability.values.notation import as_fractions
 from service.probability.values.numbers import Numbers, Rational
 
 SMALL_FUNCTION = 512  # Entries, were it dense.
@@ -75,7 +75,7 @@ class Factor:
 
     @lazy
     def fractions(self) -> Rational:
-        return as_written(self.exactly() if self.exactly else self.numbers).over_one_denominator()
+        return as_fractions(self.exactly() if self.exactly else self.numbers).over_one_denominator()
 
     @lazy
     def integers(self) -> Array:

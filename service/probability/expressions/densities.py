@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from service.base.problems import Problem
-from service.probability.expressions.operators import Precision, bits
+from service.probability.expressions.operators import RoundingPolicy, bits
 from service.probability.expressions.terms import Kind
 from service.probability.rounding import formulas, logs, rounded
 from service.probability.rounding.estimates import EPSILON, Estimate, either, estimate, settled, sizes
@@ -19,7 +19,7 @@ from service.probability.rounding.logs import Logs
 from service.probability.rounding.recipes import Applied, Chosen, Exact, Recipe
 from service.probability.values.arrays import Array
 from service.probability.values.integers import integers
-from service.probability.values.numbers import ONE, ZERO, Numbers, Rational, Real
+from service.probability.values.numbers import ONE, ZERO, Numbers, Rational, Rounded
 
 TEXTBOOK_ERROR = 4e-13  # Of the log. With no more error than this, a likelihood can be repeated any number of times.
 ROUGH_SCORE = 5e-12  # A standard score that could be off by more than this is worth an exact subtraction.
@@ -39,7 +39,7 @@ def _density(result: Logs, recipe: Recipe, supported: Array, valid: Array) -> Es
         values = np.where(valid, np.where(supported, values, -np.inf), np.nan)
         fixed = np.where(is_used, fixed, 0.0)
         recipe = Chosen(is_used, recipe, Exact(ZERO))
-    return settled(Real.from_logs(values), recipe, fixed, result.slope)
+    return settled(Rounded.from_logs(values), recipe, fixed, result.slope)
 
 
 def _sharper(textbook: Logs, saddle_point: Callable[[], Logs]) -> Logs:
@@ -107,32 +107,32 @@ def _binomial_logs(hits: Numbers, misses: Numbers, trials: Numbers, p: Numbers, 
     return logs.total(*first, *second, -logs.of_peak(trials))
 
 
-def binomial_pmf(precision: Precision, k: Numbers, n: Numbers, p: Numbers) -> Numbers:
+def binomial_pmf(policy: RoundingPolicy, k: Numbers, n: Numbers, p: Numbers) -> Numbers:
     hits, is_count = _count(k)
     trials, has_trials = _count(n)
     q, is_probability = _complement(p)
     supported, valid = is_count & hits.compare(operator.le, trials), has_trials & is_probability
     hits = _only(hits, supported)
     misses: Any = trials - hits
-    if valid.all() and precision.stays_exact((bits(p) + 1) * _greatest(trials), k, n, p):
+    if valid.all() and policy.stays_exact((bits(p) + 1) * _greatest(trials), k, n, p):
         return (_choices(trials, hits) * _trials(p, hits, misses)).masked(supported)
     textbook = logs.total(logs.of_choices(hits, misses, trials), logs.of_power(p, hits), logs.of_power(q, misses))
     result = _sharper(textbook, lambda: _binomial_logs(hits, misses, trials, p, q))
     return _density(result, _recipe(formulas.binomial, hits, trials, p, q), supported, valid)
 
 
-def geometric_pmf(precision: Precision, k: Numbers, p: Numbers) -> Numbers:
+def geometric_pmf(policy: RoundingPolicy, k: Numbers, p: Numbers) -> Numbers:
     trials, _ = _count(k)
     q, valid = _complement(p)
     supported = trials.signs() > 0
     failures = _only(trials - ONE, supported)
-    if valid.all() and precision.stays_exact(bits(p) * _greatest(trials), k, p):
+    if valid.all() and policy.stays_exact(bits(p) * _greatest(trials), k, p):
         return _trials(p, ONE, failures).masked(supported)
     result = logs.total(logs.of(p), logs.of_power(q, failures))
     return _density(result, _recipe(formulas.geometric, failures, p, q), supported, valid)
 
 
-def hypergeometric_pmf(precision: Precision, k: Numbers, total: Numbers, marked: Numbers, draws: Numbers) -> Numbers:
+def hypergeometric_pmf(policy: RoundingPolicy, k: Numbers, total: Numbers, marked: Numbers, draws: Numbers) -> Numbers:
     (hits, is_count), (size, has_size), (good, has_good), (drawn, has_drawn) = map(_count, (k, total, marked, draws))
     bad: Any = size - good
     left = size - drawn
@@ -143,7 +143,7 @@ def hypergeometric_pmf(precision: Precision, k: Numbers, total: Numbers, marked:
     for cell, _, _ in cells:
         supported = supported & (cell.signs() >= 0)
     length = min(_greatest(size), _greatest(drawn) * bits(size))
-    if valid.all() and precision.stays_exact(2 * length, k, total, marked, draws):
+    if valid.all() and policy.stays_exact(2 * length, k, total, marked, draws):
         ways = _choices(good, _only(hits, supported)) * _choices(bad, _only(drawn - hits, supported))
         return (ways / _choices(size, drawn)).masked(supported)
     terms = [logs.of_peak(size), *(-logs.of_peak(abs(margin)) for margin in (good, bad, drawn, left))]
@@ -152,14 +152,14 @@ def hypergeometric_pmf(precision: Precision, k: Numbers, total: Numbers, marked:
     return _density(logs.total(*terms), _recipe(formulas.hypergeometric, hits, size, good, drawn), supported, valid)
 
 
-def poisson_pmf(_: Precision, k: Numbers, rate: Numbers) -> Numbers:
+def poisson_pmf(_: RoundingPolicy, k: Numbers, rate: Numbers) -> Numbers:
     count, supported = _count(k)
     textbook = logs.total(logs.of_power(rate, count), logs.of_decay(rate), -logs.of_gamma(count + ONE))
     result = _sharper(textbook, lambda: logs.total(*_poisson_logs(count, abs(rate))))
     return _density(result, _recipe(formulas.poisson, count, rate), supported, rate.signs() >= 0)
 
 
-def normal_pdf(_: Precision, x: Numbers, mean: Numbers, sd: Numbers) -> Numbers:
+def normal_pdf(_: RoundingPolicy, x: Numbers, mean: Numbers, sd: Numbers) -> Numbers:
     sd, valid = _positive(sd)
     x_estimate, mean_estimate, sd_estimate = estimate(x), estimate(mean), estimate(sd)
     result = _quick_normal_logs(x_estimate, mean_estimate, sd_estimate)
@@ -191,16 +191,16 @@ def _quick_normal_logs(x: Estimate, mean: Estimate, sd: Estimate) -> Logs | None
     return Logs(values, np.array([fixed]), slope)
 
 
-def lognormal_pdf(precision: Precision, x: Numbers, mu: Numbers, sigma: Numbers) -> Numbers:
+def lognormal_pdf(policy: RoundingPolicy, x: Numbers, mu: Numbers, sigma: Numbers) -> Numbers:
     x, supported = _positive(x)
     # Outside the support the result is 0 however far mu is.
     logs_of_x = rounded.log(x) if supported.all() else either(supported, rounded.log(x), mu)
     sigma, valid = _positive(sigma)
-    density = rounded.divide(normal_pdf(precision, logs_of_x, mu, sigma), x)
+    density = rounded.divide(normal_pdf(policy, logs_of_x, mu, sigma), x)
     return rounded.defined(density if supported.all() else density.masked(supported), valid)
 
 
-def beta_pdf(_: Precision, x: Numbers, a: Numbers, b: Numbers) -> Numbers:
+def beta_pdf(_: RoundingPolicy, x: Numbers, a: Numbers, b: Numbers) -> Numbers:
     (a, has_a), (b, has_b) = _positive(a), _positive(b)
     rest, supported = _complement(x)
     both = _sum(a, b)
@@ -213,7 +213,7 @@ def beta_pdf(_: Precision, x: Numbers, a: Numbers, b: Numbers) -> Numbers:
     return _density(result, _recipe(formulas.beta, x, rest, a, b), supported, has_a & has_b)
 
 
-def gamma_pdf(_: Precision, x: Numbers, shape: Numbers, scale: Numbers) -> Numbers:
+def gamma_pdf(_: RoundingPolicy, x: Numbers, shape: Numbers, scale: Numbers) -> Numbers:
     (shape, has_shape), (scale, has_scale) = _positive(shape), _positive(scale)
     scaled = rounded.divide(abs(x), scale)
     constant = logs.total(-logs.of_gamma(shape), -logs.of_power(scale, shape))
@@ -222,7 +222,7 @@ def gamma_pdf(_: Precision, x: Numbers, shape: Numbers, scale: Numbers) -> Numbe
     return _density(result, _recipe(formulas.gamma, x, shape, scale), x.signs() >= 0, has_shape & has_scale)
 
 
-def exponential_pdf(_: Precision, x: Numbers, rate: Numbers) -> Numbers:
+def exponential_pdf(_: RoundingPolicy, x: Numbers, rate: Numbers) -> Numbers:
     result = logs.total(logs.of(rate), logs.of_decay(rounded.multiply(rate, x)))
     return _density(result, _recipe(formulas.exponential, x, rate), x.signs() >= 0, rate.signs() >= 0)
 

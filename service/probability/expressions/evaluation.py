@@ -12,7 +12,14 @@ from service.base.problems import Problem, quoted, suggestion, unknown_variable
 from service.probability.engine.factors import Scope, size_of
 from service.probability.expressions import operators
 from service.probability.expressions.densities import DENSITIES
-from service.probability.expressions.operators import ELEMENTARY, EXACTLY, ORDERS, STRICT, Precision, checked
+from service.probability.expressions.operators import (
+    ELEMENTARY,
+    FOR_EVENTS,
+    NEVER_ROUND,
+    ORDERS,
+    RoundingPolicy,
+    checked,
+)
 from service.probability.expressions.shares import with_stable_share
 from service.probability.expressions.syntax import Tree
 from service.probability.expressions.terms import Kind, Term
@@ -33,40 +40,40 @@ class Evaluation:
         self.split = split
 
     @np.errstate(all="ignore")
-    def __call__(self, tree: Tree, precision: Precision = STRICT) -> Column:
+    def __call__(self, tree: Tree, policy: RoundingPolicy = FOR_EVENTS) -> Column:
         if not self.split:
             entries = size_of({self._variable(name).axis for name in tree.names()})
             budget().foresee(OPERATIONS_PER_ENTRY * tree.size * entries, "The expression", "Use coarser grids.")
-        return self._column(tree, precision)
+        return self._column(tree, policy)
 
-    def _column(self, tree: Tree, precision: Precision) -> Column:
+    def _column(self, tree: Tree, policy: RoundingPolicy) -> Column:
         operator, operands = tree.operator, tree.operands
         if operator == "constant":
             return Column((), Term.of_value(tree.detail))
         if operator == "name":
             variable = self._variable(tree.detail)
-            return variable.formula if self.split else variable.column
+            return variable.expanded if self.split else variable.column
         if operator == "arithmetic":
             tree = with_stable_share(tree)
             signs, operands = tree.detail, tree.operands
-            precision = EXACTLY if "//" in signs or "%" in signs else precision
-            return self._fold([partial(operators.arithmetic, sign, precision) for sign in signs], operands, precision)
+            policy = NEVER_ROUND if "//" in signs or "%" in signs else policy
+            return self._fold([partial(operators.arithmetic, sign, policy) for sign in signs], operands, policy)
         if operator in ("and", "or"):
-            return self._fold([partial(operators.connective, operator)] * (len(operands) - 1), operands, STRICT)
+            return self._fold([partial(operators.connective, operator)] * (len(operands) - 1), operands, FOR_EVENTS)
         if operator == "call":
-            return self._call(tree.detail, operands, precision)
+            return self._call(tree.detail, operands, policy)
         if operator == "if":
-            result = self._column(operands[-1], precision)
+            result = self._column(operands[-1], policy)
             for condition, then in reversed(list(zip(operands[::2], operands[1::2], strict=False))):
-                branch = self._column(condition, STRICT), self._column(then, precision)
+                branch = self._column(condition, FOR_EVENTS), self._column(then, policy)
                 result = self._combine(operators.chosen, *branch, result)
             return result
         if operator == "in":
             return self._among(operands[0], tree.detail)
         if operator in ORDERS:
-            return self._fold([partial(operators.order, operator)], operands, STRICT)
+            return self._fold([partial(operators.order, operator)], operands, FOR_EVENTS)
         if operator == "not":
-            return self._combine(operators.negation, self._column(operands[0], STRICT))
+            return self._combine(operators.negation, self._column(operands[0], FOR_EVENTS))
         equality = self._equality(*operands)
         return equality if operator == "==" else self._combine(operators.negation, equality)
 
@@ -80,40 +87,42 @@ class Evaluation:
             raise problem
         return self.variables[name]
 
-    def _fold(self, functions: Sequence[Callable[..., Term]], operands: Sequence[Tree], precision: Precision) -> Column:
-        result = self._column(operands[0], precision)
+    def _fold(
+        self, functions: Sequence[Callable[..., Term]], operands: Sequence[Tree], policy: RoundingPolicy
+    ) -> Column:
+        result = self._column(operands[0], policy)
         for function, operand in zip(functions, operands[1:], strict=True):
-            result = self._combine(function, result, self._column(operand, precision))
+            result = self._combine(function, result, self._column(operand, policy))
         return result
 
     def _equality(self, left: Tree, right: Tree) -> Column:
         for subject, other in ((left, right), (right, left)):
             if other.operator == "constant" and (subject.operator == "name" or type(other.detail) is str):
                 return self._among(subject, [other.detail])
-        return self._combine(operators.equal, self._column(left, STRICT), self._column(right, STRICT))
+        return self._combine(operators.equal, self._column(left, FOR_EVENTS), self._column(right, FOR_EVENTS))
 
     def _among(self, subject: Tree, values: list[Any]) -> Column:
         if subject.operator == "name" and not operators.needs_true_values(
             self._variable(subject.detail).domain, values
         ):
             return self._variable(subject.detail).among(values)
-        column = self._column(subject, STRICT)
+        column = self._column(subject, FOR_EVENTS)
         for value in values if subject.operator != "constant" and (texts := column.term.texts) else ():
             if type(value) is str and value not in texts and spelled_by(value) is None:
                 raise Problem("unknown-value", f"The expression is never {quoted(value)}. {suggestion(value, texts)}")
         budget().spend(len(values) * (20_000 + size_of(column.axes)), 0, "The expression")
         return self._combine(partial(operators.among, values), column)
 
-    def _call(self, name: str, arguments: Sequence[Tree], precision: Precision) -> Column:
+    def _call(self, name: str, arguments: Sequence[Tree], policy: RoundingPolicy) -> Column:
         if name in ("min", "max"):
             if len(arguments) < 2:
                 raise Problem("bad-expression", f"{name} takes two or more arguments.")
-            return self._fold([partial(operators.extreme, name)] * (len(arguments) - 1), arguments, precision)
+            return self._fold([partial(operators.extreme, name)] * (len(arguments) - 1), arguments, policy)
         if name in ELEMENTARY:
             function, least, most = ELEMENTARY[name]
             usage = "one argument" + (", or two with the decimal places" if most > least else "")
         elif name in DENSITIES:
-            function = partial(DENSITIES[name], precision)
+            function = partial(DENSITIES[name], policy)
             parameters = inspect.getfullargspec(DENSITIES[name]).args[1:]
             least = most = len(parameters)
             usage = f"{least} arguments: {', '.join(parameters)}"
@@ -127,7 +136,7 @@ class Evaluation:
             numbers = [term.as_number() for term in terms]
             return checked(function(*(term.numbers for term in numbers))).after(*numbers)
 
-        inner = STRICT if name in _STEPWISE and precision is not EXACTLY else precision
+        inner = FOR_EVENTS if name in _STEPWISE and policy is not NEVER_ROUND else policy
         return self._combine(apply, *[self._column(argument, inner) for argument in arguments])
 
     def _combine(self, function: Callable[..., Term], *columns: Column) -> Column:

@@ -30,11 +30,11 @@ _BASIC: dict[str, tuple[Callable[..., Numbers], Callable[..., Numbers]]] = {
 
 
 @dataclass(frozen=True)
-class Precision:
+class RoundingPolicy:
     """How many operations a step may spend on staying in fractions. A `strict` one never rounds whole numbers."""
 
     operations: float
-    strict: bool = False
+    exact_integers: bool = False
 
     def stays_exact(self, bits: float, *operands: Numbers) -> bool:
         """Whether a result this long is to be exact. Refuses one that must be and cannot."""
@@ -43,17 +43,19 @@ class Precision:
         if bits <= WORD_BITS:
             return True
         count = math.prod(np.broadcast_shapes(*(operand.shape for operand in operands)))
-        is_bound = self.operations == math.inf or (self.strict and all((x.arrays[1] == 1).all() for x in operands))
+        is_bound = self.operations == math.inf or (
+            self.exact_integers and all((x.arrays[1] == 1).all() for x in operands)
+        )
         if is_bound or is_affordable(count, bits, self.operations):
             allow_exact(count, bits)
             return True
         return False
 
 
-EXACTLY = Precision(math.inf, strict=True)
-STRICT = Precision(5e8, strict=True)  # Events and defined values, where 0.1 + 0.2 must equal 0.3.
-STORED = Precision(2e8)  # Weights, which a later question may ask for in fractions.
-QUICK = Precision(3e5)  # Likelihoods of a question that is answered in floats.
+NEVER_ROUND = RoundingPolicy(math.inf, exact_integers=True)
+FOR_EVENTS = RoundingPolicy(5e8, exact_integers=True)  # Events and defined values, where 0.1 + 0.2 must equal 0.3.
+FOR_WEIGHTS = RoundingPolicy(2e8)  # Weights, which a later question may ask for in fractions.
+FOR_LIKELIHOODS = RoundingPolicy(3e5)  # Likelihoods of a question that is answered in floats.
 
 
 def bits(numbers: Numbers) -> int:
@@ -74,28 +76,28 @@ def checked(numbers: Numbers) -> Term:
     return Term(either(kinds == Kind.NUMBER, numbers, ZERO), kinds)
 
 
-def arithmetic(sign: str, precision: Precision, left: Term, right: Term) -> Term:
+def arithmetic(sign: str, policy: RoundingPolicy, left: Term, right: Term) -> Term:
     left, right = left.as_number(), right.as_number()
     a, b = left.numbers, right.numbers
     if sign == "**":
-        return power(a, b, precision).after(left, right)
+        return power(a, b, policy).after(left, right)
     if sign in ("+", "-", "*"):
-        return checked(_basic(sign, precision, a, b)).after(left, right)
+        return checked(_basic(sign, policy, a, b)).after(left, right)
     by_zero = b.signs() == 0
     divisor = either(by_zero, ONE, b) if by_zero.any() else b
     if sign == "/":
-        result = _basic("/", precision, a, divisor)
+        result = _basic("/", policy, a, divisor)
     else:
-        floors, is_undecided = rounded.floor(_basic("/", EXACTLY, a, divisor))
-        result = floors if sign == "//" else _basic("-", EXACTLY, a, _basic("*", EXACTLY, divisor, floors))
+        floors, is_undecided = rounded.floor(_basic("/", NEVER_ROUND, a, divisor))
+        result = floors if sign == "//" else _basic("-", NEVER_ROUND, a, _basic("*", NEVER_ROUND, divisor, floors))
         result = unsettled(result, is_undecided)
     return checked(result).undefined(by_zero, Kind.DIVIDES_BY_ZERO).after(left, right)
 
 
-def _basic(sign: str, precision: Precision, a: Numbers, b: Numbers) -> Numbers:
-    """In fractions if the precision keeps them, and rounded if not."""
+def _basic(sign: str, policy: RoundingPolicy, a: Numbers, b: Numbers) -> Numbers:
+    """In fractions if the policy keeps them, and rounded if not."""
     in_fractions, in_doubles = _BASIC[sign]
-    if precision.stays_exact(_result_bits(sign, a, b), a, b):
+    if policy.stays_exact(_result_bits(sign, a, b), a, b):
         return in_fractions(a, b)
     return in_doubles(a, b)
 
@@ -105,26 +107,26 @@ def _result_bits(sign: str, a: Numbers, b: Numbers) -> int:
     return max(bits(a), bits(b)) + 1 if sign in "+-" and same_denominator else bits(a) + bits(b)
 
 
-def power(base: Numbers, exponent: Numbers, precision: Precision) -> Term:
+def power(base: Numbers, exponent: Numbers, policy: RoundingPolicy) -> Term:
     inverted = exponent.signs() < 0
     by_zero = inverted & (base.signs() == 0) if inverted.any() else inverted
     if by_zero.any():
         base = either(by_zero, ONE, base)
     result: Numbers
-    if isinstance(base, Rational) and isinstance(exponent, Rational) and _stays_exact(base, exponent, precision):
+    if isinstance(base, Rational) and isinstance(exponent, Rational) and _stays_exact(base, exponent, policy):
         result = base.power(abs(exponent).floor().numerators)
         result = either(inverted, ONE / result, result) if inverted.any() else result
     else:
         result = rounded.power(base, exponent)
-        if precision.strict and not result.real().plain:
+        if policy.exact_integers and not result.rounded().unscaled:
             exponent_of_ten = abs(finite_or_zero(result.logs())).max() / math.log(10)
             budget().allow("max_exponent", exponent_of_ten, "A power has an exponent of {}")
     return checked(result).undefined(by_zero, Kind.DIVIDES_BY_ZERO)
 
 
-def _stays_exact(base: Rational, exponent: Rational, precision: Precision) -> bool:
+def _stays_exact(base: Rational, exponent: Rational, policy: RoundingPolicy) -> bool:
     length = base.bits * float(abs(exponent.floats()).max())
-    return bool(is_whole(exponent).all()) and precision.stays_exact(length, base, exponent)
+    return bool(is_whole(exponent).all()) and policy.stays_exact(length, base, exponent)
 
 
 def _decision(truths: Array, is_undecided: Array) -> Term:
@@ -237,9 +239,9 @@ def _round(x: Numbers, places: Numbers = ZERO) -> Numbers:
     whole_places, are_whole, is_undecided = rounded.wholes(places)
     if not are_whole.all() or is_undecided.any():
         raise Problem("bad-expression", "It rounds to a number of places that is not whole.")
-    unit = power(Rational.of(10), whole_places, EXACTLY).numbers
-    units = abs(x) if places is ZERO else _basic("*", EXACTLY, abs(x), unit)
-    magnitudes, is_undecided = rounded.floor(_basic("+", EXACTLY, units, Rational.of(Fraction(1, 2))))
+    unit = power(Rational.of(10), whole_places, NEVER_ROUND).numbers
+    units = abs(x) if places is ZERO else _basic("*", NEVER_ROUND, abs(x), unit)
+    magnitudes, is_undecided = rounded.floor(_basic("+", NEVER_ROUND, units, Rational.of(Fraction(1, 2))))
     wholes = either(x.signs() < 0, -magnitudes, magnitudes)
     return unsettled(wholes if places is ZERO else wholes / unit, is_undecided)
 

@@ -14,7 +14,7 @@ from service.probability.engine.contraction import NOTHING, Contraction
 from service.probability.engine.factors import size_of
 from service.probability.engine.inference import searched
 from service.probability.expressions.evaluation import OPERATIONS_PER_ENTRY, Evaluation
-from service.probability.expressions.operators import STRICT, Precision
+from service.probability.expressions.operators import FOR_EVENTS, RoundingPolicy
 from service.probability.expressions.syntax import Tree
 from service.probability.expressions.variables import FEWER_VALUES, Column, Origins, ResultAxis, Variable
 
@@ -51,7 +51,7 @@ def _operations_to_sum(column: Column) -> int:
 class _Listing(Evaluation):
     @np.errstate(all="ignore")
     def listed(self, tree: Tree) -> Column:
-        return self._column(tree, STRICT)
+        return self._column(tree, FOR_EVENTS)
 
-    def _column(self, tree: Tree, precision: Precision) -> Column:
-        return super()._column(tree, precision).on_origins()
+    def _column(self, tree: Tree, policy: RoundingPolicy) -> Column:
+        return super()._column(tree, policy).on_origins()

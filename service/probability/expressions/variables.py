@@ -157,7 +157,7 @@ class Variable:
     hazards: Sequence[Hazard] = ()
 
     @property
-    def whole(self) -> "Variable":
+    def unpruned(self) -> "Variable":
         """With its impossible values too, which sensitivity and interventions can make possible."""
         return self
 
@@ -167,7 +167,7 @@ class Variable:
         return Column(scope_of([self.axis]), term if self.codes is None else term[self.codes], (self.node,))
 
     @property
-    def formula(self) -> Column:
+    def expanded(self) -> Column:
         """Its values over the axes that they follow from, which other variables may follow from too."""
         return self.column
 

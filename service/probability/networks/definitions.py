@@ -72,56 +72,56 @@ def definitions(define: Mapping[str, str], in_request: bool = True) -> list[Defi
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Defined(Variable):
+class DefinedVariable(Variable):
     """Where it is undefined or impossible its code is 0, and it has a hazard or no probability."""
 
     result: Column  # Over the axes that it was worked out on.
-    home: Column  # The same over its own axis.
-    unpruned: "Defined | None" = None
+    on_axis: Column  # The same over its own axis.
+    before_pruning: "DefinedVariable | None" = None
 
     @property
-    def whole(self) -> Variable:
-        return self.unpruned or self
+    def unpruned(self) -> Variable:
+        return self.before_pruning or self
 
     @property
     def column(self) -> Column:
-        return self.home
+        return self.on_axis
 
     @property
-    def formula(self) -> Column:
+    def expanded(self) -> Column:
         return self.result
 
     @property
     def origins(self) -> Origins | None:
-        return self.home.origins
+        return self.on_axis.origins
 
     def code_of(self, value: Any) -> int | None:
         """A text that the expression mentions is no mistake, even if it never comes out."""
-        is_mentioned = type(value) is str and value in self.home.term.texts
+        is_mentioned = type(value) is str and value in self.on_axis.term.texts
         return self.domain.find(value) if is_mentioned else super().code_of(value)
 
     def among(self, values: Sequence[Any]) -> Column:
-        truths = Term.of_truths(self.whole.mask(values))
-        return replace(self.home, term=truths.after(self.home.term))
+        truths = Term.of_truths(self.unpruned.mask(values))
+        return replace(self.on_axis, term=truths.after(self.on_axis.term))
 
 
-def _defined(definition: Definition, result: Column, engine: Engine) -> Defined:
+def _defined(definition: Definition, result: Column, engine: Engine) -> DefinedVariable:
     """Over one axis it is only another column. Over several, its distinct values get an axis."""
     with within(*definition.place):
-        home = result.collapsed() if len(result.axes) > 1 else result
-        axis = home.axes[0] if home.axes else Axis(1)
+        on_axis = result.collapsed() if len(result.axes) > 1 else result
+        axis = on_axis.axes[0] if on_axis.axes else Axis(1)
         budget().retain(BYTES_PER_VALUE * axis.size, "The definition", "Use fewer values, or fewer definitions.")
-        values, codes = home.term.distinct(home.shape)
-    hazards = home.hazards(f"The definition of {quoted(definition.name)}", definition.place)
+        values, codes = on_axis.term.distinct(on_axis.shape)
+    hazards = on_axis.hazards(f"The definition of {quoted(definition.name)}", definition.place)
     count = int(np.broadcast_to(values.kinds <= Kind.TEXT, values.shape).sum())  # The undefined come last.
     if not count:
         engine.check(hazards)
     with within(*definition.place):
         domain = _listable(values[:count].domain(), definition.name)
-    is_own = home is not result and count == axis.size
-    node = home.nodes[0] if len(home.nodes) == 1 else Node((), home.nodes)
+    is_own = on_axis is not result and count == axis.size
+    node = on_axis.nodes[0] if len(on_axis.nodes) == 1 else Node((), on_axis.nodes)
     own_codes = None if is_own else np.where(codes < count, codes, 0)
-    return Defined(definition.name, domain, axis, node, own_codes, hazards, result=result, home=home)
+    return DefinedVariable(definition.name, domain, axis, node, own_codes, hazards, result=result, on_axis=on_axis)
 
 
 def _listable(domain: Domain, name: str) -> Domain:
@@ -139,10 +139,10 @@ def _listable(domain: Domain, name: str) -> Domain:
     return domain
 
 
-def pruned(variable: Defined, possible: Array, engine: Engine) -> Defined:
+def pruned(variable: DefinedVariable, possible: Array, engine: Engine) -> DefinedVariable:
     """Without the values that no outcome has. Splitting invents some, as in (X + 1) - X."""
     positions = variable.positions()
-    listed = positions[possible & (variable.home.term.kinds <= Kind.TEXT)]
+    listed = positions[possible & (variable.on_axis.term.kinds <= Kind.TEXT)]
     if not len(listed):
         engine.check(variable.hazards)
     kept = listed[ranked(listed)[0]]
@@ -152,4 +152,4 @@ def pruned(variable: Defined, possible: Array, engine: Engine) -> Defined:
     domain = ComputedDomain(old.numbers[kept]) if old.numeric else Domain(old.decode(kept))
     codes = np.zeros(len(old), np.intp)
     codes[kept] = np.arange(len(kept))
-    return replace(variable, domain=domain, codes=codes[positions], unpruned=variable)
+    return replace(variable, domain=domain, codes=codes[positions], before_pruning=variable)

@@ -62,7 +62,7 @@ def truth_column(tree: Tree, variables: Mapping[str, Variable]) -> Column:
 
 
 @dataclass(frozen=True, eq=False)
-class Indicator:
+class CompiledEvent:
     """An event as an axis, and where on it the event holds."""
 
     axis: Axis
@@ -71,9 +71,9 @@ class Indicator:
     hazards: Sequence[Hazard]
 
     @staticmethod
-    def of(network: Network, event: Event) -> "Indicator":
+    def of(network: Network, event: Event) -> "CompiledEvent":
         return network.events.get(
-            ("event", repr(event)), lambda: Indicator._of(network, event), lambda made: made._size(network, event)
+            ("event", repr(event)), lambda: CompiledEvent._of(network, event), lambda made: made._size(network, event)
         )
 
     def _size(self, network: Network, event: Event) -> int:
@@ -81,17 +81,17 @@ class Indicator:
         return self.truths.size + _added_size(network, repr(event), self.nodes, factors)
 
     @staticmethod
-    def _of(network: Network, event: Event) -> "Indicator":
+    def _of(network: Network, event: Event) -> "CompiledEvent":
         column = truth_column(event_tree(event, network.variables), network.variables)
         if len(column.axes) == 1:
-            return Indicator(column.axes[0], column.nodes, column.truths(), column.hazards())
-        return Indicator.binary(column)
+            return CompiledEvent(column.axes[0], column.nodes, column.truths(), column.hazards())
+        return CompiledEvent.binary(column)
 
     @staticmethod
-    def binary(column: Column) -> "Indicator":
+    def binary(column: Column) -> "CompiledEvent":
         axis = Axis(2)
         node = Node([function(column.axes, axis, column.truths().view(np.int8))], column.nodes)
-        return Indicator(axis, [node], np.array([False, True]), column.hazards())
+        return CompiledEvent(axis, [node], np.array([False, True]), column.hazards())
 
 
 def observed(network: Network, event: Event) -> Evidence:
@@ -137,7 +137,7 @@ def _observed_values(network: Network, event: Mapping[str, Any], check_hazards: 
     nodes: list[Node] = []
     try:
         for name, values in event.items():
-            variable = network.variable(name).whole
+            variable = network.variable(name).unpruned
             if variable.hazards and check_hazards:
                 network.engine.check(variable.hazards, Evidence(fixed, tuple(factors), tuple(nodes)))
             if needs_true_values(variable.domain, _as_list(values)):
@@ -170,13 +170,13 @@ def softened(network: Network, evidence: Evidence, soft: Soft) -> Evidence:
 
 
 def _with_soft(evidence: Evidence, variable: Variable, likelihoods: Mapping[str, Any]) -> Evidence:
-    numbers = _by_value(variable, likelihoods)[variable.whole.positions()]
+    numbers = _by_value(variable, likelihoods)[variable.unpruned.positions()]
     return with_likelihood(evidence, (variable.axis,), numbers, [variable.node])
 
 
 def _by_value(variable: Variable, likelihoods: Mapping[str, Any]) -> Numbers:
     """Over all its values, the impossible included, though those need not be named."""
-    domain = variable.whole.domain
+    domain = variable.unpruned.domain
     keys: dict[int, str] = {}
     for key in likelihoods:
         with within(key):

@@ -12,7 +12,7 @@ from service.base.problems import Problem, first_repeat, invalid, listed, quoted
 from service.probability.engine.factors import Factor, Function, Node, ancestry, footprint
 from service.probability.engine.inference import Engine
 from service.probability.expressions.variables import Variable
-from service.probability.networks.definitions import Defined, pruned
+from service.probability.networks.definitions import DefinedVariable, pruned
 from service.probability.networks.sources import allow_parts, replaced
 from service.probability.tables.compiling import CompiledTable
 from service.probability.tables.frame import Frame
@@ -89,7 +89,7 @@ class Network:
         certainties = []
         for name, value in do.items():
             with within("do", name):
-                domain = self.variable(name).whole.domain
+                domain = self.variable(name).unpruned.domain
                 if name in self.tables and len(sharing := self.tables[name].table.variables) > 1:
                     raise invalid(
                         f"{listed(sharing)} share a table, so which causes which is unknown. "
@@ -102,7 +102,7 @@ class Network:
 
 def _without_impossible_values(variables: Iterable[Variable], engine: Engine) -> dict[str, Variable]:
     """For the defined variables only: a table's values are the user's, and stay."""
-    defined = [variable for variable in variables if isinstance(variable, Defined)]
+    defined = [variable for variable in variables if isinstance(variable, DefinedVariable)]
     possible = engine.possible({variable.axis: variable.node for variable in defined})
     return {variable.name: pruned(variable, possible[variable.axis], engine) for variable in defined}
 

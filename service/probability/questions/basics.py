@@ -11,7 +11,7 @@ from service.base.problems import invalid, quoted, within
 from service.probability.engine import outcomes
 from service.probability.engine.outcomes import FEWER
 from service.probability.expressions.variables import Variable
-from service.probability.networks.events import Event, Indicator
+from service.probability.networks.events import CompiledEvent, Event
 from service.probability.questions.answers import (
     Derived,
     Marginals,
@@ -34,11 +34,11 @@ from service.probability.values.numbers import Numbers
 
 def probability(situation: Situation, event: Event) -> ProbabilityAnswer:
     with within("event"):
-        indicator = Indicator.of(situation.network, event)
+        indicator = CompiledEvent.of(situation.network, event)
     return probability_of(situation, indicator)
 
 
-def probability_of(situation: Situation, event: Indicator) -> ProbabilityAnswer:
+def probability_of(situation: Situation, event: CompiledEvent) -> ProbabilityAnswer:
     engine, evidence = situation.network.engine, situation.evidence
     situation.refuse_outgrown(event.nodes)
     if event.hazards:

@@ -100,7 +100,7 @@ class _Scorer:
     def alike(self, cases: Sequence[dict[str, Any]]) -> list[Result] | None:
         """Cases with one value for each of the same variables, read by column. None unless all are like that."""
         found = [self.network.variables.get(name) for name in cases[0]]
-        variables = [variable.whole.on_own_axis() for variable in found if variable and not variable.hazards]
+        variables = [variable.unpruned.on_own_axis() for variable in found if variable and not variable.hazards]
         if len(variables) < len(found) or self.hazards:
             return None
         columns: dict[Axis, Array] = {}

@@ -15,13 +15,13 @@ from service.probability.networks.network import Network
 from service.probability.questions import basics
 from service.probability.questions.answers import BayesTable, Derived, Working
 from service.probability.questions.likelihoods import (
-    Data,
+    DataRows,
     Likelihood,
     Observation,
     from_formula,
     from_table,
+    multiplied,
     repeated,
-    times,
 )
 from service.probability.questions.outcome_axes import OutcomeAxes
 from service.probability.questions.situation import Situation
@@ -30,7 +30,7 @@ from service.probability.tables.rows import distinct_rows, encode_columns, in_co
 from service.probability.tables.table import Table
 from service.probability.values.arrays import Array, ranked, row_keys, unravelled
 from service.probability.values.notation import read_numbers, write_cells
-from service.probability.values.numbers import ONE, WHOLE, Numbers
+from service.probability.values.numbers import ONE, ONE_RUN, Numbers
 
 
 class Hypotheses:
@@ -57,7 +57,7 @@ class Hypotheses:
             self.positions = positions[holders]
         self.prior = prior[self.positions]
 
-    def likelihood(self, rows: Sequence[Any], data: Data, exact: bool) -> Likelihood:
+    def likelihood(self, rows: Sequence[Any], data: DataRows, exact: bool) -> Likelihood:
         """From rows that name every hypothesis once."""
         frame = self.frame
         *columns, cells = transposed(rows, [*frame.names, "the likelihood"])
@@ -117,7 +117,7 @@ def bayes(
         with within("observations", position):
             new = _likelihood(network, hypotheses, observation, exact)
         old = products.get(new.axes)
-        products[new.axes] = Likelihood(new.axes, times(old.numbers, new.numbers), new.nodes) if old else new
+        products[new.axes] = Likelihood(new.axes, multiplied(old.numbers, new.numbers), new.nodes) if old else new
     evidence = Evidence()
     for product in products.values():
         evidence = with_likelihood(evidence, product.axes, product.numbers, product.nodes)
@@ -132,7 +132,7 @@ def bayes(
     joint = network.engine.joint(outcome_axes.axes, outcome_axes.nodes, evidence, exact)[hypotheses.positions]
     total = situation.possible(joint.total())
     inexact = bool(network.inexact) or any(each.table and each.table.inexact for each in observations)
-    posterior = Table(frame, joint.normalized(WHOLE), inexact=inexact)
+    posterior = Table(frame, joint.normalized(ONE_RUN), inexact=inexact)
     answer: Working = {**situation.about_evidence(total)}
     if working:
         answer["bayes_table"] = _working(hypotheses, list(products.values()), joint * evidence.scale, posterior, exact)
@@ -140,7 +140,7 @@ def bayes(
 
 
 def _likelihood(network: Network, hypotheses: Hypotheses, observation: Observation, exact: bool) -> Likelihood:
-    data = Data(observation, network)
+    data = DataRows(observation, network)
     if observation.table is not None:
         return from_table(network, observation.table, observation.observed, data, exact)
     with within("likelihood"):

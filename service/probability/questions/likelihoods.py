@@ -11,7 +11,7 @@ from service.base.limits import budget
 from service.base.problems import Problem, invalid, listed, quoted, unknown_variable, within
 from service.probability.engine.factors import Axis, Node, Scope, aligned, scope_of, shape_of, size_of
 from service.probability.expressions.evaluation import Evaluation
-from service.probability.expressions.operators import EXACTLY, QUICK, power
+from service.probability.expressions.operators import FOR_LIKELIHOODS, NEVER_ROUND, power
 from service.probability.expressions.syntax import parse
 from service.probability.expressions.terms import Kind, Term
 from service.probability.expressions.variables import Column, Variable
@@ -25,7 +25,7 @@ from service.probability.tables.table import Table
 from service.probability.values.arrays import Array, ranked, row_keys
 from service.probability.values.domains import Domain, encode
 from service.probability.values.integers import allow_exact, integers
-from service.probability.values.numbers import ONE, Numbers, Rational, Real
+from service.probability.values.numbers import ONE, Numbers, Rational, Rounded
 
 BLOCK = 2**17  # Entries of (data x hypotheses) evaluated at once: they stay in the processor's cache.
 
@@ -56,7 +56,7 @@ class Likelihood:
     nodes: Sequence[Node]
 
 
-class Data:
+class DataRows:
     """Paired columns, each distinct row once, with how often it came."""
 
     def __init__(self, observation: Observation, network: Network) -> None:
@@ -103,11 +103,11 @@ def repeated(numbers: Numbers, counts: Array, exact: bool) -> Numbers:
             detail = f"The likelihood is rounded, and has too few digits to be repeated {counts.max():,.0f} times."
             raise Problem("bad-expression", f"{detail} Give it as an expression.")
         numbers, counts = term.numbers, np.ones(len(counts))
-    rows = Real(*numbers.real().arrays)
+    rows = Rounded(*numbers.rounded().arrays)
     if len(counts) == 1:
         return rows[0] if counts[0] == 1 else rows[0].power(counts)
     with np.errstate(all="ignore"):
-        return Real.from_logs(counts @ np.broadcast_to(rows.logs(), rows.shape))
+        return Rounded.from_logs(counts @ np.broadcast_to(rows.logs(), rows.shape))
 
 
 def _magnifies_errors(numbers: Numbers, counts: Array) -> bool:
@@ -121,10 +121,10 @@ def _magnifies_errors(numbers: Numbers, counts: Array) -> bool:
 def _powers(numbers: Numbers, counts: Array) -> Term:
     """Each row to the power of its count."""
     exponents = Rational(integers([[int(count)] for count in counts.tolist()]))
-    return power(numbers, exponents, QUICK)
+    return power(numbers, exponents, FOR_LIKELIHOODS)
 
 
-def from_formula(network: Network, formula: str, data: Data, exact: bool) -> Likelihood:
+def from_formula(network: Network, formula: str, data: DataRows, exact: bool) -> Likelihood:
     tree = parse(formula)
     names = dict.fromkeys(tree.names())
     for name in names:
@@ -144,15 +144,15 @@ def from_formula(network: Network, formula: str, data: Data, exact: bool) -> Lik
         counts, before = data.counts[block], account.operations
         rows, nowhere = Axis(len(counts)), Node((), ())
         for name, (domain, codes) in data.columns.items():
-            variables[name] = Datum(name, domain, rows, nowhere, codes[block])
-        column = Evaluation(variables, split=False)(tree, EXACTLY if exact else QUICK)
+            variables[name] = DataVariable(name, domain, rows, nowhere, codes[block])
+        column = Evaluation(variables, split=False)(tree, NEVER_ROUND if exact else FOR_LIKELIHOODS)
         term = column.over((rows, *axes)).as_weight()
         term = term.rearranged(lambda array: array.reshape(-1, size), (len(counts), *shape_of(axes)))
         if not exact and _magnifies_errors(term.numbers, counts):
             term, counts = _powers(term.numbers, counts).after(term), np.ones(len(counts))
         if term.worst > Kind.TEXT:
             kinds = np.maximum(kinds, np.broadcast_to(term.kinds, term.shape).max(0))
-        product = times(product, repeated(term.numbers, counts, exact))
+        product = multiplied(product, repeated(term.numbers, counts, exact))
         blocks_left = max(len(data) - block.stop, 0) / len(counts)
         account.foresee((account.operations - before) * blocks_left, "The likelihood", advice)
     if kinds.any():
@@ -161,7 +161,7 @@ def from_formula(network: Network, formula: str, data: Data, exact: bool) -> Lik
     return Likelihood(axes, product, nodes)
 
 
-class Datum(Variable):
+class DataVariable(Variable):
     """A column of data. It has only the values that happened to come, so naming another is seldom a mistake."""
 
     def code_of(self, value: Any) -> int | None:
@@ -175,13 +175,13 @@ class Datum(Variable):
         return code
 
 
-def times(so_far: Numbers, more: Numbers) -> Numbers:
+def multiplied(so_far: Numbers, more: Numbers) -> Numbers:
     if isinstance(so_far, Rational) and isinstance(more, Rational):
         allow_exact(len(more), so_far.bits + more.bits)
     return so_far * more
 
 
-def from_table(network: Network, table: Table, observed: Event | None, data: Data, exact: bool) -> Likelihood:
+def from_table(network: Network, table: Table, observed: Event | None, data: DataRows, exact: bool) -> Likelihood:
     """Given variables that are not the prior's may come with the data."""
     frame = table.frame
     if exact and table.inexact:
@@ -218,7 +218,7 @@ def from_table(network: Network, table: Table, observed: Event | None, data: Dat
         rows = by_pattern[edges[start] : edges[start + len(block)]]
         cells = (pattern_of_row[rows] - start) * hypotheses + groups[rows]
         chances = cell_numbers[rows].group_sums(cells, len(block) * hypotheses)
-        product = times(product, repeated(chances.reshape(len(block), hypotheses), block, exact))
+        product = multiplied(product, repeated(chances.reshape(len(block), hypotheses), block, exact))
     with within("table"):
         return _onto_prior(network, table, positions, product)
 
@@ -236,7 +236,7 @@ def _matching(table: Table, codes: Sequence[Array], event: Event) -> Array:
     return np.broadcast_to(column.truths(), len(frame)).astype(np.intp)
 
 
-def _patterns(table: Table, codes: Sequence[Array], data: Data) -> tuple[Array, Array]:
+def _patterns(table: Table, codes: Sequence[Array], data: DataRows) -> tuple[Array, Array]:
     """For each row of the table, the distinct row of data that it agrees with, or -1; and their counts."""
     frame = table.frame
     columns, sizes = [], []
@@ -263,7 +263,7 @@ def _recoded(name: str, domain: Domain, known: Domain, is_given: bool) -> Array:
 
 
 def _onto_prior(network: Network, table: Table, positions: Sequence[int], by_group: Numbers) -> Likelihood:
-    parents = [network.variables[table.given[n]].whole for n in positions]
+    parents = [network.variables[table.given[n]].unpruned for n in positions]
     axes = scope_of(parent.axis for parent in parents)
     budget().allow_entries(size_of(axes), "The likelihood")
     groups = np.zeros((), np.intp)

@@ -12,7 +12,7 @@ from service.base.limits import budget
 from service.base.problems import invalid, listed, quoted, unknown_variable, within
 from service.probability.engine.contraction import Contraction
 from service.probability.engine.factors import aligned
-from service.probability.networks.events import Event, Indicator, event_tree, truth_column
+from service.probability.networks.events import CompiledEvent, Event, event_tree, truth_column
 from service.probability.networks.network import Network
 from service.probability.networks.sources import replaced
 from service.probability.questions.answers import CurveAnswer, Derivative, RankingAnswer
@@ -25,7 +25,7 @@ from service.probability.tables.table import Table
 from service.probability.values.arrays import Array
 from service.probability.values.domains import spelling
 from service.probability.values.notation import write_cells, write_numbers
-from service.probability.values.numbers import ONE, WHOLE, ZERO, Numbers, Rational, choose
+from service.probability.values.numbers import ONE, ONE_RUN, ZERO, Numbers, Rational, choose
 
 
 @dataclass(frozen=True)
@@ -76,10 +76,10 @@ def curve(
     }
 
 
-def _indicator(situation: Situation, event: Event) -> Indicator:
+def _indicator(situation: Situation, event: Event) -> CompiledEvent:
     network = situation.network
     with within("event"):
-        indicator = Indicator.binary(truth_column(event_tree(event, network.variables), network.variables))
+        indicator = CompiledEvent.binary(truth_column(event_tree(event, network.variables), network.variables))
         network.engine.check(indicator.hazards, situation.evidence)
     return indicator
 
@@ -125,7 +125,7 @@ def _extremes(table: Table, entry: Sequence[int]) -> list[Table]:
         new_frame, holders, _ = distinct_rows(frame.given, frame.variables, frame.domains, joined)
         is_new = holders >= len(kept)
         old = table.probabilities[np.append(kept, 0)[np.minimum(holders, len(kept))]]
-        new = weights.normalized(WHOLE)[np.maximum(holders - len(kept), 0)]
+        new = weights.normalized(ONE_RUN)[np.maximum(holders - len(kept), 0)]
         return replace(table, frame=new_frame, probabilities=choose(is_new, new, old))
 
     if len(others):

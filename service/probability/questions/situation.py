@@ -13,7 +13,7 @@ from service.probability.networks.network import Network
 from service.probability.questions import conflicts
 from service.probability.questions.answers import Answer, Probability
 from service.probability.values.notation import write_fractions
-from service.probability.values.numbers import ONE, Numbers, Rational, Real
+from service.probability.values.numbers import ONE, Numbers, Rational, Rounded
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Situation:
     def __post_init__(self) -> None:
         if self.exact and self.network.inexact:
             raise not_exact(self.network.inexact.title)
-        if self.exact and isinstance(self.evidence.scale, Real):
+        if self.exact and isinstance(self.evidence.scale, Rounded):
             raise not_exact("the evidence")
 
     @property
@@ -95,8 +95,8 @@ class Situation:
 
 def log_of(number: Numbers) -> float | None:
     """Null for 0."""
-    real = number.real()
-    log = math.log(mantissa) + real.scales.item() if (mantissa := real.mantissas.item()) else -math.inf
+    rounded = number.rounded()
+    log = math.log(mantissa) + rounded.scales.item() if (mantissa := rounded.mantissas.item()) else -math.inf
     return log if math.isfinite(log) else None
 
 

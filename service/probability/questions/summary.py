@@ -13,7 +13,7 @@ from service.probability.tables.frame import allow_rows
 from service.probability.values.arrays import Array
 from service.probability.values.domains import Domain, ascending
 from service.probability.values.notation import write_cells
-from service.probability.values.numbers import WHOLE, Numbers, Rational, Real
+from service.probability.values.numbers import ONE_RUN, Numbers, Rational, Rounded
 
 TOLERANCE = 1e-12  # So that rounding neither breaks a tie nor keeps a cdf from reaching 1/3.
 HALF = Fraction(1, 2)
@@ -28,7 +28,7 @@ def summary(
     domain = variable.domain
     joint = situation.network.engine.joint((variable.axis,), [variable.node], situation.evidence, situation.exact)
     total = situation.possible(joint.total())
-    probabilities = joint.normalized(WHOLE)
+    probabilities = joint.normalized(ONE_RUN)
     answer: SummaryAnswer = {"mode": domain.value(_mode(probabilities)), "entropy": _entropy(probabilities)}
     if domain.numeric:
         moments = _moments(domain.numbers, probabilities)
@@ -58,15 +58,15 @@ def _moments(values: Numbers, probabilities: Numbers) -> Moments:
     """They are taken about the mode, which is subtracted exactly, so that a small spread keeps its digits."""
     peak = int(probabilities.floats().argmax())
     origin = values[peak : peak + 1]
-    offsets = (values - origin).real()
+    offsets = (values - origin).rounded()
 
     def expectation(numbers: Numbers) -> Numbers:
-        terms = numbers.real() * probabilities
+        terms = numbers.rounded() * probabilities
         return terms.signed_group_sums(np.zeros(len(terms), np.intp), 1)
 
     shift = expectation(offsets)
     deviations = offsets - shift
-    variance = expectation(deviations * deviations).real()
+    variance = expectation(deviations * deviations).rounded()
     std = variance.power(np.array([0.5]))
     return {"mean": _finite(origin + shift), "variance": _finite(variance), "std": _finite(std)}
 
@@ -111,7 +111,7 @@ def _cumulative(probabilities: Numbers) -> Numbers:
         return probabilities.cumulative()
     sums: Array = np.cumsum(probabilities.floats(), dtype=np.longdouble)
     floats = (sums / sums[-1]).astype(float)
-    if probabilities.real().plain:
-        return Real(floats)
+    if probabilities.rounded().unscaled:
+        return Rounded(floats)
     tiny = floats < 1e-200
-    return Real(np.where(tiny, 1.0, floats), np.where(tiny, np.logaddexp.accumulate(probabilities.logs()), 0.0))
+    return Rounded(np.where(tiny, 1.0, floats), np.where(tiny, np.logaddexp.accumulate(probabilities.logs()), 0.0))

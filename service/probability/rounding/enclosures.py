@@ -169,7 +169,7 @@ class Enclosure:
         return nearest - is_below
 
     def rounded(self) -> tuple[float, float, float]:
-        """A mantissa and a scale, as `Real` has them, and how far apart the logs of the ends are."""
+        """A mantissa and a scale, as `Rounded` has them, and how far apart the logs of the ends are."""
         mp, sign = _mp(), self.sign()
         if not sign:
             return 0.0, 0.0, 0.0

@@ -15,7 +15,7 @@ from service.base.limits import budget
 from service.probability.rounding.enclosures import DOUBLE_BITS, Enclosure, Undecided
 from service.probability.rounding.recipes import Applied, Chosen, Exact, Merged, Moved, Recipe, Unknown, worked_out
 from service.probability.values.arrays import Array, finite_or_zero, scattered_max
-from service.probability.values.numbers import NOISE, ZERO, Numbers, Rational, Real, choose
+from service.probability.values.numbers import NOISE, ZERO, Numbers, Rational, Rounded, choose
 
 EPSILON = 2.0**-52  # Twice the worst relative error of one rounding.
 # The error allowed is TOLERANCE, and as much again for each FAR in the size of the log. So it is under 1e-9 within
@@ -29,21 +29,21 @@ UNDERFLOW = math.exp(-FAR)  # A log that is smaller than this may have lost digi
 NO_ERROR = np.zeros(1)
 
 
-class Estimate(Real):
+class Estimate(Rounded):
     """The error is at most `fixed + slope * abs(scales)`, which spares an array of errors in the common cases.
 
     Where `fixed` is infinite, no precision settled the number, and it is arbitrary.
     """
 
-    def __init__(self, numbers: Real, recipe: Recipe, fixed: Array, slope: float = 0.0) -> None:
+    def __init__(self, numbers: Rounded, recipe: Recipe, fixed: Array, slope: float = 0.0) -> None:
         super().__init__(*numbers.arrays)
         self.recipe = recipe
         self.fixed = fixed
-        self.slope = 0.0 if self.plain else slope
+        self.slope = 0.0 if self.unscaled else slope
 
     @property
-    def bare(self) -> Real:
-        return Real(*self.arrays)
+    def bare(self) -> Rounded:
+        return Rounded(*self.arrays)
 
     @lazy
     def errors(self) -> Array:
@@ -66,7 +66,7 @@ class Estimate(Real):
 
     def doubles(self) -> tuple[Array, Array]:
         """The nearest doubles and their errors, which are infinite beyond the range of doubles."""
-        if self.plain:
+        if self.unscaled:
             return self.mantissas, self.fixed
         floats = self.floats()
         is_beyond = (abs(finite_or_zero(self.logs())) > FAR) & (self.signs() != 0)
@@ -77,12 +77,12 @@ class Estimate(Real):
     def ranked(self) -> tuple[Array, Array]:
         """Neighbours that are within their errors of each other share a rank."""
         signs = np.broadcast_to(self.signs(), self.shape)
-        keys = self.mantissas if self.plain else signs * finite_or_zero(self.logs())
-        order = np.argsort(keys) if self.plain else np.lexsort((keys, signs))
+        keys = self.mantissas if self.unscaled else signs * finite_or_zero(self.logs())
+        order = np.argsort(keys) if self.unscaled else np.lexsort((keys, signs))
         keys, signs = keys[order], signs[order]
         errors = np.broadcast_to(self.errors, self.shape)[order]
         noise = np.clip(errors[1:] + errors[:-1], NOISE, WIDEST_MERGE)
-        if self.plain:
+        if self.unscaled:
             noise *= abs(keys[1:])
         is_new = np.ones(len(order), bool)
         is_new[1:] = (np.diff(keys) > noise) | (signs[1:] != signs[:-1])
@@ -94,7 +94,7 @@ class Estimate(Real):
     def merged(self, holders: Array, groups: Array) -> "Estimate":
         """The number at each of `holders`, with an error and a recipe that cover its whole group."""
         numbers = self.bare[holders]
-        if self.plain:
+        if self.unscaled:
             distances = sizes(self.mantissas / numbers.mantissas[groups] - 1) + EPSILON
         else:
             logs = finite_or_zero(self.logs())
@@ -110,9 +110,9 @@ class Estimate(Real):
         short = np.rint(floats * units) / units
         is_short = abs(short - floats) <= np.minimum(errors, WIDEST_MERGE) * abs(floats)
         is_double = np.isfinite(errors)
-        numbers = Real(np.where(is_short, short, floats))
+        numbers = Rounded(np.where(is_short, short, floats))
         if not is_double.all():
-            numbers = choose(is_double, numbers, self.bare).real()
+            numbers = choose(is_double, numbers, self.bare).rounded()
         return Estimate(numbers, self.recipe, np.where(is_double, 2 * errors, self.errors))
 
 
@@ -126,27 +126,27 @@ def estimate(numbers: Numbers) -> Estimate:
     if isinstance(numbers, Estimate):
         return numbers
     if not isinstance(numbers, Rational):
-        return Estimate(numbers.real(), Unknown(numbers.shape, ()), np.array([EPSILON]), EPSILON)
+        return Estimate(numbers.rounded(), Unknown(numbers.shape, ()), np.array([EPSILON]), EPSILON)
     denominators = numbers.denominators
     is_binary = denominators.size == 1 and denominators.item().bit_count() == 1
     error = 0.0 if is_binary and numbers.bits <= DOUBLE_BITS else EPSILON / 2
-    return Estimate(numbers.real(), Exact(numbers), np.array([error]), EPSILON)
+    return Estimate(numbers.rounded(), Exact(numbers), np.array([error]), EPSILON)
 
 
-def _mantissa_rounding(numbers: Real) -> Any:
+def _mantissa_rounding(numbers: Rounded) -> Any:
     """In units of EPSILON, what taking the log of the mantissas adds."""
     return sizes(np.log(abs(numbers.mantissas)))
 
 
-def signed_logs(signs: Array, logs: Array) -> Real:
+def signed_logs(signs: Array, logs: Array) -> Rounded:
     """A sign of 0 goes with a log of minus infinity, which says the same."""
-    return Real.from_logs(logs) if signs.min() >= 0 else Real(signs, logs)
+    return Rounded.from_logs(logs) if signs.min() >= 0 else Rounded(signs, logs)
 
 
 def in_logs(numbers: Numbers) -> Estimate:
     """The same numbers as signs and logs. The log of a fraction near 1 keeps all its digits."""
     rounded = estimate(numbers)
-    if not rounded.plain and rounded.mantissas.size == 1 and abs(rounded.mantissas.item()) == 1:
+    if not rounded.unscaled and rounded.mantissas.size == 1 and abs(rounded.mantissas.item()) == 1:
         return rounded
     logs = rounded.logs()
     if isinstance(numbers, Rational):
@@ -155,7 +155,7 @@ def in_logs(numbers: Numbers) -> Estimate:
             logs[is_near_one] = _logs_near_one(numbers, is_near_one)
         fixed = NO_ERROR if numbers.bits < FAR else np.array([UNDERFLOW])
         slope = EPSILON / NEAR_ONE
-    elif rounded.plain:
+    elif rounded.unscaled:
         fixed, slope = rounded.fixed, EPSILON
     else:
         fixed, slope = rounded.errors + EPSILON * _mantissa_rounding(rounded), EPSILON
@@ -176,7 +176,7 @@ def either(condition: Array, then: Numbers, otherwise: Numbers) -> Numbers:
     if isinstance(then, Rational) and isinstance(otherwise, Rational):
         return choose(condition, then, otherwise)
     first, second = estimate(then), estimate(otherwise)
-    numbers = choose(condition, first.bare, second.bare).real()
+    numbers = choose(condition, first.bare, second.bare).rounded()
     fixed = np.where(condition, first.fixed, second.fixed)
     return Estimate(numbers, Chosen(condition, first.recipe, second.recipe), fixed, max(first.slope, second.slope))
 
@@ -194,7 +194,7 @@ def allowed(logs: Any) -> Any:
     return TOLERANCE + TOLERANCE / FAR * abs(logs)
 
 
-def settled(numbers: Real, recipe: Recipe, fixed: Array, slope: float = 0.0) -> Estimate:
+def settled(numbers: Rounded, recipe: Recipe, fixed: Array, slope: float = 0.0) -> Estimate:
     """An estimate within the tolerance. Entries whose error is too large, or NaN, are worked out again."""
     budget().spend(0, recipe.bytes, "The expression", "Use fewer values, or a shorter expression.")
     rough = Estimate(numbers.spread(recipe.shape), recipe, fixed, slope)
@@ -218,7 +218,7 @@ def _refined(rough: Estimate, positions: Array) -> Estimate:
         np.array(np.broadcast_to(array, rough.shape)) for array in (*rough.arrays, rough.errors)
     )
     mantissas.flat[positions], scales.flat[positions], errors.flat[positions] = readings.T
-    return Estimate(Real(mantissas, scales) if scales.any() else Real(mantissas), rough.recipe, errors)
+    return Estimate(Rounded(mantissas, scales) if scales.any() else Rounded(mantissas), rough.recipe, errors)
 
 
 def _reading(enclosure: Enclosure) -> tuple[float, float, float]:

@@ -28,7 +28,7 @@ from service.probability.rounding.estimates import (
 from service.probability.rounding.recipes import Applied, Recipe, worked_out
 from service.probability.values.arrays import Array, finite_or_zero
 from service.probability.values.integers import exact_cost, integers
-from service.probability.values.numbers import ONE, Numbers, Rational, Real
+from service.probability.values.numbers import ONE, Numbers, Rational, Rounded
 
 LINEAR_ERROR = 1e-3  # Up to this, errors propagate to first order.
 MARGIN = 2  # A gap decides a comparison if it is this many times the error.
@@ -47,18 +47,18 @@ def _recipe(formula: Callable[..., Enclosure], *operands: Numbers, steps: int = 
 def add(left: Numbers, right: Numbers) -> Estimate:
     a, b = estimate(left), estimate(right)
     recipe = _recipe(operator.add, a, b)
-    if not (a.plain and b.plain) or _is_nudged_one(a, b) or _is_nudged_one(b, a):
+    if not (a.unscaled and b.unscaled) or _is_nudged_one(a, b) or _is_nudged_one(b, a):
         budget().spend(LOG_SUM_OPERATIONS * math.prod(recipe.shape), 0, "The expression")
         return settled(*_log_sum(in_logs(left), in_logs(right), recipe))
     totals = a.mantissas + b.mantissas
     if _have_one_sign(a, b) and abs(totals).max() < np.inf:
-        return settled(Real(totals), recipe, np.array([max(a.fixed.max(), b.fixed.max()) + EPSILON]))
+        return settled(Rounded(totals), recipe, np.array([max(a.fixed.max(), b.fixed.max()) + EPSILON]))
     absolute = abs(a.mantissas) * a.fixed + abs(b.mantissas) * b.fixed
     errors = _relative(absolute, totals) + EPSILON
     errors[np.isinf(totals)] = np.inf
     if isinstance(left, Rational) and isinstance(right, Rational):
         _cancel_exactly(left, right, totals, errors)
-    return settled(Real(totals), recipe, errors)
+    return settled(Rounded(totals), recipe, errors)
 
 
 def _is_nudged_one(one: Estimate, nudges: Estimate) -> bool:
@@ -85,12 +85,12 @@ def _cancel_exactly(left: Rational, right: Rational, totals: Array, errors: Arra
     if not count:
         return
     budget().spend(*exact_cost(4 * count, left.bits + right.bits), "The expression")
-    sums = (left.spread(totals.shape)[lost_digits] + right.spread(totals.shape)[lost_digits]).real()
+    sums = (left.spread(totals.shape)[lost_digits] + right.spread(totals.shape)[lost_digits]).rounded()
     totals[lost_digits] = sums.floats()
-    errors[lost_digits] = EPSILON if sums.plain else np.inf
+    errors[lost_digits] = EPSILON if sums.unscaled else np.inf
 
 
-def _log_sum(a: Estimate, b: Estimate, recipe: Recipe) -> tuple[Real, Recipe, Array, float]:
+def _log_sum(a: Estimate, b: Estimate, recipe: Recipe) -> tuple[Rounded, Recipe, Array, float]:
     """The larger term times 1 + ratio, or times 1 - ratio if the signs differ."""
     logs_a, logs_b = a.logs(), b.logs()
     is_first = logs_a >= logs_b
@@ -142,23 +142,23 @@ def _scaled(on_mantissas: np.ufunc, on_scales: np.ufunc, formula: Any, left: Num
     recipe = _recipe(formula, a, b)
     is_exact = b.mantissas.size == 1 and abs(b.mantissas.item()) == 1
     rounding = 0.0 if is_exact else EPSILON / 2
-    if b.plain:
-        return settled(Real(mantissas, a.scales), recipe, a.fixed + b.fixed + rounding, a.slope)
+    if b.unscaled:
+        return settled(Rounded(mantissas, a.scales), recipe, a.fixed + b.fixed + rounding, a.slope)
     scales = on_scales(a.scales, b.scales)
-    if a.plain:
-        return settled(Real(mantissas, scales), recipe, a.fixed + b.fixed + rounding, b.slope)
+    if a.unscaled:
+        return settled(Rounded(mantissas, scales), recipe, a.fixed + b.fixed + rounding, b.slope)
     errors = a.errors + b.errors + rounding + EPSILON * (sizes(a.scales) + sizes(b.scales))
-    return settled(Real(mantissas, scales), recipe, errors)
+    return settled(Rounded(mantissas, scales), recipe, errors)
 
 
 def exp(x: Numbers) -> Estimate:
     rounded = estimate(x)
     recipe = _recipe(Enclosure.exp, rounded, steps=FUNCTION_STEPS)
     logs, errors = rounded.doubles()
-    if rounded.plain and errors.size == 1:
-        return settled(Real.from_logs(logs), recipe, NO_ERROR, errors.item())
+    if rounded.unscaled and errors.size == 1:
+        return settled(Rounded.from_logs(logs), recipe, NO_ERROR, errors.item())
     absolute = np.where(abs(logs) < 2 * UNDERFLOW, 2 * UNDERFLOW, abs(logs) * errors)
-    return settled(Real.from_logs(logs), recipe, absolute)
+    return settled(Rounded.from_logs(logs), recipe, absolute)
 
 
 def log(x: Numbers) -> Numbers:
@@ -168,7 +168,7 @@ def log(x: Numbers) -> Numbers:
 
 def defined(numbers: Numbers, where: Array) -> Numbers:
     """NaN elsewhere."""
-    return numbers if where.all() else either(where, numbers, Real(np.array([np.nan])))
+    return numbers if where.all() else either(where, numbers, Rounded(np.array([np.nan])))
 
 
 def _log_of_size(x: Numbers) -> Estimate:
@@ -178,12 +178,12 @@ def _log_of_size(x: Numbers) -> Estimate:
     recipe = _recipe(lambda number: abs(number).log(), rounded, steps=FUNCTION_STEPS)
     logs = rounded.logs()
     errors = _relative(rounded.fixed, logs) if rounded.fixed.any() else NO_ERROR
-    return settled(Real(logs), recipe, errors + rounded.slope)
+    return settled(Rounded(logs), recipe, errors + rounded.slope)
 
 
 def sqrt(x: Numbers) -> Estimate:
     rounded = estimate(x)
-    roots = Real(np.sqrt(rounded.mantissas * (rounded.signs() != 0)), rounded.scales / 2)
+    roots = Rounded(np.sqrt(rounded.mantissas * (rounded.signs() != 0)), rounded.scales / 2)
     return settled(roots, _recipe(Enclosure.sqrt, rounded), rounded.fixed / 2 + EPSILON / 2, rounded.slope)
 
 
@@ -204,9 +204,9 @@ def _power_of_size(base: Numbers, exponent: Numbers) -> Estimate:
     recipe = _recipe(operator.pow, a, b, steps=3 * FUNCTION_STEPS)
     exponents, exponent_errors = b.doubles()
     largest = float(abs(exponents).max())
-    if a.plain and b.plain and largest <= SMALL_EXPONENT and isinstance(exponent, Rational):
+    if a.unscaled and b.unscaled and largest <= SMALL_EXPONENT and isinstance(exponent, Rational):
         powers = a.bare.power(exponents)
-        if powers.plain:
+        if powers.unscaled:
             stretch = largest * sizes(a.logs()) * exponent_errors if exponent_errors.any() else 0.0
             return settled(powers, recipe, largest * a.fixed + stretch + EPSILON)
     a = in_logs(base)
@@ -222,13 +222,13 @@ def _power_of_size(base: Numbers, exponent: Numbers) -> Estimate:
     is_zero = a.signs() == 0
     if is_zero.any():
         logs = np.where(is_zero & (b.signs() != 0), -np.inf, logs)
-    return settled(Real.from_logs(logs), recipe, errors, min(slope, 1.0))
+    return settled(Rounded.from_logs(logs), recipe, errors, min(slope, 1.0))
 
 
 def _rough_signs(left: Numbers, right: Numbers) -> tuple[Array, Array]:
     """The sign of left - right in doubles, and where it is too close to trust."""
     a, b = estimate(left), estimate(right)
-    if a.plain and b.plain:
+    if a.unscaled and b.unscaled:
         gaps = a.mantissas - b.mantissas
         return np.sign(gaps), abs(gaps) < abs(a.mantissas) * (a.fixed + b.fixed) * MARGIN
     a, b = in_logs(left), in_logs(right)

@@ -42,7 +42,7 @@ def compile_table(table: "Table", variables: Mapping[str, Variable], engine: Eng
     frame = table.frame
     for name in frame.given:
         engine.check(variables[name].hazards)
-    parents = [variables[name].whole.on_own_axis() for name in frame.given]
+    parents = [variables[name].unpruned.on_own_axis() for name in frame.given]
     lookups = [parent_codes(table, position, parent, engine) for position, parent in enumerate(parents)]
     has_gaps = any(codes is not None and codes.min() == LACKING for codes in lookups)
     groups = _groups(frame, lookups)

@@ -11,7 +11,7 @@ import numpy as np
 from service.base.lazy import lazy
 from service.base.limits import budget
 from service.base.problems import invalid, quoted
-from service.probability.values.arrays import Array, grid, row_keys, run_starts, unravelled
+from service.probability.values.arrays import Array, all_combinations, row_keys, run_starts, unravelled
 from service.probability.values.domains import Domain, Value, outcome
 
 FEWER_TABLES = "Use fewer or smaller tables."
@@ -65,7 +65,7 @@ class Frame:
         return math.prod(self.sizes) if self.listed is None else len(self.listed[0])
 
     def codes(self) -> Sequence[Array]:
-        return grid(self.sizes) if self.listed is None else self.listed
+        return all_combinations(self.sizes) if self.listed is None else self.listed
 
     def groups(self) -> Array:
         """For each row, the position of its combination of given values."""

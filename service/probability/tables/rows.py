@@ -17,7 +17,7 @@ from service.probability.values.arrays import Array, ranked, row_keys
 from service.probability.values.domains import Domain, encode
 from service.probability.values.integers import integers
 from service.probability.values.notation import read_numbers
-from service.probability.values.numbers import Numbers, Rational, Real
+from service.probability.values.numbers import Numbers, Rational, Rounded
 
 
 def from_rows(
@@ -118,7 +118,7 @@ def from_weights(
     has_weight = np.logical_or.reduceat(np.broadcast_to(weights.signs(), len(frame)) > 0, starts)
     if not has_weight.all():
         raise Problem("bad-total", f"The weights{given_clause(frame, int(starts[np.argmin(has_weight)]))} total 0.")
-    was_rounded = written and isinstance(weights, Real)
+    was_rounded = written and isinstance(weights, Rounded)
     if was_rounded:
         notes = [*notes, "The numbers are too long to keep as fractions, and were rounded to 17 digits."]
     return Table(frame, weights.normalized(starts), notes=tuple(notes), inexact=was_rounded)

@@ -17,7 +17,7 @@ from service.probability.tables.rows import complete_frame, distinct_rows, encod
 from service.probability.tables.table import Table
 from service.probability.values.arrays import Array
 from service.probability.values.domains import Domain, ascending, encode, exact_numbers, shown
-from service.probability.values.numbers import WHOLE, Numbers, Rational, Real, concatenated
+from service.probability.values.numbers import ONE_RUN, Numbers, Rational, Rounded, concatenated
 
 SCOTT_EXPONENT = -0.2
 
@@ -64,17 +64,17 @@ def fitted(
         raise invalid("Numbers beyond 1e100, or within 1e-100 of each other, cannot be fitted.")
     curves = _kernels(observed, bandwidth) if fit == "kde" else mixture(observed, components)
     if len(points) == 1:
-        return replace(from_weights(frame, Real(np.ones(1))), inexact=True)
+        return replace(from_weights(frame, Rounded(np.ones(1))), inexact=True)
     order = np.argsort(points)
     points = points[order]
     if not np.diff(points).all():
         raise invalid("The values are too close together for a fit: some differ only after 15 digits.")
     if fit == "mixture":
         curves = without_ripple(points, curves)
-    weights: Numbers = Real.from_logs(log_weights(points, curves)[np.argsort(order)])
+    weights: Numbers = Rounded.from_logs(log_weights(points, curves)[np.argsort(order)])
     notes = _notes_on_range(points, observed)
     if smoothing:
-        weights = weights.normalized(WHOLE) * Rational.of(len(samples))
+        weights = weights.normalized(ONE_RUN) * Rational.of(len(samples))
     return replace(from_weights(frame, weights, smoothing, notes), inexact=True)
 
 

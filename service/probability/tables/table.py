@@ -14,8 +14,8 @@ from service.probability.tables.part import CompiledPart, Part
 from service.probability.values.arrays import row_keys
 from service.probability.values.domains import Value
 from service.probability.values.integers import WORD_BITS
-from service.probability.values.notation import as_written, write_cells
-from service.probability.values.numbers import Numbers, Rational, Real
+from service.probability.values.notation import as_fractions, write_cells
+from service.probability.values.numbers import Numbers, Rational, Rounded
 
 BYTES_PER_LONG_FRACTION = 80  # Two of Python's integers, apart from their digits.
 
@@ -52,7 +52,7 @@ class Table(Part):
 
     @property
     def is_rounded(self) -> bool:
-        return isinstance(self.probabilities, Real)
+        return isinstance(self.probabilities, Rounded)
 
     def compile(self, variables: Mapping[str, Variable], engine: Engine) -> CompiledPart:
         return compile_table(self, variables, engine)
@@ -78,11 +78,13 @@ class Table(Part):
     @lazy
     def _fractions(self) -> Numbers:
         """A rounded number counts as the decimal that it is written as."""
-        return as_written(self.probabilities).normalized(self.frame.starts()) if self.is_rounded else self.probabilities
+        return (
+            as_fractions(self.probabilities).normalized(self.frame.starts()) if self.is_rounded else self.probabilities
+        )
 
     @lazy
     def _floats(self) -> Numbers:
-        return self.probabilities.real()
+        return self.probabilities.rounded()
 
     def dense(self, exact: bool = False) -> Numbers:
         """The probability of every combination of values, flat, the first column slowest."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from service.probability.engine.factors import Axis, Node, scope_of, shape_of
 from service.probability.expressions.evaluation import Evaluation, undefined
-from service.probability.expressions.operators import STORED
+from service.probability.expressions.operators import FOR_WEIGHTS
 from service.probability.expressions.syntax import Tree, parse
 from service.probability.expressions.terms import Kind, Term
 from service.probability.expressions.variables import Variable
@@ -29,7 +29,7 @@ def from_weight(
     axes = scope_of(variable.axis for variable in grid.values())
 
     def at_every_row(tree: Tree) -> Term:
-        return Evaluation(grid, split=False)(tree, STORED).over(axes).rearranged(np.ravel, shape_of(axes) or (1,))
+        return Evaluation(grid, split=False)(tree, FOR_WEIGHTS).over(axes).rearranged(np.ravel, shape_of(axes) or (1,))
 
     tree = parse(weight)
     term = at_every_row(tree).as_weight()
@@ -40,7 +40,7 @@ def from_weight(
     if not normalize:
         refuse_cut_off(frame, tree, lambda part: at_every_row(part).numbers, weights)
     if isinstance(weights, Rational) and not _has_short_denominator(weights):
-        weights = weights.real()
+        weights = weights.rounded()
     return replace(from_weights(frame, weights), inexact=not isinstance(weights, Rational))
 
 

@@ -55,7 +55,7 @@ def row_keys(columns: Sequence[Array], sizes: Sequence[int], count: int) -> Arra
 
 
 def unravelled(positions: Array, sizes: Sequence[int]) -> list[Array]:
-    """Positions in a grid as one column of codes an axis. Unlike numpy's, it takes any number of axes."""
+    """Flat positions in an array as one column of codes an axis. Unlike numpy's, it takes any number of axes."""
     columns = []
     for size in reversed(sizes):
         positions, codes = np.divmod(positions, size)
@@ -63,7 +63,7 @@ def unravelled(positions: Array, sizes: Sequence[int]) -> list[Array]:
     return columns[::-1]
 
 
-def grid(sizes: Sequence[int]) -> list[Array]:
+def all_combinations(sizes: Sequence[int]) -> list[Array]:
     """Every combination of codes, the first column slowest."""
     return unravelled(np.arange(math.prod(sizes)), sizes)
 

@@ -14,7 +14,7 @@ import numpy as np
 from service.base.limits import budget
 from service.base.problems import Problem, invalid, quoted, within
 from service.probability.values.integers import DIGITS_PER_BIT, exact_cost, integers, is_affordable
-from service.probability.values.numbers import Numbers, Rational, Real
+from service.probability.values.numbers import Numbers, Rational, Rounded
 
 UNROUNDED = Context(MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX)
 DECIMAL = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,17})?"
@@ -93,7 +93,7 @@ def _quotients(decimals: Sequence[Decimal], divisors: Sequence[int], rounded: bo
         _allow_exponent(max(max(exponents), -min(exponents)), 'A table that says "rounded": true takes any.')
         if exact := _exact_quotients(decimals, divisors, max(exponents), min(exponents), rows or len(decimals)):
             return exact
-    numbers = Real.from_decimals(decimals)
+    numbers = Rounded.from_decimals(decimals)
     return numbers / Rational(integers(divisors)) if divisors else numbers
 
 
@@ -121,7 +121,7 @@ def _exact_quotients(
     return Rational(integers(numerators), integers([10**places * common]))
 
 
-def as_written(numbers: Numbers) -> Rational:
+def as_fractions(numbers: Numbers) -> Rational:
     """Rounded numbers as the fractions that their digits spell."""
     exact = numbers if isinstance(numbers, Rational) else read_numbers(write_cells(numbers.reshape(-1), exact=True))
     if not isinstance(exact, Rational):
@@ -172,11 +172,11 @@ def write_cells(numbers: Numbers, exact: bool) -> list[Any]:
     """As `write_numbers`, but a number beyond the range of doubles is text, never 0 or infinity."""
     if exact and isinstance(numbers, Rational):
         return write_fractions(numbers)
-    real = numbers.real()
-    floats = real.floats()
+    rounded = numbers.rounded()
+    floats = rounded.floats()
     cells = floats.tolist()
-    if not real.plain:
-        beyond = np.flatnonzero(((floats < 2.3e-308) & (real.signs() > 0)) | np.isinf(floats))
+    if not rounded.unscaled:
+        beyond = np.flatnonzero(((floats < 2.3e-308) & (rounded.signs() > 0)) | np.isinf(floats))
         for row, text in zip(beyond.tolist(), numbers[beyond].scientific(), strict=True):
             cells[row] = text
     return list(map(str, cells)) if exact else cells

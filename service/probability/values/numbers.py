@@ -1,7 +1,7 @@
-"""Arrays of numbers that never underflow: exact `Rational`, and rounded `Real` with any exponent.
+"""Arrays of numbers that never underflow: exact `Rational`, and rounded `Rounded` with any exponent.
 
 Both are a pair of arrays that broadcast together, and both answer the same calls. An array that is the
-same everywhere has shape (1,). An operation on a `Rational` and a `Real` gives a `Real`.
+same everywhere has shape (1,). An operation on a `Rational` and a `Rounded` gives a `Rounded`.
 """
 
 import math
@@ -84,7 +84,7 @@ class Numbers(ABC):
 
     def signed_group_sums(self, groups: Array, count: int) -> "Numbers":
         """As `group_sums`, for numbers of either sign."""
-        if isinstance(self, Rational) or self.real().plain:
+        if isinstance(self, Rational) or self.rounded().unscaled:
             return self.group_sums(groups, count)
         above, below = (
             abs(self.masked(mask)).group_sums(groups, count) for mask in (self.signs() > 0, self.signs() < 0)
@@ -100,7 +100,7 @@ class Numbers(ABC):
     def share_of(self, whole: "Numbers") -> "Numbers":
         """A quotient that rounding may not take above 1."""
         share = self / whole
-        return share if isinstance(share, Rational) or not share.floats().item() > 1 else ONE.real()
+        return share if isinstance(share, Rational) or not share.floats().item() > 1 else ONE.rounded()
 
     def __neg__(self) -> Self:
         return type(self)(-self.arrays[0], self.arrays[1])
@@ -112,14 +112,14 @@ class Numbers(ABC):
         return self + -other
 
     def floats(self) -> Array:
-        return self.real().floats()
+        return self.rounded().floats()
 
     def logs(self) -> Array:
         """Natural logs of the absolute values."""
-        return self.real().logs()
+        return self.rounded().logs()
 
     @abstractmethod
-    def real(self) -> "Real": ...
+    def rounded(self) -> "Rounded": ...
 
     @abstractmethod
     def scientific(self) -> list[str]:
@@ -177,14 +177,14 @@ class Rational(Numbers):
         pairs = zip(*(array.tolist() for array in np.broadcast_arrays(*self.arrays)), strict=True)
         return [_tidy(f"{divide(*pair):.16e}") for pair in pairs]
 
-    def real(self) -> "Real":
+    def rounded(self) -> "Rounded":
         if self.bits <= 53:
-            return Real((self.numerators / self.denominators).astype(float, copy=False))
+            return Rounded((self.numerators / self.denominators).astype(float, copy=False))
         numerators = self.numerators.astype(object)
         if self.bits < 990:
-            return Real((numerators / self.denominators).astype(float))
+            return Rounded((numerators / self.denominators).astype(float))
         mantissas, scales = np.frompyfunc(_long_quotient, 2, 2)(numerators, self.denominators)
-        return Real(mantissas.astype(float), scales.astype(float))
+        return Rounded(mantissas.astype(float), scales.astype(float))
 
     def signs(self) -> Array:
         return np.sign(self.numerators).astype(np.int8)
@@ -205,19 +205,19 @@ class Rational(Numbers):
 
     def __add__(self, other: Numbers) -> Numbers:
         if not isinstance(other, Rational):
-            return self.real() + other
+            return self.rounded() + other
         left, right, denominators = self._alike(other)
         fits = max(bit_length(left), bit_length(right)) < WORD_BITS
         return Rational((left if fits else left.astype(object)) + right, denominators())
 
     def __mul__(self, other: Numbers) -> Numbers:
         if not isinstance(other, Rational):
-            return self.real() * other
+            return self.rounded() * other
         return Rational(product(self.numerators, other.numerators), product(self.denominators, other.denominators))
 
     def __truediv__(self, other: Numbers) -> Numbers:
         if not isinstance(other, Rational):
-            return self.real() / other
+            return self.rounded() / other
         divisors = other.numerators
         flipped = other.denominators if divisors.min() >= 0 else other.denominators * np.sign(divisors)
         return self * Rational(flipped, np.where(divisors == 0, 1, abs(divisors)))
@@ -233,7 +233,7 @@ class Rational(Numbers):
 
     def compare(self, relation: Callable[[Any, Any], Array], other: Numbers) -> Array:
         if not isinstance(other, Rational):
-            return self.real().compare(relation, other)
+            return self.rounded().compare(relation, other)
         return relation(*self._alike(other)[:2])
 
     def floor(self) -> "Rational":
@@ -288,19 +288,19 @@ class Rational(Numbers):
         return ranked((self.numerators.astype(object) << shift) // self.denominators)
 
 
-class Real(Numbers):
+class Rounded(Numbers):
     """Mantissas times e to the `scales`. Plain doubles, until an operation would leave their range."""
 
     def __init__(self, mantissas: Array, scales: Array = _NO_SCALE) -> None:
         self.arrays = self.mantissas, self.scales = mantissas, scales
-        self.plain = scales is _NO_SCALE or (scales.shape == (1,) and scales.item() == 0)
+        self.unscaled = scales is _NO_SCALE or (scales.shape == (1,) and scales.item() == 0)
 
     @staticmethod
-    def from_logs(logs: Array) -> "Real":
-        return Real(_UNIT, logs)
+    def from_logs(logs: Array) -> "Rounded":
+        return Rounded(_UNIT, logs)
 
     @staticmethod
-    def from_decimals(decimals: Sequence[Decimal]) -> "Real":
+    def from_decimals(decimals: Sequence[Decimal]) -> "Rounded":
         floats = np.array(list(map(float, decimals)))
         scales = np.zeros(len(floats))
         for row in np.flatnonzero((abs(floats) < SMALLEST) | (abs(floats) > 1 / SMALLEST)).tolist():
@@ -308,19 +308,19 @@ class Real(Numbers):
                 digits, exponent = f"{number:.17e}".split("e")
                 floats[row] = math.copysign(1, float(digits))
                 scales[row] = int(exponent) * _LN10_HIGH + (int(exponent) * _LN10_LOW + math.log(abs(float(digits))))
-        return Real(floats, scales) if scales.any() else Real(floats)
+        return Rounded(floats, scales) if scales.any() else Rounded(floats)
 
     def scientific(self) -> list[str]:
         return list(map(_scientific, self.logs().tolist()))
 
-    def rearranged(self, move: Callable[[Array], Array]) -> "Real":
-        return Real.from_logs(move(self.scales)) if self.mantissas is _UNIT else super().rearranged(move)
+    def rearranged(self, move: Callable[[Array], Array]) -> "Rounded":
+        return Rounded.from_logs(move(self.scales)) if self.mantissas is _UNIT else super().rearranged(move)
 
-    def real(self) -> "Real":
+    def rounded(self) -> "Rounded":
         return self
 
     def floats(self) -> Array:
-        if self.plain:
+        if self.unscaled:
             return self.mantissas
         with np.errstate(all="ignore"):
             if self.mantissas is _UNIT:
@@ -335,16 +335,16 @@ class Real(Numbers):
 
     def signs(self) -> Array:
         signs = np.sign(self.mantissas)
-        return signs if self.plain else signs * (self.scales > -np.inf)
+        return signs if self.unscaled else signs * (self.scales > -np.inf)
 
-    def _in_logs(self) -> "Real":
-        return Real(np.sign(self.mantissas), self.logs())
+    def _in_logs(self) -> "Rounded":
+        return Rounded(np.sign(self.mantissas), self.logs())
 
-    def _apply(self, operation: np.ufunc, on_scales: np.ufunc, other: "Real") -> "Real":
-        scales = _NO_SCALE if self.plain and other.plain else on_scales(self.scales, other.scales)
-        return Real(operation(self.mantissas, other.mantissas), scales)
+    def _apply(self, operation: np.ufunc, on_scales: np.ufunc, other: "Rounded") -> "Rounded":
+        scales = _NO_SCALE if self.unscaled and other.unscaled else on_scales(self.scales, other.scales)
+        return Rounded(operation(self.mantissas, other.mantissas), scales)
 
-    def _multiplied(self, operation: np.ufunc, on_scales: np.ufunc, other: "Real") -> "Real":
+    def _multiplied(self, operation: np.ufunc, on_scales: np.ufunc, other: "Rounded") -> "Rounded":
         try:
             with np.errstate(all="ignore", under="raise", over="raise"):
                 return self._apply(operation, on_scales, other)
@@ -352,71 +352,73 @@ class Real(Numbers):
             with np.errstate(all="ignore"):
                 return self._in_logs()._apply(operation, on_scales, other._in_logs())
 
-    def __mul__(self, other: Numbers) -> "Real":
-        return self._multiplied(np.multiply, np.add, other.real())
+    def __mul__(self, other: Numbers) -> "Rounded":
+        return self._multiplied(np.multiply, np.add, other.rounded())
 
-    def __truediv__(self, other: Numbers) -> "Real":
-        return self._multiplied(np.divide, np.subtract, other.real())
+    def __truediv__(self, other: Numbers) -> "Rounded":
+        return self._multiplied(np.divide, np.subtract, other.rounded())
 
     @np.errstate(all="ignore")
-    def _alike(self, other: "Real") -> tuple[Array, Array, Array]:
+    def _alike(self, other: "Rounded") -> tuple[Array, Array, Array]:
         """Both mantissas on one scale, and that scale."""
-        if self.plain and other.plain:
+        if self.unscaled and other.unscaled:
             return self.mantissas, other.mantissas, _NO_SCALE
         larger = finite_or_zero(np.maximum(self.logs(), other.logs()))
         scales = np.where(abs(larger) < SAFE_LOG, 0.0, larger)
-        mine, theirs = (Real(each.mantissas, each.scales - scales).floats() for each in (self, other))
+        mine, theirs = (Rounded(each.mantissas, each.scales - scales).floats() for each in (self, other))
         return mine, theirs, scales if scales.any() else _NO_SCALE
 
     @np.errstate(all="ignore")
-    def __add__(self, other: Numbers) -> "Real":
-        left, right, scales = self._alike(other.real())
-        return Real(left + right, scales)
+    def __add__(self, other: Numbers) -> "Rounded":
+        left, right, scales = self._alike(other.rounded())
+        return Rounded(left + right, scales)
 
-    def power(self, exponents: Array) -> "Real":
-        if self.plain:
+    def power(self, exponents: Array) -> "Rounded":
+        if self.unscaled:
             try:
                 with np.errstate(all="ignore", under="raise", over="raise"):
-                    return Real(self.mantissas**exponents)
+                    return Rounded(self.mantissas**exponents)
             except FloatingPointError:
                 pass
         with np.errstate(all="ignore"):
-            return Real(self.signs() ** exponents, np.where(exponents == 0, 0.0, self.logs() * exponents))
+            return Rounded(self.signs() ** exponents, np.where(exponents == 0, 0.0, self.logs() * exponents))
 
     @np.errstate(all="ignore")
     def compare(self, relation: Callable[[Any, Any], Array], other: Numbers) -> Array:
-        left, right, _ = self._alike(other.real())
+        left, right, _ = self._alike(other.rounded())
         gap = left - right
         return relation(np.where(abs(gap) <= NOISE * abs(left), 0.0, gap), 0)
 
-    def group_sums(self, groups: Array, count: int) -> "Real":
-        if self.plain:
-            return Real(scattered_sum(groups, self.mantissas, count))
-        return Real.from_logs(scattered_log_sum(groups, self.logs(), count))
+    def group_sums(self, groups: Array, count: int) -> "Rounded":
+        if self.unscaled:
+            return Rounded(scattered_sum(groups, self.mantissas, count))
+        return Rounded.from_logs(scattered_log_sum(groups, self.logs(), count))
 
-    def total(self) -> "Real":
-        return Real(self.mantissas.ravel().sum(keepdims=True)) if self.plain else super().total()
+    def total(self) -> "Rounded":
+        return Rounded(self.mantissas.ravel().sum(keepdims=True)) if self.unscaled else super().total()
 
-    def share(self, mask: Array) -> tuple[Numbers, "Real"]:
-        if not self.plain:
+    def share(self, mask: Array) -> tuple[Numbers, "Rounded"]:
+        if not self.unscaled:
             return super().share(mask)
         part = self.mantissas[mask].sum(keepdims=True)
         total = part + self.mantissas[~mask].sum()
-        return Real(part / (total.item() or 1)), Real(total)
+        return Rounded(part / (total.item() or 1)), Rounded(total)
 
-    def normalized(self, starts: Array) -> "Real":
+    def normalized(self, starts: Array) -> "Rounded":
         lengths = run_lengths(starts, len(self))
         shifted = self
-        if not self.plain or self.mantissas.max() > 1 / SMALLEST:
+        if not self.unscaled or self.mantissas.max() > 1 / SMALLEST:
             logs = self.logs()
-            shifted = Real.from_logs(logs - finite_or_zero(np.maximum.reduceat(logs, starts)).repeat(lengths, 0))
+            shifted = Rounded.from_logs(logs - finite_or_zero(np.maximum.reduceat(logs, starts)).repeat(lengths, 0))
         totals = np.add.reduceat(shifted.floats(), starts)
         totals[totals == 0] = 1
-        return shifted / Real(totals.repeat(lengths, 0))
+        return shifted / Rounded(totals.repeat(lengths, 0))
 
     def ranked(self) -> tuple[Array, Array]:
         signs = np.broadcast_to(self.signs(), self.shape)
-        order = np.argsort(self.mantissas) if self.plain else np.lexsort((signs * finite_or_zero(self.logs()), signs))
+        order = (
+            np.argsort(self.mantissas) if self.unscaled else np.lexsort((signs * finite_or_zero(self.logs()), signs))
+        )
         is_new = np.ones(len(order), bool)
         if len(order) > 1:
             is_new[1:] = self[order[1:]].compare(operator.ne, self[order[:-1]])
@@ -426,12 +428,12 @@ class Real(Numbers):
 
 
 ZERO, ONE = Rational(np.zeros(1, np.int64)), Rational(_ONE)
-WHOLE = np.zeros(1, np.intp)  # The `starts` of a single run.
+ONE_RUN = np.zeros(1, np.intp)  # The `starts` of a single run.
 
 
 def choose(condition: Array, then: Numbers, otherwise: Numbers) -> Numbers:
     if not (isinstance(then, Rational) and isinstance(otherwise, Rational)):
-        then, otherwise = then.real(), otherwise.real()
+        then, otherwise = then.rounded(), otherwise.rounded()
     elif then.denominators.size == otherwise.denominators.size == 1:
         left, right, denominators = then._alike(otherwise)
         return Rational(np.where(condition, left, right), denominators())
@@ -447,7 +449,7 @@ def choose(condition: Array, then: Numbers, otherwise: Numbers) -> Numbers:
 def concatenated(pieces: Sequence[Numbers]) -> Numbers:
     """Joined along the first axis."""
     if not all(isinstance(piece, Rational) for piece in pieces):
-        pieces = [piece.real() for piece in pieces]
+        pieces = [piece.rounded() for piece in pieces]
     arrays = zip(*(np.broadcast_arrays(*piece.arrays) for piece in pieces), strict=True)
     first, second = map(np.concatenate, arrays)
     return type(pieces[0])(first, second.ravel()[:1] if (second == second.flat[0]).all() else second)

@@ -12,7 +12,7 @@ from service.base.limits import Budget, Limits, Memory
 from service.base.problems import Problem
 from service.probability.engine.factors import Axis, Node
 from service.probability.expressions.evaluation import Evaluation
-from service.probability.expressions.operators import QUICK
+from service.probability.expressions.operators import FOR_LIKELIHOODS
 from service.probability.expressions.syntax import parse
 from service.probability.expressions.terms import Kind
 from service.probability.expressions.variables import Variable
@@ -153,11 +153,11 @@ def relative_errors(formula, examples):
     rows, nowhere = Axis(len(examples)), Node((), ())
     columns = dict(zip("abcd", zip(*examples, strict=True), strict=False))
     variables = {name: Variable(name, Domain(list(column)), rows, nowhere) for name, column in columns.items()}
-    term = Evaluation(variables, split=False)(parse(formula), QUICK).term
+    term = Evaluation(variables, split=False)(parse(formula), FOR_LIKELIHOODS).term
     assert term.worst == Kind.NUMBER, examples[term.kinds.argmax()]
     for row, arguments in enumerate(examples):
         truth = eval(formula, REFERENCES | {name: mp.mpf(str(column[row])) for name, column in columns.items()})
-        number = term.numbers[row : row + 1].real()
+        number = term.numbers[row : row + 1].rounded()
         assert number.signs().item() == mp.sign(truth), arguments
         if truth:
             mantissa, scale = (mp.mpf(part.item()) for part in number.arrays)
@@ -233,7 +233,7 @@ def test_working_to_more_digits_is_charged_but_common_likelihoods_need_none():
 
     def evaluate(formula):
         with Budget(Limits(max_operations=20_000_000), Memory()):
-            assert Evaluation(grid, split=False)(parse(formula), QUICK).term.worst == Kind.NUMBER
+            assert Evaluation(grid, split=False)(parse(formula), FOR_LIKELIHOODS).term.worst == Kind.NUMBER
 
     evaluate("1 - exp(-x * 1e-15)")
     evaluate("1 - (1 - x * 1e-15) ** 1000")
