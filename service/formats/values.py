@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from service.probability.values.domains import Value, read_value
+from service.probability.values.scalars import Value, read_value
 
 # Programs write an exponent with its sign. Without one, as in 12E3, it is more likely a code.
 _PLAIN = re.compile(r"-?(?:(?:0|[1-9][0-9]{0,999})(?:\.[0-9]{1,999})?|\.[0-9]{1,999})(?:[eE][-+][0-9]{1,3})?")

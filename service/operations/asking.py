@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeVar
 
 from service.base.problems import Problem, invalid
 from service.formats.sheets.cases import Cases
-from service.formats.sheets.grid import Grid
 from service.formats.sheets.options import Options
+from service.formats.sheets.raw import RawSheet
 from service.operations import questions
 from service.operations.resolving import Source
 from service.probability.networks.events import evidence_of, findings
@@ -126,11 +126,11 @@ class ScoredFile(NamedTuple):
 
 
 def batch_from_file(
-    catalog: Catalog, question: questions.VariablesQuestion, grid: Grid, options: Options
+    catalog: Catalog, question: questions.VariablesQuestion, raw: RawSheet, options: Options
 ) -> ScoredFile:
     compiled = CompiledQuestion.of(catalog, question)
     network, names = compiled.network, question.variables
-    cases = Cases(grid, options, network.variables)
+    cases = Cases(raw, options, network.variables)
     variables = network.select(names)
     if names:
         cases.refuse_if_known(names)

@@ -57,7 +57,7 @@ def _score_file(query: Query) -> Response:
         raise invalid("A file of cases needs source=, which names what to ask.", "source")
     fields = {name: query[name] for name in ("source", "variables", "exact", "discrete") if name in query}
     question = questions.VariablesQuestion(**fields)
-    scored = asking.batch_from_file(catalog(), question, files.grid("csv", query), files.sheet_options(query))
+    scored = asking.batch_from_file(catalog(), question, files.raw_sheet("csv", query), files.sheet_options(query))
     response = files.file_response(delimited.write(scored.rows), "scored", "csv")
     # A second revision of a name is keyed by name@revision already.
     names = [key.partition("@")[0] for key in scored.sources]

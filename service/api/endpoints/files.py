@@ -15,10 +15,10 @@ from service.api.schemas.files import NETWORKS, SHEETS, refuse_idle
 from service.base.problems import Problem, invalid, quoted
 from service.formats.sheets import delimited
 from service.formats.sheets import exports as rows_of
-from service.formats.sheets.grid import Grid
 from service.formats.sheets.layouts import read_long, read_wide
 from service.formats.sheets.observations import learn, read_observations
 from service.formats.sheets.options import Options
+from service.formats.sheets.raw import RawSheet
 from service.formats.sheets.sheet import Sheet
 from service.operations.reading import Found
 from service.operations.storing import Upload
@@ -88,11 +88,11 @@ def _module(name: str) -> Any:
     return import_module(f"service.formats.{name}")
 
 
-def grid(format: str, query: Query, one_column: bool = True) -> Grid:
+def raw_sheet(format: str, query: Query, one_column: bool = True) -> RawSheet:
     if format == "csv":
         one_column = one_column and len(query.get("names", ())) <= 1
         return delimited.Delimited(wire.body(request), _charset(query), query.get("separator"), one_column)
-    worksheet: Grid = _module("sheets.workbook").Worksheet(wire.body(request), query.get("sheet"))
+    worksheet: RawSheet = _module("sheets.workbook").Worksheet(wire.body(request), query.get("sheet"))
     return worksheet
 
 
@@ -115,7 +115,7 @@ def read(kind: str, query: Query, load_json: Callable[[Any], Upload]) -> Upload:
 def _learned(format: str, query: Query) -> Model:
     if "layout" not in query or not ("edges" in query or "variables" in query):
         raise invalid("A model is learned from a spreadsheet with layout=observations and edges=parent->child.")
-    return learn(Sheet(grid(format, query), sheet_options(query)))
+    return learn(Sheet(raw_sheet(format, query), sheet_options(query)))
 
 
 def _table(kind: str, format: str, query: Query) -> Table:
@@ -127,7 +127,7 @@ def _table(kind: str, format: str, query: Query) -> Table:
         raise invalid("layout=wide needs across=, which names the variable whose values head the columns.", "across")
     if "smoothing" in query and not (is_counted or options.normalize):
         raise invalid("smoothing= goes with normalize=true, or layout=observations.", "smoothing")
-    return _READERS[options.layout](Sheet(grid(format, query, one_column=is_counted), options))
+    return _READERS[options.layout](Sheet(raw_sheet(format, query, one_column=is_counted), options))
 
 
 def export(found: Found, query: Query) -> Response:

@@ -7,20 +7,20 @@ from itertools import chain, product
 from operator import getitem
 
 from service.base.problems import Problem, quoted
-from service.formats.networks.reading import (
+from service.formats.networks.declarations import (
     Cells,
     Family,
     Node,
     allow_count,
     bad_file,
     described,
-    model_of,
     row_count,
     unsupported_node,
 )
+from service.formats.networks.reading import model_of
 from service.formats.networks.scanner import STRING, Scanner, in_quotes, unquoted
 from service.formats.networks.signatures import recognizing
-from service.formats.networks.writing import Written, identifier, written_nodes
+from service.formats.networks.writing import NodeText, identifier, node_texts
 from service.probability.networks.sources import Model
 from service.probability.tables.part import Part
 
@@ -196,7 +196,7 @@ class _Block:
 
 
 def write(parts: Sequence[Part], labels: Mapping[str, str], name: str) -> bytes:
-    nodes = written_nodes(parts, labels, "BIF")
+    nodes = node_texts(parts, labels, "BIF")
     lines = [f"network {_word(identifier(name))} {{", "}"]
     lines += chain.from_iterable(map(_variable_block, nodes))
     lines += chain.from_iterable(map(_probability_block, nodes))
@@ -207,7 +207,7 @@ def _word(text: str) -> str:
     return text if _BARE.fullmatch(text) else in_quotes(text)
 
 
-def _variable_block(node: Written) -> Iterator[str]:
+def _variable_block(node: NodeText) -> Iterator[str]:
     yield f"variable {_word(node.name)} {{"
     yield f"  type discrete [ {len(node.states)} ] {{ {', '.join(map(_word, node.states))} }};"
     if node.label:
@@ -216,7 +216,7 @@ def _variable_block(node: Written) -> Iterator[str]:
     yield "}"
 
 
-def _probability_block(node: Written) -> Iterator[str]:
+def _probability_block(node: NodeText) -> Iterator[str]:
     if node.parents:
         yield f"probability ( {_word(node.name)} | {', '.join(map(_word, node.parents))} ) {{"
         combinations = product(*(map(_word, states) for states in node.parent_states))

@@ -10,7 +10,7 @@ from defusedxml.ElementTree import DefusedXMLParser, ParseError
 
 from service.base.limits import budget
 from service.base.problems import quoted
-from service.formats.networks.reading import Cells, bad_file
+from service.formats.networks.declarations import Cells, bad_file
 from service.formats.networks.writing import Rule
 from service.formats.text import decoded
 

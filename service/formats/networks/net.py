@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, pairwise
 
 from service.base.problems import listed, quoted
-from service.formats.networks.reading import Cells, Family, Node, allow_count, bad_file, model_of, unsupported_node
+from service.formats.networks.declarations import Cells, Family, Node, allow_count, bad_file, unsupported_node
+from service.formats.networks.reading import model_of
 from service.formats.networks.scanner import STRING, Scanner, in_quotes, unquoted
 from service.formats.networks.signatures import recognizing
-from service.formats.networks.writing import IDENTIFIER, Rule, Written, written_nodes
+from service.formats.networks.writing import IDENTIFIER, NodeText, Rule, node_texts
 from service.probability.networks.sources import Model
 from service.probability.tables.part import Part
 
@@ -119,21 +120,21 @@ def _family(scanner: Scanner, potential: re.Match[str], attributes: Attributes, 
 
 
 def write(parts: Sequence[Part], labels: Mapping[str, str], name: str) -> bytes:
-    nodes = written_nodes(parts, labels, "NET", names=_NAMES)
+    nodes = node_texts(parts, labels, "NET", names=_NAMES)
     lines = ["net", "{", f"  name = {in_quotes(name)};", "}"]
     lines += chain.from_iterable(map(_node_block, nodes))
     lines += chain.from_iterable(map(_potential_block, nodes))
     return "\n".join([*lines, ""]).encode()
 
 
-def _node_block(node: Written) -> Iterator[str]:
+def _node_block(node: NodeText) -> Iterator[str]:
     yield f"\nnode {node.name}\n{{"
     if node.label:
         yield f"  label = {in_quotes(node.label)};"
     yield f"  states = ({' '.join(map(in_quotes, node.states))});\n}}"
 
 
-def _potential_block(node: Written) -> Iterator[str]:
+def _potential_block(node: NodeText) -> Iterator[str]:
     groups = [f"({row})" for row in node.rows(" ")]
     for size in map(len, reversed(node.parent_states)):
         groups = ["(" + "\n    ".join(groups[start : start + size]) + ")" for start in range(0, len(groups), size)]

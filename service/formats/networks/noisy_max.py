@@ -11,7 +11,7 @@ import numpy as np
 
 from service.base.limits import budget
 from service.base.problems import quoted
-from service.formats.networks.reading import Cells, Node, bad_file, located
+from service.formats.networks.declarations import Cells, Node, bad_file, located
 from service.probability.tables.rows import complete_frame, from_cells, from_weights
 from service.probability.tables.table import Table
 from service.probability.values.domains import Domain
@@ -41,7 +41,7 @@ def expanded(
         tail = (tail * tails[chosen]).reshape(-1, size)
     names, domains = [parent.name for parent in parents], [member.domain for member in (*parents, node)]
     return from_weights(
-        complete_frame(names, [node.name], domains), chance.reshape(-1), notes=causes.notes, written=True
+        complete_frame(names, [node.name], domains), chance.reshape(-1), notes=causes.notes, meant_exact=True
     )
 
 

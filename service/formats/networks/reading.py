@@ -1,68 +1,21 @@
 """From what a file declares to a model. Every network format comes through here."""
 
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import islice
-from math import prod
+from collections.abc import Iterator, Mapping, Sequence
 
 from service.base.limits import budget
-from service.base.problems import Problem, quoted, suggestion
+from service.base.problems import quoted, suggestion
+from service.formats.networks.declarations import Cells, Family, Node, bad_file, located
+from service.formats.networks.tables import read_tables
 from service.formats.values import typed
 from service.probability.networks.sources import Model
 from service.probability.tables.frame import Frame
-from service.probability.tables.rows import complete_frame, from_many_cells
+from service.probability.tables.rows import complete_frame
 from service.probability.tables.table import Table
-from service.probability.values.domains import Domain, listed_domain, outcome
+from service.probability.values.domains import listed_domain
 
-
-@dataclass(slots=True)
-class Node:
-    """A variable as a file declares it. `model_of` adds the domain, and each state's code."""
-
-    name: str
-    states: Sequence[str]
-    label: str
-    line: int
-    domain: Domain = field(init=False)
-    codes: Mapping[str, int] = field(init=False)
-
-    def unknown_state(self, state: str, line: int) -> Problem:
-        return bad_file(f"{quoted(self.name)} has no state {quoted(state)}. {suggestion(state, self.states)}", line)
-
-
-@dataclass(slots=True)
-class Cells:
-    """Probabilities as text, the first parent slowest and the node itself fastest; their line, and that of each."""
-
-    texts: Sequence[str]
-    line: int
-    line_of: Callable[[int], int]
-
-    @staticmethod
-    def split(text: str, line: int) -> "Cells":
-        """The words of a text that starts on `line`."""
-
-        def line_of(cell: int) -> int:
-            word = next(islice(re.finditer(r"\S+", text), cell, None))
-            return line + text.count("\n", 0, word.start())
-
-        return Cells(text.split(), line, line_of)
-
-
-@dataclass(slots=True)
-class Family:
-    """A node's table as a file declares it. A `compact` one stands for more numbers than it writes.
-
-    Large networks repeat their tables, so cells are made once for the same `source` text and the same states.
-    """
-
-    name: str
-    parents: Sequence[str]
-    line: int
-    content: Callable[[Node, Sequence[Node]], Cells | Table]
-    source: str | None = None
-    compact: bool = False
+# These are estimates for the budget, in nanoseconds and in bytes.
+OPERATIONS_PER_STATE, BYTES_PER_STATE = 2000, 300
+OPERATIONS_PER_CELL, BYTES_PER_CELL = 500, 100
 
 
 def model_of(declared: Sequence[Node], families: Sequence[Family], normalize: bool, notes: Sequence[str]) -> Model:
@@ -77,52 +30,11 @@ def model_of(declared: Sequence[Node], families: Sequence[Family], normalize: bo
     return Model(tables, labels=labels, own_notes=tuple(notes))
 
 
-def bad_file(detail: str, line: int, column: int | None = None) -> Problem:
-    return Problem("bad-file", detail, line=line, column=column)
-
-
-def unsupported_node(name: str, kind: str, line: int) -> Problem:
-    return bad_file(f"The node {quoted(name)} is of type {quoted(kind)}. A model has only discrete chance nodes.", line)
-
-
-def allow_count(declarations: Sequence[object]) -> None:
-    budget().allow("max_tables", len(declarations), "The file has at least {} tables")
-
-
-def described(parents: Sequence[Node], row: int) -> str:
-    """The parents' states that a row of a table is for."""
-    states = []
-    for parent in reversed(parents):
-        row, code = divmod(row, len(parent.states))
-        states.append(parent.domain.values[code])
-    return outcome([parent.name for parent in parents], states[::-1])
-
-
-def row_count(parents: Sequence[Node]) -> int:
-    return prod(len(parent.states) for parent in parents)
-
-
-class located:
-    """Turns a problem with a table into one with a file, at the line of its cell or else at `line`."""
-
-    def __init__(self, line: int, line_of: Callable[[int], int] | None = None) -> None:
-        self.line, self.line_of = line, line_of
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: object, problem: BaseException | None, trace: object) -> None:
-        if isinstance(problem, Problem) and not problem.line and problem.code != "busy":
-            code = "bad-file" if problem.code == "invalid-request" else problem.code
-            line = self.line_of(int(problem.place[0])) if self.line_of and problem.place else self.line
-            detail = problem.detail.partition(' A table that says "rounded"')[0]  # A network file cannot say so.
-            raise Problem(code, detail, line=line) from None
-
-
 def _by_name(declared: Sequence[Node]) -> dict[str, Node]:
+    """Gives each node its domain. Nodes with the same states share one."""
     states = sum(len(node.states) for node in declared)
     budget().allow("max_entries", states, "The file declares {} states")
-    budget().spend(2000 * states, 300 * states, "Reading the states")
+    budget().spend(OPERATIONS_PER_STATE * states, BYTES_PER_STATE * states, "Reading the states")
     nodes: dict[str, Node] = {}
     first_with: dict[tuple[str, ...], Node] = {}
     for node in declared:
@@ -161,26 +73,23 @@ def _frames(nodes: Mapping[str, Node], families: Sequence[Family]) -> list[Frame
             frames.append(complete_frame(family.parents, [family.name], domains))
         size = len(frames[-1])
         cells += size
-        expanded += size * family.compact
+        if family.compact:
+            expanded += size
     budget().allow_entries(expanded, "Written out in full, the file's tables")
-    budget().spend(500 * cells, 100 * cells, "Reading the tables")
+    budget().spend(OPERATIONS_PER_CELL * cells, BYTES_PER_CELL * cells, "Reading the tables")
     return frames
 
 
 def _tables(nodes: Mapping[str, Node], families: Sequence[Family], normalize: bool) -> Iterator[Table]:
     contents: dict[object, Cells | Table] = {}
-    written: dict[Frame, Cells] = {}
+    unread: dict[Frame, Cells] = {}
     for family, frame in zip(families, _frames(nodes, families), strict=True):
         key = frame if family.source is None else (family.source, frame.domains)
         if key not in contents:
             contents[key] = family.content(nodes[family.name], [nodes[name] for name in family.parents])
         content = contents[key]
-        if isinstance(content, Table):
-            yield content
+        if isinstance(content, Cells):
+            unread[frame] = content
         else:
-            written[frame] = content
-    tables = from_many_cells(list(written), [cells.texts for cells in written.values()], normalize)
-    for cells in written.values():
-        with located(cells.line, cells.line_of):
-            table = next(tables)
-        yield table
+            yield content  # The format has built it already, as XDSL does for a noisy-MAX node.
+    yield from read_tables(unread, normalize)

@@ -4,7 +4,7 @@ import re
 
 from service.base.limits import budget
 from service.base.problems import Problem, quoted, shortened
-from service.formats.networks.reading import bad_file
+from service.formats.networks.declarations import bad_file
 from service.formats.text import decoded
 
 # Patterns are possessive, so that no file can make them backtrack. Before Python 3.11.5 a group that is repeated

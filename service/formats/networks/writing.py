@@ -11,15 +11,15 @@ from service.formats.values import typed
 from service.probability.networks.network import Network
 from service.probability.tables.part import Part
 from service.probability.tables.table import Table
-from service.probability.values.domains import is_number, shown
 from service.probability.values.notation import write_cells
+from service.probability.values.scalars import is_number, shown
 
 IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
 @dataclass(frozen=True)
-class Written:
-    """A variable and its table. Cells run with the first parent slowest and the variable itself fastest."""
+class NodeText:
+    """A variable and its table, as text. Cells run with the first parent slowest and the variable itself fastest."""
 
     name: str
     label: str
@@ -44,7 +44,7 @@ class Rule:
 ANYTHING = Rule(lambda text: True, "")
 
 
-def written_nodes(
+def node_texts(
     parts: Sequence[Part],
     labels: Mapping[str, str],
     title: str,
@@ -53,13 +53,13 @@ def written_nodes(
     states: Rule = ANYTHING,
     label: Rule = ANYTHING,
     parents_first: bool = False,
-) -> list[Written]:
+) -> list[NodeText]:
     """Refuses what would not read back the same from the format called `title`."""
     try:
         tables = list(map(_plain_table, parts))
         network = Network(tables)
         _allow_size(network)
-        nodes = [_written(network, name, labels) for name in (network.tables if parents_first else network.variables)]
+        nodes = [_node_text(network, name, labels) for name in (network.tables if parents_first else network.variables)]
         for node in nodes:
             _check(names, node.name, "the name")
             _check(label, node.label, f"the label of {quoted(node.name)},")
@@ -109,7 +109,7 @@ def _allow_size(network: Network) -> None:
     budget().spend(10 * size, size, "Writing the file")
 
 
-def _written(network: Network, name: str, labels: Mapping[str, str]) -> Written:
+def _node_text(network: Network, name: str, labels: Mapping[str, str]) -> NodeText:
     compiled = network.tables[name]
     table = compiled.table
     _check_values(table)
@@ -126,7 +126,7 @@ def _written(network: Network, name: str, labels: Mapping[str, str]) -> Written:
         raise _Unfit(f"the probability {tiny} in {table.title}: other tools would read it as 0")
     states = table.frame.domains[-1].spellings
     parent_states = [domain.spellings for domain in parents]
-    return Written(name, labels.get(name, ""), states, table.given, parent_states, list(map(repr, cells)))
+    return NodeText(name, labels.get(name, ""), states, table.given, parent_states, list(map(repr, cells)))
 
 
 def _check_values(table: Table) -> None:

@@ -8,19 +8,19 @@ from itertools import chain
 
 from service.base.problems import quoted
 from service.formats.networks import noisy_max
-from service.formats.networks.elements import DECLARATION, XML_TEXT, Element, escaped, parse
-from service.formats.networks.reading import (
+from service.formats.networks.declarations import (
     Cells,
     Family,
     Node,
     allow_count,
     bad_file,
-    model_of,
     row_count,
     unsupported_node,
 )
+from service.formats.networks.elements import DECLARATION, XML_TEXT, Element, escaped, parse
+from service.formats.networks.reading import model_of
 from service.formats.networks.signatures import recognizing
-from service.formats.networks.writing import Rule, Written, identifier, written_nodes
+from service.formats.networks.writing import NodeText, Rule, identifier, node_texts
 from service.probability.networks.sources import Model
 from service.probability.tables.part import Part
 from service.probability.tables.table import Table
@@ -131,7 +131,7 @@ def _noisy_max(element: Element, normalize: bool, node: Node, parents: Sequence[
 
 
 def write(parts: Sequence[Part], labels: Mapping[str, str], name: str) -> bytes:
-    nodes = written_nodes(parts, labels, "XDSL", names=_NAMES, states=_STATES, label=XML_TEXT, parents_first=True)
+    nodes = node_texts(parts, labels, "XDSL", names=_NAMES, states=_STATES, label=XML_TEXT, parents_first=True)
     lines = [DECLARATION, f'<smile version="1.0" id="{identifier(name)}" numsamples="10000">', "  <nodes>"]
     lines += chain.from_iterable(map(_cpt_element, nodes))
     lines += ["  </nodes>", "  <extensions>", f'    <genie version="1.0" app="bayesd" name="{escaped(name)}">']
@@ -139,7 +139,7 @@ def write(parts: Sequence[Part], labels: Mapping[str, str], name: str) -> bytes:
     return "\n".join([*lines, "    </genie>", "  </extensions>", "</smile>", ""]).encode()
 
 
-def _cpt_element(node: Written) -> Iterator[str]:
+def _cpt_element(node: NodeText) -> Iterator[str]:
     yield f'    <cpt id="{node.name}">'
     yield from (f'      <state id="{escaped(state)}" />' for state in node.states)
     if node.parents:
@@ -148,7 +148,7 @@ def _cpt_element(node: Written) -> Iterator[str]:
     yield "    </cpt>"
 
 
-def _display_elements(nodes: Sequence[Written]) -> Iterator[str]:
+def _display_elements(nodes: Sequence[NodeText]) -> Iterator[str]:
     """GeNIe wants a look and a place for each node. Each goes on the level below its lowest parent."""
     levels: dict[str, int] = {}
     filled: dict[int, int] = {}

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
+from service.formats.networks.declarations import Family, Node, allow_count, bad_file, unsupported_node
 from service.formats.networks.elements import DECLARATION, XML_TEXT, Element, escaped, parse
-from service.formats.networks.reading import Family, Node, allow_count, bad_file, model_of, unsupported_node
+from service.formats.networks.reading import model_of
 from service.formats.networks.signatures import OLD_XMLBIF, recognizing
-from service.formats.networks.writing import Written, written_nodes
+from service.formats.networks.writing import NodeText, node_texts
 from service.probability.networks.sources import Model
 from service.probability.tables.part import Part
 
@@ -47,14 +48,14 @@ def _family(definition: Element) -> Family:
 
 
 def write(parts: Sequence[Part], labels: Mapping[str, str], name: str) -> bytes:
-    nodes = written_nodes(parts, labels, "XMLBIF", names=XML_TEXT, states=XML_TEXT, label=XML_TEXT)
+    nodes = node_texts(parts, labels, "XMLBIF", names=XML_TEXT, states=XML_TEXT, label=XML_TEXT)
     lines = [DECLARATION, '<BIF VERSION="0.3">', "<NETWORK>", f"<NAME>{escaped(name)}</NAME>"]
     lines += chain.from_iterable(map(_variable_element, nodes))
     lines += chain.from_iterable(map(_definition_element, nodes))
     return "\n".join([*lines, "</NETWORK>", "</BIF>", ""]).encode()
 
 
-def _variable_element(node: Written) -> Iterator[str]:
+def _variable_element(node: NodeText) -> Iterator[str]:
     yield '<VARIABLE TYPE="nature">'
     yield f"  <NAME>{escaped(node.name)}</NAME>"
     yield from (f"  <OUTCOME>{escaped(state)}</OUTCOME>" for state in node.states)
@@ -63,7 +64,7 @@ def _variable_element(node: Written) -> Iterator[str]:
     yield "</VARIABLE>"
 
 
-def _definition_element(node: Written) -> Iterator[str]:
+def _definition_element(node: NodeText) -> Iterator[str]:
     yield "<DEFINITION>"
     yield f"  <FOR>{escaped(node.name)}</FOR>"
     yield from (f"  <GIVEN>{escaped(parent)}</GIVEN>" for parent in node.parents)

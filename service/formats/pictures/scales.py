@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from service.probability.values.arrays import Array, ranked, row_keys
-from service.probability.values.domains import Domain, Value, as_decimal, spelling
+from service.probability.values.domains import Domain
+from service.probability.values.scalars import Value, as_decimal, spelling
 
 MOST_LABELS = 40
 

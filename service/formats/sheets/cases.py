@@ -7,17 +7,17 @@ from service.base.limits import budget
 from service.base.problems import Problem, invalid, listed, quoted, suggestion
 from service.formats.sheets.cells import Text, cleaned, folded, protected
 from service.formats.sheets.columns import with_points, with_same_accents
-from service.formats.sheets.grid import Grid, Row
 from service.formats.sheets.header import NO_HEADER
 from service.formats.sheets.markers import Markers
 from service.formats.sheets.options import Options
+from service.formats.sheets.raw import RawSheet, Row
 from service.formats.sheets.sheet import Sheet
 from service.probability.expressions.variables import Variable
 
 
 class Cases:
-    def __init__(self, grid: Grid, options: Options, variables: Mapping[str, Variable]) -> None:
-        self.sheet = sheet = Sheet(grid, options, expected=variables)
+    def __init__(self, raw: RawSheet, options: Options, variables: Mapping[str, Variable]) -> None:
+        self.sheet = sheet = Sheet(raw, options, expected=variables)
         self.columns = [*([] if sheet.index is None else [sheet.index]), *sheet.named]
         observed = self._match(sheet.others(sheet.columns(options.keep, "keep")), variables)
         self.rows = self._rows()

@@ -11,7 +11,7 @@ from service.formats.sheets.cells import BOOLEANS, Fault, Number, Text, folded, 
 from service.formats.sheets.decimals import COMMA, POINT, Marks, Refuse, ambiguous, plain
 from service.formats.sheets.sheet import Sheet
 from service.formats.values import plain_numbers
-from service.probability.values.domains import Value
+from service.probability.values.scalars import Value
 
 MOST_NOTES = 20
 
@@ -27,7 +27,7 @@ def read_weights(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> tuple[li
     if not mark and (cell := marks.doubtful):
         if not sheet.options.normalize or "%" in cell:
             mark = COMMA if "," in cell else POINT  # No probability is in the thousands.
-        elif sheet.grid.separator == ",":
+        elif sheet.raw.separator == ",":
             mark = POINT
             if "," in cell:
                 sheet.notes.append(f"{quoted(cell)} was read as {plain(cell, mark)}. If not so, set decimal=comma.")
@@ -95,7 +95,7 @@ def values_of(cells: Sequence[str]) -> Sequence[Any]:
 
 def with_points(sheet: Sheet, cells: Sequence[str], mark: str | None, refuse: Refuse) -> Sequence[str]:
     """If all are numbers with decimal commas, those numbers. Otherwise they stay as they are."""
-    separator = sheet.grid.separator
+    separator = sheet.raw.separator
     if mark == POINT or (not mark and separator == ",") or not all(map(is_number, cells)):
         return cells
     numbers = [number for cell in cells if "%" not in cell and (number := plain(cell, COMMA))]

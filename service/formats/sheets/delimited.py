@@ -12,7 +12,7 @@ from typing import Any
 from service.base.limits import budget
 from service.base.problems import Problem
 from service.formats.sheets.cells import Text, with_mark
-from service.formats.sheets.grid import Grid, Row, allow_text, located
+from service.formats.sheets.raw import RawSheet, Row, allow_text, located
 from service.formats.text import decoded
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " ", "none": "\0"}
@@ -23,7 +23,7 @@ _SPACE_AFTER_QUOTES = re.compile(r'^"[^"\r\n]*+" ++\S', re.MULTILINE)  # One col
 _ONE_COLUMN_OF_DECIMAL_COMMAS = re.compile(r"[^\t;|,\r\n]++(?=[^,]*+,)(?:[\r\n]++-?[0-9]*+,?[0-9]*+)++")
 
 
-class Delimited(Grid):
+class Delimited(RawSheet):
     def __init__(self, data: bytes, charset: str | None, separator: str | None, one_column: bool = True) -> None:
         """In a layout that can have just `one_column`, spaces are taken for separators only after quotes."""
         if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):

@@ -20,13 +20,14 @@ from service.formats.sheets.cells import (
     protected,
 )
 from service.formats.sheets.columns import values_of, with_same_accents
-from service.formats.sheets.grid import Row
+from service.formats.sheets.raw import Row
 from service.formats.sheets.sheet import MOST_COLUMNS
 from service.probability.tables.frame import Frame, allow_rows
 from service.probability.tables.table import Table
-from service.probability.values.domains import Domain, as_decimal, shown, spelling
-from service.probability.values.domains import is_number as is_numeric
+from service.probability.values.domains import Domain
 from service.probability.values.notation import write_cells
+from service.probability.values.scalars import as_decimal, shown, spelling
+from service.probability.values.scalars import is_number as is_numeric
 
 Codes = tuple[int, ...]
 Allow = Callable[[int, int], None]  # Refuses a height and width that are too much for a format.

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from service.formats.sheets.cells import folded, is_number, is_usual_marker
-from service.formats.sheets.grid import Grid, Row
+from service.formats.sheets.raw import RawSheet, Row
 
 Top = Sequence[tuple[int, Row]]  # The first rows that are not blank, each with its position.
 NO_HEADER = "If the file has no header, give one with names=."
@@ -13,7 +13,7 @@ MOST_TITLES = 30
 TELLING_ROWS = 10  # Among fewer, a value may well come only once.
 
 
-def find_header(grid: Grid, top: Top, names: Collection[str], notes: list[str]) -> int:
+def find_header(raw: RawSheet, top: Top, names: Collection[str], notes: list[str]) -> int:
     """Its place in `top`. `names` are those that the request expects in it."""
     width, wanted = _usual_width(top), set(map(folded, names))
     for place, ((position, row), (next_position, next_row)) in enumerate(pairwise(top[:MOST_TITLES])):
@@ -21,7 +21,7 @@ def find_header(grid: Grid, top: Top, names: Collection[str], notes: list[str]) 
         # An unnamed index column leaves the header's first cell empty.
         is_narrow = filled(row) < width and not (filled(row) == width - 1 and not row[0] and _has_number(next_row))
         stands_apart = next_position > position + 1 and not _is_double_spaced(top[place:])
-        if grid.has_row_numbers and len(next_row) == len(row) + 1:
+        if raw.has_row_numbers and len(next_row) == len(row) + 1:
             return place
         if is_narrow and filled(row) == 1:
             continue
@@ -37,11 +37,11 @@ def find_header(grid: Grid, top: Top, names: Collection[str], notes: list[str]) 
         if is_narrow or (is_odd and (_heads_numbers(next_row, below) or _heads_repeats(next_row, below))):
             continue
         if is_odd or width == 1:
-            line, next_line = grid.line(position), grid.line(next_position)
+            line, next_line = raw.line(position), raw.line(next_position)
             if _has_number(row) or (stands_apart and width == 1):
                 lines = f"header={line} or header={next_line}"
                 detail = f"This could be the header, or a title above it. Say which with {lines}."
-                raise grid.problem(f"{detail} {NO_HEADER}", position)
+                raise raw.problem(f"{detail} {NO_HEADER}", position)
             notes.append(f"Line {line} was taken for the header. If it is a title, set header={next_line}.")
         return place
     return min(len(top), MOST_TITLES) - 1 if width > 1 and filled(top[0][1]) == 1 else 0

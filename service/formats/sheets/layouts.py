@@ -15,6 +15,7 @@ from service.formats.sheets.sheet import Sheet
 from service.probability.tables.frame import allow_rows
 from service.probability.tables.rows import from_rows
 from service.probability.tables.table import Table
+from service.probability.values.notation import NeedsRounding
 
 WEIGHT_NAMES = {"p", "prob", "probability", "n", "count", "counts", "freq", "frequency", "weight"}
 
@@ -216,13 +217,14 @@ class _Block:
         rows = list(zip(*(by_name[name] for name in (*given, *variables)), weights, strict=True))
         try:
             table = from_rows(given, variables, rows, None, options.normalize, options.smoothing, options.rounded)
+        except NeedsRounding as problem:
+            raise Problem(problem.code, f"{problem.fact} With rounded=true, a file takes any.") from None
         except Problem as problem:
             raise self._placed(problem, len(by_name)) from None
         return replace(table, notes=(*sheet.notes, *table.notes))
 
     def _placed(self, problem: Problem, weight: int) -> Problem:
         """At its line and column, in place of the row of a table."""
-        problem.detail = problem.detail.replace('A table that says "rounded": true', "With rounded=true, a file")
         if not problem.place:
             problem.detail = " ".join([problem.detail, *(self.hints if problem.code == "bad-total" else ())])
             return problem

@@ -81,7 +81,7 @@ class Margins:
                 if self._is_unlabelled_total(label, lines):
                     self.rows[row], found = (label, False), {row}
         if found:
-            first = self.sheet.grid.line(self.positions[min(found)])
+            first = self.sheet.raw.line(self.positions[min(found)])
             more = f", and {len(found) - 1:,} more" if len(found) > 1 else ""
             self.sheet.notes.append(f"The row {quoted(self.rows[min(found)][0])} on line {first} was dropped{more}.")
         return found

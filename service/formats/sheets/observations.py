@@ -14,19 +14,17 @@ from service.base.limits import budget
 from service.base.problems import Problem, invalid, listed, quoted
 from service.formats.sheets.cells import Text, cleaned
 from service.formats.sheets.columns import read_values
-from service.formats.sheets.grid import Row
 from service.formats.sheets.markers import Markers, as_written, codes_like_na
 from service.formats.sheets.observed_header import check_header
 from service.formats.sheets.observed_margins import check_inner_totals, ends_in_total
+from service.formats.sheets.raw import Row
 from service.formats.sheets.sheet import Sheet
 from service.probability.networks.sources import Model
-from service.probability.tables import grids
 from service.probability.tables.frame import check_names
-from service.probability.tables.rows import distinct_rows, from_weights
+from service.probability.tables.samples import from_codes
 from service.probability.tables.table import Table
 from service.probability.values.arrays import Array
 from service.probability.values.domains import Domain, encode
-from service.probability.values.numbers import Rational
 
 MOST_LOST_TO_MARKERS = Fraction(5, 100)  # Of the rows, unless the request shows that the loss is meant.
 MOST_MARKERS_NAMED = 8
@@ -195,10 +193,11 @@ class _Tally:
         rows = self.complete(columns)
         if not rows.any():
             raise invalid(f"Every row has an empty cell: {self.emptiest(columns)}.")
-        domains, codes = [self.domains[c] for c in columns], [self.codes[c][rows] for c in columns]
-        frame, _, ranks = distinct_rows(sheet.titles(given), sheet.titles(variables), domains, codes)
-        counts = Rational(self.counts[rows]).group_sums(ranks, len(frame))
-        table = grids.counted(from_weights(frame, counts, sheet.options.smoothing))
+        domains = [self.domains[column] for column in columns]
+        codes = [self.codes[column][rows] for column in columns]
+        table = from_codes(
+            sheet.titles(given), sheet.titles(variables), domains, codes, self.counts[rows], sheet.options.smoothing
+        )
         if left_out := int(self.counts[~rows].sum()) + self.blank:
             total = self.counts.sum() + self.blank
             note = f"Rows with an empty cell were left out of {table.title}: {left_out} of {total}."

@@ -9,8 +9,8 @@ from service.base.limits import budget
 from service.base.problems import quoted
 from service.formats.sheets.cells import cleaned, is_number, is_total
 from service.formats.sheets.decimals import COMMA, POINT, plain
-from service.formats.sheets.grid import Row
 from service.formats.sheets.margins import KEEP_OR_DROP, Sum
+from service.formats.sheets.raw import Row
 from service.formats.sheets.sheet import Chunk, Sheet
 
 SUM_OPERATIONS = 5000  # For each cell that is added.
@@ -29,7 +29,7 @@ def ends_in_total(sheet: Sheet, last: Chunk, others: int) -> bool:
     if sheet.options.totals != "drop" and not (stated and _are_sums(sheet, stated, position, others)):
         detail = f"{quoted(row[labels[0]])} is not the sum of the other rows. {KEEP_OR_DROP}"
         raise sheet.problem(detail, position, labels[0], "bad-total")
-    sheet.notes.append(f"The row {quoted(row[labels[0]])} on line {sheet.grid.line(position)} was dropped.")
+    sheet.notes.append(f"The row {quoted(row[labels[0]])} on line {sheet.raw.line(position)} was dropped.")
     return True
 
 

@@ -1,4 +1,4 @@
-"""A grid as a header and the rows under it, without titles, blank rows and footers."""
+"""A raw sheet as a header and the rows under it, without titles, blank rows and footers."""
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
@@ -8,24 +8,24 @@ from service.base.limits import budget
 from service.base.problems import Problem, invalid, listed, quoted, suggestion
 from service.formats.sheets.cells import PANDAS_INDEX, Fault, all_cleaned, cleaned, folded, is_number, is_usual_marker
 from service.formats.sheets.decimals import COMMA, POINT, plain
-from service.formats.sheets.grid import Grid, Row
 from service.formats.sheets.header import NO_HEADER, Top, filled, find_header, splits_quotes
 from service.formats.sheets.options import Options
+from service.formats.sheets.raw import RawSheet, Row
 
 TOP_ROWS, TOP_CELLS = 200, 200_000
 CHUNK = 128  # Rows that are checked at once. More would keep the garbage collector busy.
 MOST_COLUMNS = 100_000
 ABOVE_THE_FILE = -1  # The position of the header, if the file has none.
-Chunk = tuple[Sequence[int], list[Row]]  # Rows, and the position of each in the grid.
+Chunk = tuple[Sequence[int], list[Row]]  # Rows, and the position of each in the raw sheet.
 
 
 class Sheet:
-    def __init__(self, grid: Grid, options: Options, expected: Collection[str] = ()) -> None:
-        self.grid, self.options = grid, options
-        self.notes = list(grid.notes)
-        self.header: int  # Its position in the grid.
+    def __init__(self, raw: RawSheet, options: Options, expected: Collection[str] = ()) -> None:
+        self.raw, self.options = raw, options
+        self.notes = list(raw.notes)
+        self.header: int  # Its position in the raw sheet.
         self.names: Row
-        top = _top(grid, options.header)
+        top = _top(raw, options.header)
         body = self._take_names(top) if options.names else self._take_header(top, expected)
         if type(self.names[0]) is str and self.names[0] == PANDAS_INDEX:
             self.names[0] = ""
@@ -45,7 +45,7 @@ class Sheet:
         """Sets `header` and `names` from the file, and returns the first rows under them."""
         place = 0
         if not self.options.header:
-            place = find_header(self.grid, top, [*self.options.named, *expected], self.notes)
+            place = find_header(self.raw, top, [*self.options.named, *expected], self.notes)
         self.header, self.names = top[place]
         if place:
             self.notes.append(f"The header is line {self.header_line}. What is above it was taken for a title.")
@@ -73,7 +73,7 @@ class Sheet:
 
     @property
     def header_line(self) -> int:
-        return self.grid.line(self.header)
+        return self.raw.line(self.header)
 
     @property
     def header_title(self) -> str:
@@ -89,11 +89,11 @@ class Sheet:
         if any(map(splits_quotes, body)):
             return False
         ends = [",".join(row[-2:]) for row in body]
-        is_split = self.grid.separator == "," and all(plain(end, COMMA) or plain(end, POINT) for end in ends)
-        return len({row[0] for row in body}) == len(body) and (self.grid.has_row_numbers or not is_split)
+        is_split = self.raw.separator == "," and all(plain(end, COMMA) or plain(end, POINT) for end in ends)
+        return len({row[0] for row in body}) == len(body) and (self.raw.has_row_numbers or not is_split)
 
     def problem(self, detail: str, row: int, column: int | None = None, code: str = "bad-file") -> Problem:
-        return self.grid.problem(detail, row, column, code)
+        return self.raw.problem(detail, row, column, code)
 
     def find(self, name: str) -> int | None:
         """The column of that name, or else of that name in another case."""
@@ -132,7 +132,7 @@ class Sheet:
 
     def rows(self) -> Iterator[Row]:
         """All that is under the header, as it was written."""
-        rows = self.grid.rows()
+        rows = self.raw.rows()
         if self.header != ABOVE_THE_FILE:
             next(islice(rows, self.header, None))
         return rows
@@ -218,7 +218,7 @@ class Sheet:
                 said = (
                     "was taken for the start of a footer" if is_footer else "was counted. If it is a footer, delete it"
                 )
-                self.notes.append(f"Line {self.grid.line(start + first)}, {quoted(text)}, {said}.")
+                self.notes.append(f"Line {self.raw.line(start + first)}, {quoted(text)}, {said}.")
                 return rows[:first] if is_footer else rows
         return rows
 
@@ -232,10 +232,10 @@ def _wordiness(text: str) -> int:
     return text.count(" ") + 2 * text.count(":")
 
 
-def _top(grid: Grid, header: int | None) -> Top:
+def _top(raw: RawSheet, header: int | None) -> Top:
     """The first rows that are not blank, from the header's line if it is known."""
     top, cells = [], 0
-    for position, (row, line) in enumerate(zip(grid.rows(), grid.lines(), strict=False)):
+    for position, (row, line) in enumerate(zip(raw.rows(), raw.lines(), strict=False)):
         if len(row) > MOST_COLUMNS:
             raise Problem("too-large", f"Line {line} has {len(row):,} cells; the limit is {MOST_COLUMNS:,}.", line=line)
         if line >= (header or 1) and any(row) and filled(clean := list(map(cleaned, row))):
@@ -243,7 +243,7 @@ def _top(grid: Grid, header: int | None) -> Top:
             cells += len(row)
         if len(top) == TOP_ROWS or cells > TOP_CELLS:
             break
-    if header and (not top or grid.line(top[0][0]) != header):
+    if header and (not top or raw.line(top[0][0]) != header):
         raise invalid(f"No row starts on line {header}, so that is not the header.", "header")
     if not top:
         raise Problem("bad-file", "The file is empty.", line=1)

@@ -27,7 +27,7 @@ from service.base.limits import MIB, budget
 from service.base.problems import Problem, invalid, listed, quoted, suggestion
 from service.formats.sheets.cells import ErrorValue, Fault, Number, Text, folded, is_usual_marker, with_mark
 from service.formats.sheets.formulas import Results, fault_of, results_of
-from service.formats.sheets.grid import Grid, Row, allow_text
+from service.formats.sheets.raw import RawSheet, Row, allow_text
 
 MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's.
 MOST_COMPRESSION = 100  # Real sheets pack to between a fifth and a thirtieth.
@@ -44,7 +44,7 @@ Cells = dict[int, dict[int, str]]  # By line, then by column.
 warnings.filterwarnings("ignore", module="openpyxl")  # About features that it would not save again.
 
 
-class Worksheet(Grid):
+class Worksheet(RawSheet):
     """Without its empty columns."""
 
     def __init__(self, data: bytes, name: str | None) -> None:

@@ -10,14 +10,16 @@ from typing import Any
 import numpy as np
 
 from service.base.problems import invalid, within
+from service.probability.tables import grids
 from service.probability.tables.curves import Curves, cell_edges, log_weights, without_ripple
 from service.probability.tables.frame import allow_rows, check_names
 from service.probability.tables.mixture import mixture
 from service.probability.tables.rows import complete_frame, distinct_rows, encode_columns, from_weights, transposed
 from service.probability.tables.table import Table
 from service.probability.values.arrays import Array
-from service.probability.values.domains import Domain, ascending, encode, exact_numbers, shown
+from service.probability.values.domains import Domain, ascending, encode
 from service.probability.values.numbers import ONE_RUN, Numbers, Rational, Rounded, concatenated
+from service.probability.values.scalars import exact_numbers, shown
 
 SCOTT_EXPONENT = -0.2
 
@@ -37,8 +39,22 @@ def from_samples(
         domains, codes = [domain], [column]
     else:
         domains, codes = encode_columns(names, transposed(samples, names), values)
+    once_each = np.ones(len(samples), np.int64)
+    return from_codes(given, variables, domains, codes, once_each, smoothing)
+
+
+def from_codes(
+    given: Sequence[str],
+    variables: Sequence[str],
+    domains: Sequence[Domain],
+    codes: Sequence[Array],
+    weights: Array,
+    smoothing: Fraction,
+) -> Table:
+    """Counts cases. `codes` has a column for each name, and `weights` says how many times each row was seen."""
     frame, _, ranks = distinct_rows(given, variables, domains, codes)
-    return from_weights(frame, Rational(np.bincount(ranks)), smoothing)
+    counts = Rational(weights).group_sums(ranks, len(frame))
+    return grids.counted(from_weights(frame, counts, smoothing))
 
 
 def fitted(

@@ -23,6 +23,14 @@ _PLAIN_CELL = re.compile(DECIMAL)
 EXACT_TABLE_OPERATIONS = 5e8  # A table that would cost more than this in fractions is rounded.
 
 
+class NeedsRounding(Problem):
+    """A number can be read only if it is rounded. The advice is for JSON, so a file's reader adds its own to `fact`."""
+
+    def __init__(self, fact: str) -> None:
+        super().__init__("too-large", f'{fact} A table that says "rounded": true takes any.')
+        self.fact = fact
+
+
 def read_cell(cell: Any) -> tuple[Decimal, int]:
     """A number that is 0 or more, as a decimal and what it is divided by."""
     divisor = 1
@@ -90,7 +98,10 @@ def _read_cells(cells: Sequence[Any], all_text: bool) -> tuple[Sequence[Decimal]
 def _quotients(decimals: Sequence[Decimal], divisors: Sequence[int], rounded: bool, rows: int = 0) -> Numbers:
     if not rounded:
         exponents = list(map(Decimal.adjusted, decimals))
-        _allow_exponent(max(max(exponents), -min(exponents)), 'A table that says "rounded": true takes any.')
+        try:
+            _allow_exponent(max(max(exponents), -min(exponents)))
+        except Problem as problem:
+            raise NeedsRounding(problem.detail) from None
         if exact := _exact_quotients(decimals, divisors, max(exponents), min(exponents), rows or len(decimals)):
             return exact
     numbers = Rounded.from_decimals(decimals)
@@ -137,8 +148,8 @@ def allow_digits(digits: int) -> None:
     budget().allow("max_exact_digits", digits, "A number has {} digits")
 
 
-def _allow_exponent(exponent: int, advice: str = "") -> None:
-    budget().allow("max_exponent", abs(exponent), "A number has an exponent of {}", advice)
+def _allow_exponent(exponent: int) -> None:
+    budget().allow("max_exponent", abs(exponent), "A number has an exponent of {}")
 
 
 def allow_decimal(number: Decimal) -> None:

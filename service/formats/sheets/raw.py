@@ -10,14 +10,16 @@ from service.probability.tables.frame import allow_rows
 Row = list[str]
 
 
-class Grid(ABC):
+class RawSheet(ABC):
+    """Every row as the file has it, before `Sheet` finds the header and the data."""
+
     separator = ""
-    has_row_numbers = False  # In quotes, as R writes them.
-    notes: Sequence[str] = ()  # About how its bytes were read.
+    has_row_numbers = False  # Its rows start with their numbers in quotes, as R writes them.
+    notes: Sequence[str] = ()  # They say how its bytes were read.
 
     @abstractmethod
     def rows(self) -> Iterator[Row]:
-        """From the top, each time that it is called."""
+        """Each call starts again from the top."""
 
     @abstractmethod
     def lines(self) -> Iterator[int]:
@@ -34,7 +36,7 @@ class Grid(ABC):
 
 
 def allow_text(rows: Sequence[Sequence[str]]) -> None:
-    """Before they are written. Until then, rows share their cells, however long."""
+    """Refuses rows whose text would be too long. A long cell that many rows share is cheap only until it is written."""
     allow_rows(0, 0, text=sum(map(len, chain.from_iterable(rows))))
 
 

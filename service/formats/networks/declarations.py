@@ -1,0 +1,110 @@
+"""What a network file declares, whatever its format, and refusals that point at its lines."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from math import prod
+
+from service.base.limits import budget
+from service.base.problems import Problem, quoted, suggestion
+from service.probability.tables.table import Table
+from service.probability.values.domains import Domain
+from service.probability.values.notation import NeedsRounding
+from service.probability.values.scalars import outcome
+
+
+@dataclass(slots=True)
+class Node:
+    """A variable as a file declares it. `model_of` adds the domain, and each state's code."""
+
+    name: str
+    states: Sequence[str]
+    label: str
+    line: int
+    domain: Domain = field(init=False)
+    codes: Mapping[str, int] = field(init=False)
+
+    def unknown_state(self, state: str, line: int) -> Problem:
+        return bad_file(f"{quoted(self.name)} has no state {quoted(state)}. {suggestion(state, self.states)}", line)
+
+
+@dataclass(slots=True, eq=False)
+class Cells:
+    """A table's probabilities as text. The first parent changes slowest, and the node itself fastest."""
+
+    texts: Sequence[str]
+    line: int
+    line_of: Callable[[int], int]  # It finds the line of the cell at a position.
+
+    @staticmethod
+    def split(text: str, line: int) -> "Cells":
+        """The words of a text that starts on `line`."""
+
+        def line_of(cell: int) -> int:
+            word = next(islice(re.finditer(r"\S+", text), cell, None))
+            return line + text.count("\n", 0, word.start())
+
+        return Cells(text.split(), line, line_of)
+
+
+@dataclass(slots=True)
+class Family:
+    """A node's table as a file declares it. A `compact` one stands for more numbers than it writes.
+
+    Large networks repeat their tables, so cells are made once for the same `source` text and the same states.
+    """
+
+    name: str
+    parents: Sequence[str]
+    line: int
+    content: Callable[[Node, Sequence[Node]], Cells | Table]
+    source: str | None = None
+    compact: bool = False
+
+
+def bad_file(detail: str, line: int, column: int | None = None) -> Problem:
+    return Problem("bad-file", detail, line=line, column=column)
+
+
+def unsupported_node(name: str, kind: str, line: int) -> Problem:
+    return bad_file(f"The node {quoted(name)} is of type {quoted(kind)}. A model has only discrete chance nodes.", line)
+
+
+def allow_count(declarations: Sequence[object]) -> None:
+    budget().allow("max_tables", len(declarations), "The file has at least {} tables")
+
+
+def described(parents: Sequence[Node], row: int) -> str:
+    """The parents' states that a row of a table is for."""
+    states = []
+    for parent in reversed(parents):
+        row, code = divmod(row, len(parent.states))
+        states.append(parent.domain.values[code])
+    return outcome([parent.name for parent in parents], states[::-1])
+
+
+def row_count(parents: Sequence[Node]) -> int:
+    return prod(len(parent.states) for parent in parents)
+
+
+class located:
+    """Turns a problem with a table into one with a file, at the line of its cell or else at `line`."""
+
+    def __init__(self, line: int, line_of: Callable[[int], int] | None = None) -> None:
+        self.line, self.line_of = line, line_of
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, problem: BaseException | None, trace: object) -> None:
+        if not isinstance(problem, Problem) or problem.line or problem.code == "busy":
+            return
+        code, detail, line = problem.code, problem.detail, self.line
+        if code == "invalid-request":
+            code = "bad-file"
+        if isinstance(problem, NeedsRounding):
+            detail = problem.fact  # A network file has no way to ask for rounding, so it gets no advice.
+        if self.line_of and problem.place:
+            line = self.line_of(int(problem.place[0]))
+        raise Problem(code, detail, line=line) from None
