@@ -17,7 +17,7 @@ from service.probability.networks.sources import Entry, Reference
 from service.probability.questions.answers import Derived, Working
 from service.probability.tables import grids
 from service.probability.tables.table import Table, TableDocument
-from service.probability.values.domains import dumps, read_value
+from service.probability.values.scalars import dumps, read_value
 from service.store import codec
 from service.store.catalog import Catalog
 from service.store.receipts import Receipt, add_receipt, find_receipt

@@ -12,7 +12,7 @@ from flask import Request, Response
 
 from service.base.limits import budget
 from service.base.problems import Problem, first_repeat, invalid, quoted
-from service.probability.values.domains import dumps
+from service.probability.values.scalars import dumps
 
 JSON = "application/json"
 BYTES_PER_BODY_BYTE = 24  # What parsing can take at worst. A third of it is usual.

@@ -39,14 +39,17 @@ def scale(names: Sequence[str], domains: Sequence[Domain], codes: Sequence[Array
         holders, outcomes = ranked(row_keys(codes, list(map(len, domains)), len(weights)))
         columns = [column[holders] for column in codes]
     count = len(columns[0])
-    totals = np.bincount(outcomes, weights, count).astype(np.float32)  # Rounded, so that a tie goes to the earlier.
-    kept = np.sort(np.argsort(-totals, kind="stable")[:MOST_LABELS])
+    # The masses are rounded, so that of two that are nearly equal the earlier is shown.
+    masses = np.bincount(outcomes, weights, count).astype(np.float32)
+    likeliest = np.sort(np.argsort(-masses, kind="stable")[:MOST_LABELS])
     slots = np.full(count, -1)
-    slots[kept] = np.arange(len(kept))
-    shown = zip(*(domain.decode(column[kept]) for domain, column in zip(domains, columns, strict=True)), strict=True)
+    slots[likeliest] = np.arange(len(likeliest))
+    shown = zip(
+        *(domain.decode(column[likeliest]) for domain, column in zip(domains, columns, strict=True)), strict=True
+    )
     labels = [", ".join(map(spelling, values)) for values in shown]
-    note = f"{len(kept)} of {count:,} shown" if len(kept) < count else ""
-    return Scale(title, len(kept), slots[outcomes], list(enumerate(labels)), note=note)
+    note = f"{len(likeliest)} of {count:,} shown" if len(likeliest) < count else ""
+    return Scale(title, len(likeliest), slots[outcomes], list(enumerate(labels)), note=note)
 
 
 def _numeric(title: str, domain: Domain, codes: Array, room: int) -> Scale:
@@ -63,7 +66,7 @@ def _numeric(title: str, domain: Domain, codes: Array, room: int) -> Scale:
     is_grid = np.allclose(np.sort(shares) * (count - 1), np.arange(count), rtol=0, atol=0.01)
     size = min(count, room) if is_grid else room
     start, length = as_decimal(low), as_decimal(span)
-    marks = [(float((mark - start) / length) * (size - 1), written(mark)) for mark in round_numbers(start, length)]
+    marks = [(float((mark - start) / length) * (size - 1), decimal_text(mark)) for mark in round_numbers(start, length)]
     slots = np.rint(shares * (size - 1)).astype(np.intp)
     note = "peaks of neighbouring values" if np.bincount(slots).max() > 1 else ""
     return Scale(title, size, slots[codes], marks, True, is_grid, note)
@@ -83,7 +86,7 @@ def round_numbers(start: Decimal, length: Decimal, most: int = 8) -> list[Decima
     return sorted({first + n * step for n in range(most + 1) if 0 <= first + n * step - start <= length})
 
 
-def written(number: Decimal) -> str:
+def decimal_text(number: Decimal) -> str:
     number = number.normalize() + 0  # Adding turns -0 into 0.
     return f"{number:f}" if -5 < number.adjusted() < 7 else f"{number.normalize():e}".replace("+", "")
 
@@ -93,7 +96,7 @@ def probability(log: float) -> str:
     if log < -600:
         exponent, fraction = divmod(log / math.log(10), 1) if log > -math.inf else (0, -math.inf)
         return f"{10**fraction:.3g}e{exponent:.0f}".removesuffix("e0")
-    shown = written(Decimal(f"{math.exp(log):.3g}"))
+    shown = decimal_text(Decimal(f"{math.exp(log):.3g}"))
     return ">0.999" if shown == "1" and log < -1e-12 else shown
 
 

@@ -24,7 +24,7 @@ from service.probability.expressions.shares import with_stable_share
 from service.probability.expressions.syntax import Tree
 from service.probability.expressions.terms import Kind, Term
 from service.probability.expressions.variables import Column, Variable
-from service.probability.values.domains import spelled_by
+from service.probability.values.scalars import spelled_by
 
 SPLIT_ABOVE = 64  # Entries. A smaller grid is evaluated whole.
 OPERATIONS_PER_ENTRY = 6

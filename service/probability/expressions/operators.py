@@ -15,9 +15,10 @@ from service.probability.expressions.terms import Kind, Term
 from service.probability.rounding import rounded
 from service.probability.rounding.estimates import SHORT_DIGITS, Estimate, either, unsettled
 from service.probability.values.arrays import Array, finite_or_zero
-from service.probability.values.domains import ComputedDomain, Domain, as_decimal, is_number, is_whole, spelled_by
+from service.probability.values.domains import ComputedDomain, Domain, is_whole
 from service.probability.values.integers import WORD_BITS, allow_exact, is_affordable
 from service.probability.values.numbers import ONE, ZERO, Numbers, Rational
+from service.probability.values.scalars import as_decimal, is_number, spelled_by
 
 OUT_OF_RANGE = Kind.GIVES_A_FUNCTION_OR_POWER_A_NUMBER_OUTSIDE_ITS_RANGE
 ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}

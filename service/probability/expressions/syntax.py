@@ -11,8 +11,8 @@ from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedInput
 
 from service.base.limits import budget
 from service.base.problems import Problem, quoted
-from service.probability.values.domains import is_number, read_value
 from service.probability.values.notation import DECIMAL, UNROUNDED
+from service.probability.values.scalars import is_number, read_value
 
 GRAMMAR = rf"""
 ?choice: any | any "if" any "else" choice

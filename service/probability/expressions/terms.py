@@ -10,16 +10,9 @@ import numpy as np
 from service.base.lazy import lazy
 from service.probability.rounding.estimates import Estimate, either
 from service.probability.values.arrays import Array, ranked
-from service.probability.values.domains import (
-    ComputedDomain,
-    Domain,
-    Value,
-    exact_numbers,
-    is_number,
-    number_values,
-    read_value,
-)
+from service.probability.values.domains import ComputedDomain, Domain
 from service.probability.values.numbers import Numbers, Rational
+from service.probability.values.scalars import Value, exact_numbers, is_number, number_values, read_value
 
 
 class Kind(IntEnum):

@@ -16,8 +16,9 @@ from service.probability.expressions.terms import Kind, Term
 from service.probability.expressions.variables import Column, Origins, Variable
 from service.probability.tables.part import CompiledPart, Part
 from service.probability.values.arrays import Array, ranked
-from service.probability.values.domains import ComputedDomain, Domain, spelling
+from service.probability.values.domains import ComputedDomain, Domain
 from service.probability.values.numbers import NOISE, SMALLEST
+from service.probability.values.scalars import spelling
 
 BYTES_PER_VALUE = 64  # Its number and its code, before and after pruning, and its probability.
 

@@ -28,9 +28,9 @@ from service.probability.expressions.terms import Kind
 from service.probability.expressions.variables import Column, Variable
 from service.probability.networks.network import Network
 from service.probability.values.arrays import Array
-from service.probability.values.domains import read_value, shown
 from service.probability.values.notation import read_numbers
 from service.probability.values.numbers import ONE, Numbers
+from service.probability.values.scalars import read_value, shown
 
 Event = str | Mapping[str, Any]  # An expression, or for each variable a value or a list of values.
 Soft = Mapping[str, Mapping[str, Any]]  # For each variable, a likelihood for every value.

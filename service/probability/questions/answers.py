@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NotRequired, TypedDict
 
 from service.probability.tables.table import Table
-from service.probability.values.domains import Value
+from service.probability.values.scalars import Value
 
 Probability = float | str  # It is text if it is a fraction, or too small for a double.
 Marginals = dict[str, dict[str, Probability]]  # By variable, then by value.

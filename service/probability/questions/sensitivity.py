@@ -23,9 +23,9 @@ from service.probability.tables.frame import Frame
 from service.probability.tables.rows import distinct_rows
 from service.probability.tables.table import Table
 from service.probability.values.arrays import Array
-from service.probability.values.domains import spelling
 from service.probability.values.notation import write_cells, write_numbers
 from service.probability.values.numbers import ONE, ONE_RUN, ZERO, Numbers, Rational, choose
+from service.probability.values.scalars import spelling
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from service.probability.expressions.variables import Variable
 from service.probability.tables.frame import BYTES_PER_ENTRY, FEWER_TABLES, Frame
 from service.probability.tables.part import CompiledPart
 from service.probability.values.arrays import Array
-from service.probability.values.domains import outcome
 from service.probability.values.numbers import Numbers
+from service.probability.values.scalars import outcome
 
 if TYPE_CHECKING:
     from service.probability.tables.table import Table

@@ -12,7 +12,8 @@ from service.base.lazy import lazy
 from service.base.limits import budget
 from service.base.problems import invalid, quoted
 from service.probability.values.arrays import Array, all_combinations, row_keys, run_starts, unravelled
-from service.probability.values.domains import Domain, Value, outcome
+from service.probability.values.domains import Domain
+from service.probability.values.scalars import Value, outcome
 
 FEWER_TABLES = "Use fewer or smaller tables."
 LONGEST_NAME = 200

@@ -8,8 +8,9 @@ import numpy as np
 from service.base.problems import Problem, quoted
 from service.probability.tables.table import Table
 from service.probability.values.arrays import Array
-from service.probability.values.domains import Domain, shown
+from service.probability.values.domains import Domain
 from service.probability.values.numbers import Numbers
+from service.probability.values.scalars import shown
 
 FEWEST_POINTS = 20
 UNEVENNESS = 1e-3  # Steps may differ by this share of a step, as those of rounded values do.

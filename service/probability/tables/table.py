@@ -12,10 +12,10 @@ from service.probability.tables.compiling import compile_table
 from service.probability.tables.frame import BYTES_PER_ENTRY, BYTES_PER_OBJECT, Frame, allow_rows, check_names
 from service.probability.tables.part import CompiledPart, Part
 from service.probability.values.arrays import row_keys
-from service.probability.values.domains import Value
 from service.probability.values.integers import WORD_BITS
 from service.probability.values.notation import as_fractions, write_cells
 from service.probability.values.numbers import Numbers, Rational, Rounded
+from service.probability.values.scalars import Value
 
 BYTES_PER_LONG_FRACTION = 80  # Two of Python's integers, apart from their digits.
 

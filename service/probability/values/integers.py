@@ -1,6 +1,7 @@
 """Arrays of integers that never overflow, and what long ones cost."""
 
 import math
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,13 @@ from service.base.limits import budget
 from service.probability.values.arrays import Array
 
 DIGITS_PER_BIT = math.log10(2)
-WORD_BITS = 62
+BITS_PER_DIGIT = 3.33  # Rounded up, for limits.
+WORD_BITS = 62  # The sum of two integers this long still fits an int64.
+SMALL_ARRAY = 64  # Python goes through this many entries sooner than numpy starts.
+WORD_BYTES = 8
+# These estimate the nanoseconds and bytes of one of Python's integers: a fixed amount, and more with its length.
+LONG_OPERATIONS, SQUARED_BITS_PER_OPERATION = 100, 1000
+LONG_BYTES, BITS_PER_BYTE = 40, 7  # Python stores 30 bits in four bytes.
 
 
 def integers(whole_numbers: Any) -> Array:
@@ -24,7 +31,8 @@ def integers(whole_numbers: Any) -> Array:
 
 
 def bit_length(array: Array) -> int:
-    if array.size <= 64:
+    """The length of the longest integer, whatever its sign."""
+    if array.size <= SMALL_ARRAY:
         return int(max(map(abs, array.ravel().tolist()), default=0)).bit_length()
     return max(int(array.max(initial=0)), -int(array.min(initial=0))).bit_length()
 
@@ -37,14 +45,30 @@ def product(left: Array, right: Array) -> Array:
     return left * right
 
 
+def common_denominator(denominators: Iterable[int], accepts: Callable[[int], bool]) -> int | None:
+    """The least common multiple, or None as soon as it has more bits than the caller `accepts`.
+
+    Short denominators can have an enormous one, as those of 1 / x do, so its length is checked as it grows.
+    """
+    common = 1
+    for denominator in set(denominators):
+        common = math.lcm(common, denominator)
+        if not accepts(common.bit_length()):
+            return None
+    return common
+
+
 def exact_cost(count: float, bits: float) -> tuple[float, float]:
     """Operations and bytes for one step on `count` integers this long. Long division is quadratic."""
     if bits <= WORD_BITS:
-        return count, 8 * count
-    return count * (100 + bits * bits / 1000), count * (40 + bits / 7)
+        return count, WORD_BYTES * count
+    operations = LONG_OPERATIONS + bits * bits / SQUARED_BITS_PER_OPERATION
+    memory = LONG_BYTES + bits / BITS_PER_BYTE
+    return count * operations, count * memory
 
 
 def allow_exact(count: float, bits: float) -> None:
+    """Refuses `count` fractions this long if they are beyond the limits, and accounts for them if not."""
     what, advice = "The exact result", "It is too long to keep in fractions."
     budget().allow("max_exact_digits", bits * DIGITS_PER_BIT, what + " could have {} digits", advice)
     if count > 1:

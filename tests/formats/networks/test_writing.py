@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 from service.base.problems import Problem, quoted
 from service.probability.tables.rows import from_cells
-from service.probability.values.domains import Domain, shown
+from service.probability.values.domains import Domain
+from service.probability.values.scalars import shown
 from tests.support.network_files import FORMATS, GARDEN, read, rows_of, upload
 
 each_format = pytest.mark.parametrize("name", FORMATS)
