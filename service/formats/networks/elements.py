@@ -21,6 +21,9 @@ LONGEST_REPEATED = 200
 DEEPEST = 10_000
 
 _CUT_OFF = (errors.XML_ERROR_NO_ELEMENTS, errors.XML_ERROR_UNCLOSED_TOKEN, errors.XML_ERROR_PARTIAL_CHAR)
+# These are estimates for the budget, in nanoseconds and in bytes. A mark is a tag or an attribute.
+OPERATIONS_PER_BYTE, MEMORY_PER_BYTE = 20, 24
+OPERATIONS_PER_MARK, MEMORY_PER_MARK = 4000, 300
 _DECLARED_ENCODING = re.compile(rb"<\?xml[^>]*encoding")
 _FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\r": "&#13;"})
@@ -74,7 +77,9 @@ def parse(data: bytes, charset: str | None, roots: Sequence[str]) -> Document:
     A file that declares none is decoded as any other text is.
     """
     marks = data.count(b"<") + data.count(b"=")
-    budget().spend(20 * len(data) + 4000 * marks, 24 * len(data) + 300 * marks, "Reading the file")
+    operations = OPERATIONS_PER_BYTE * len(data) + OPERATIONS_PER_MARK * marks
+    memory = MEMORY_PER_BYTE * len(data) + MEMORY_PER_MARK * marks
+    budget().spend(operations, memory, "Reading the file")
     content: str | bytes = data
     notes: tuple[str, ...] = ()
     if charset or not (data.isascii() or _DECLARED_ENCODING.match(data)):

@@ -20,7 +20,9 @@ from service.probability.values.notation import as_fractions
 from service.probability.values.numbers import Numbers, Rational
 
 EXACT_OPERATIONS = 5e7  # A node that would cost more than this in fractions is rounded.
-STEP_OPERATIONS = 200_000  # Adding a cause, however small the table.
+# These are estimates for the budget.
+STEP_OPERATIONS = 200_000  # The nanoseconds that adding a cause takes, however small the table.
+PASSES_PER_STEP = 8  # About how many times adding a cause goes over the table.
 
 
 def expanded(
@@ -29,10 +31,12 @@ def expanded(
     """`strengths` has each parent's states from strongest to neutral; `parameters` a row for each, then the leak's."""
     size = len(node.states)
     with located(parameters.line, parameters.line_of):
-        rows = Domain(list(range(1, sum(len(parent.states) for parent in parents) + 2)))
+        cause_count = sum(len(parent.states) for parent in parents) + 1  # The last is the leak.
+        rows = Domain(list(range(1, cause_count + 1)))
         causes = from_cells(["row of parameters"], [node.name], [rows, node.domain], parameters.texts, normalize)
     rows_of = _rows_of_states(node, parents, strengths)
     chances, tails = _chances_and_tails(as_fractions(causes.probabilities).reshape(-1, size), rows_of)
+    # `chance` is P(node = s) and `tail` is P(node > s). They start from the leak, and take in one parent at a time.
     chance, tail = chances[-1:], tails[-1:]
     for chosen in rows_of:
         chance, tail = chance[:, None], tail[:, None]
@@ -65,13 +69,14 @@ def _rows_of_states(node: Node, parents: Sequence[Node], strengths: Sequence[str
 def _chances_and_tails(causes: Rational, rows_of: Sequence[Sequence[int]]) -> tuple[Numbers, Numbers]:
     """Each cause's weight for each state, and for any later state: whole numbers if their products are affordable."""
     chances = causes.numerators.astype(object)
-    totals = chances.sum(axis=1, keepdims=True)
-    tails = totals - np.cumsum(chances, axis=1)
-    bits = sum(totals[rows].max().bit_length() for rows in (*rows_of, [-1]))
+    sums = chances.sum(axis=1, keepdims=True)
+    tails = sums - np.cumsum(chances, axis=1)
+    bits = sum(sums[rows].max().bit_length() for rows in (*rows_of, [-1]))
     entries = sum(accumulate(map(len, rows_of), mul, initial=chances.shape[1]))
     exact = is_affordable(entries, bits, EXACT_OPERATIONS)
     operations, memory = exact_cost(entries, bits if exact else 0)
-    budget().spend(8 * operations + STEP_OPERATIONS * len(rows_of), 8 * memory, "Expanding a noisy-MAX node")
+    operations = PASSES_PER_STEP * operations + STEP_OPERATIONS * len(rows_of)
+    budget().spend(operations, PASSES_PER_STEP * memory, "Expanding a noisy-MAX node")
     if exact:
         return Rational(chances), Rational(tails)
-    return Rational(chances, totals).rounded(), Rational(tails, totals).rounded()
+    return Rational(chances, sums).rounded(), Rational(tails, sums).rounded()

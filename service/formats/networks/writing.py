@@ -15,6 +15,11 @@ from service.probability.values.notation import write_cells
 from service.probability.values.scalars import is_number, shown
 
 IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+# These are estimates for the budget, in nanoseconds and in bytes.
+BYTES_PER_CHARACTER = 12  # A character may take six once it is escaped, and the file is held twice.
+BYTES_PER_CELL, BYTES_PER_STATE = 160, 200
+OPERATIONS_PER_BYTE = 10
+STATE_PUNCTUATION = 4  # The characters that may go with a state in a row's heading: quotes, a comma and a space.
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,8 @@ def node_texts(
         tables = list(map(_plain_table, parts))
         network = Network(tables)
         _allow_size(network)
-        nodes = [_node_text(network, name, labels) for name in (network.tables if parents_first else network.variables)]
+        order = network.tables if parents_first else network.variables
+        nodes = [_node_text(network, name, labels) for name in order]
         for node in nodes:
             _check(names, node.name, "the name")
             _check(label, node.label, f"the label of {quoted(node.name)},")
@@ -94,19 +100,18 @@ def _plain_table(part: Part) -> Table:
 
 
 def _allow_size(network: Network) -> None:
-    """Rows that a table leaves out are written too, and BIF repeats the parents' values on each.
-
-    A character may take six once it is escaped, and the file is held twice.
-    """
+    """Rows that a table leaves out are written too, and BIF repeats the parents' values on each."""
     size = 0
     for name, compiled in network.tables.items():
         frame = compiled.table.frame
         budget().allow_entries(prod(frame.sizes), f"Written out in full, the table of {quoted(name)}")
-        heading = sum(4 + max(map(len, domain.spellings)) for domain in frame.domains[:-1])
-        size += prod(frame.given_sizes) * (12 * heading + 160 * frame.sizes[-1])
-        size += 12 * sum(map(len, frame.domains[-1].spellings)) + 200 * frame.sizes[-1]
-        budget().foresee(10 * size, "Writing the file")
-    budget().spend(10 * size, size, "Writing the file")
+        heading = sum(STATE_PUNCTUATION + max(map(len, domain.spellings)) for domain in frame.domains[:-1])
+        states = frame.domains[-1].spellings
+        row = BYTES_PER_CHARACTER * heading + BYTES_PER_CELL * len(states)
+        declaration = BYTES_PER_CHARACTER * sum(map(len, states)) + BYTES_PER_STATE * len(states)
+        size += prod(frame.given_sizes) * row + declaration
+        budget().foresee(OPERATIONS_PER_BYTE * size, "Writing the file")
+    budget().spend(OPERATIONS_PER_BYTE * size, size, "Writing the file")
 
 
 def _node_text(network: Network, name: str, labels: Mapping[str, str]) -> NodeText:

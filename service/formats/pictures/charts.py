@@ -16,12 +16,17 @@ PANEL = (WIDTH - GAP) / 2
 MOST_MARGINALS = 24
 MOST_CURVES = 8
 HEAT_MAP_SLOTS = 120
+FEWEST_CURVE_POINTS = 7
+# These are estimates for the budget, in nanoseconds and in bytes.
+OPERATIONS_PER_CELL, OPERATIONS_PER_VALUE = 60, 500
+BYTES_PER_CELL, BYTES_PER_ROW = 8, 100
 
 
 def chart(table: Table, name: str) -> bytes:
     frame = table.frame
     cells = len(frame) * len(frame.names)
-    budget().spend(60 * cells + 500 * sum(frame.sizes), 8 * cells + 100 * len(frame), "The picture")
+    operations = OPERATIONS_PER_CELL * cells + OPERATIONS_PER_VALUE * sum(frame.sizes)
+    budget().spend(operations, BYTES_PER_CELL * cells + BYTES_PER_ROW * len(frame), "The picture")
     caption = f"P({', '.join(table.variables)}{' | ' if table.given else ''}{', '.join(table.given)})"
     if table.given:
         drawn = _conditional(table)
@@ -32,7 +37,8 @@ def chart(table: Table, name: str) -> bytes:
     else:
         panels = _marginals(table, PANEL)
         drawn, count = _in_pairs(panels), len(table.variables)
-        caption = f"The marginals of {f'the first {len(panels)} of ' if len(panels) < count else ''}{count:,} variables"
+        which = f"the first {len(panels)} of " if len(panels) < count else ""
+        caption = f"The marginals of {which}{count:,} variables"
     return picture(name, caption, WIDTH, drawn.height, drawn.elements)
 
 
@@ -51,8 +57,8 @@ def _sides(table: Table, split: int, room: int) -> tuple[Scale, Scale]:
     frame, weights = table.frame, table.numbers(exact=False).floats()
     codes = frame.codes()
     first, rest = (
-        scale(frame.names[part], frame.domains[part], codes[part], weights, room)
-        for part in (slice(split), slice(split, None))
+        scale(frame.names[side], frame.domains[side], codes[side], weights, room)
+        for side in (slice(split), slice(split, None))
     )
     return first, rest
 
@@ -65,7 +71,7 @@ def _heat_map(table: Table, split: int) -> Plot:
 def _conditional(table: Table) -> Plot:
     """A few distributions of a number are drawn side by side, to one scale."""
     frame = table.frame
-    is_number = len(table.variables) == 1 and frame.domains[-1].numeric and frame.sizes[-1] > 6
+    is_number = len(table.variables) == 1 and frame.domains[-1].numeric and frame.sizes[-1] >= FEWEST_CURVE_POINTS
     if not is_number or len(frame.starts()) > MOST_CURVES:
         return _heat_map(table, len(table.given))
     given, side = _sides(table, len(table.given), int(PANEL))

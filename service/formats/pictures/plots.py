@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from service.formats.pictures.scales import Scale, probability, round_numbers, written
+from service.formats.pictures.scales import Scale, decimal_text, probability, round_numbers
 from service.formats.pictures.svg import (
     ACCENT,
     INK,
@@ -74,7 +74,7 @@ def _upright(scale: Scale, logs: Array, width: float, top: float) -> Plot:
     for mark in round_numbers(Decimal(0), Decimal(f"{top:.9g}"), 5):
         y = height * (1 - float(mark) / top)
         elements.append(element("path", d=f"M{left} {figure(y)}h{figure(length)}", stroke=RULE if mark else MUTED))
-        elements.append(text(left - 6, y, written(mark), "end", fill=MUTED))
+        elements.append(text(left - 6, y, decimal_text(mark), "end", fill=MUTED))
     points = [(left + step * (slot + 0.5), height * (1 - p / top)) for slot, p in enumerate(np.exp(logs).tolist())]
     if scale.is_grid:
         line = " ".join(f"{figure(x)},{figure(y)}" for x, y in points)

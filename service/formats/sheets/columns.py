@@ -14,6 +14,7 @@ from service.formats.values import plain_numbers
 from service.probability.values.scalars import Value
 
 MOST_NOTES = 20
+OPERATIONS_PER_VALUE = 3000  # It is an estimate for the budget, in nanoseconds.
 
 
 def read_weights(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> tuple[list[str], str | None]:
@@ -57,7 +58,7 @@ def _is_percent_cell(cell: str) -> bool:
 
 def read_values(sheet: Sheet, variable: str, cells: Sequence[str], mark: str | None, refuse: Refuse) -> list[Value]:
     distinct = list(dict.fromkeys(cells))
-    budget().spend(3000 * len(distinct), 0, "Reading the values")
+    budget().spend(OPERATIONS_PER_VALUE * len(distinct), 0, "Reading the values")
     refuse_faults(distinct, refuse)
     spellings = with_same_accents(distinct)
     values = values_of(with_points(sheet, spellings, mark, refuse))

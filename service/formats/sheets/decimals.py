@@ -14,7 +14,7 @@ def _pattern(mark: str, separator: str) -> re.Pattern[str]:
     thousands = rf"[1-9][0-9]{{0,2}}(?P<by>[{separator}'’ \xa0\u202f\u2009])[0-9]{{3}}(?:(?P=by)[0-9]{{3}})*"
     lakhs = rf"[1-9][0-9]?(?:{re.escape(separator)}[0-9]{{2}})+{re.escape(separator)}[0-9]{{3}}"
     whole = rf"(?P<whole>[0-9]*|{thousands}|{lakhs})" if separator == "," else rf"(?P<whole>[0-9]*|{thousands})"
-    return re.compile(rf"(?P<sign>[-+]?){whole}(?P<part>[{mark}][0-9]*)?(?P<rest>[eE][-+]?[0-9]+|\s*%)?")
+    return re.compile(rf"(?P<sign>[-+]?){whole}(?P<fraction>[{mark}][0-9]*)?(?P<rest>[eE][-+]?[0-9]+|\s*%)?")
 
 
 _PATTERNS = {POINT: _pattern(".", ","), COMMA: _pattern(",", ".")}
@@ -26,10 +26,10 @@ def plain(cell: str, mark: str) -> str | None:
     if type(cell) is Number or cell.isdigit():
         return cell
     match = _PATTERNS[mark].fullmatch(cell)
-    if not match or not (match["whole"] or len(match["part"] or "") > 1):
+    if not match or not (match["whole"] or len(match["fraction"] or "") > 1):
         return None
-    part = (match["part"] or "").replace(",", ".")
-    return match["sign"] + _SEPARATOR.sub("", match["whole"]) + part + (match["rest"] or "")
+    fraction = (match["fraction"] or "").replace(",", ".")
+    return match["sign"] + _SEPARATOR.sub("", match["whole"]) + fraction + (match["rest"] or "")
 
 
 class Marks:

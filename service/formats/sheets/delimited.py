@@ -17,9 +17,11 @@ from service.formats.text import decoded
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " ", "none": "\0"}
 SAMPLE_CHARACTERS, SAMPLE_ROWS = 2**18, 200
+ROWS_AT_ONCE = 64
+OPERATIONS_PER_BYTE, OPERATIONS_PER_LINE = 20, 300  # They are estimates for the budget, in nanoseconds.
 _DECLARATION = re.compile(r'"?sep=([\t;|, :])"?[\t;, ]*(?=[\r\n])')  # Excel's first line.
 _ROW_NUMBERS = re.compile(r'"[^\r\n]*+[\r\n]++"[0-9]++"')
-_SPACE_AFTER_QUOTES = re.compile(r'^"[^"\r\n]*+" ++\S', re.MULTILINE)  # One column cannot look so.
+_SPACE_AFTER_QUOTES = re.compile(r'^"[^"\r\n]*+" ++\S', re.MULTILINE)  # A file of one column has no such line.
 _ONE_COLUMN_OF_DECIMAL_COMMAS = re.compile(r"[^\t;|,\r\n]++(?=[^,]*+,)(?:[\r\n]++-?[0-9]*+,?[0-9]*+)++")
 
 
@@ -47,7 +49,7 @@ class Delimited(RawSheet):
     def _blocks(self) -> Iterator[list[Row]]:
         reader = self._reader()
         try:
-            while block := list(islice(reader, 64)):
+            while block := list(islice(reader, ROWS_AT_ONCE)):
                 yield block
         except csv.Error as error:
             cause = "A cell is too long, or a quote" if "limit" in str(error) else "A quote"
@@ -68,7 +70,7 @@ def _allow_lines(data: bytes) -> None:
     if (lines := data.count(end)) > budget().limits.max_entries:
         bare = data.translate(None, b'\r\t;|, "'.replace(end, b""))
         budget().allow("max_entries", 2 * bare.count(3 * end), "The file has at least {} blank rows", "Delete them.")
-    budget().spend(20 * len(data) + 300 * lines, 0, "The file")
+    budget().spend(OPERATIONS_PER_BYTE * len(data) + OPERATIONS_PER_LINE * lines, 0, "The file")
 
 
 def _reader(lines: Iterator[str], separator: str) -> Any:
@@ -99,7 +101,7 @@ def _rows_split_alike(sample: str, separator: str) -> int:
         widths.extend(map(len, islice(filter(None, _reader(io.StringIO(sample, newline=""), separator)), SAMPLE_ROWS)))
     split = [width for width in widths if width > 1]
     if not split or 3 * len(split) < len(widths) - widths.index(split[0]):
-        return 0  # It is only part of some values.
+        return 0  # The character only occurs inside some values.
     ((width, count),) = Counter(split).most_common(1)
     return count + (split[0] == width - 1)  # R's header is one cell short.
 

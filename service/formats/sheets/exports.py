@@ -120,7 +120,10 @@ def _in_order(frame: Frame, rows: dict[Codes, Any]) -> Iterator[Codes]:
     seen, ready = [0] * len(frame.sizes), deque(rows)
     waiting: dict[tuple[int, int], list[Codes]] = defaultdict(list)
     while ready or tuple(seen) != frame.sizes:
-        codes = ready.popleft() if ready else tuple(min(n, size - 1) for n, size in zip(seen, frame.sizes, strict=True))
+        if ready:
+            codes = ready.popleft()
+        else:
+            codes = tuple(min(count, size - 1) for count, size in zip(seen, frame.sizes, strict=True))
         if early := next(((column, code) for column, code in enumerate(codes) if code > seen[column]), None):
             waiting[early].append(codes)
             continue

@@ -10,13 +10,15 @@ from service.base.problems import Problem, invalid, listed, quoted
 from service.formats.sheets.cells import PROBABILITY, Fault, folded, is_number, is_total
 from service.formats.sheets.columns import read_values, read_weights
 from service.formats.sheets.decimals import COMMA, POINT, Refuse, plain
-from service.formats.sheets.margins import Margins, Sum
+from service.formats.sheets.margins import Margins
 from service.formats.sheets.sheet import Sheet
+from service.formats.sheets.sums import OPERATIONS_PER_ADDEND, Sum
 from service.probability.tables.frame import allow_rows
 from service.probability.tables.rows import from_rows
 from service.probability.tables.table import Table
 from service.probability.values.notation import NeedsRounding
 
+OPERATIONS_PER_LABEL = 100  # It is an estimate for the budget, in nanoseconds.
 WEIGHT_NAMES = {"p", "prob", "probability", "n", "count", "counts", "freq", "frequency", "weight"}
 
 
@@ -46,12 +48,15 @@ def read_wide(sheet: Sheet) -> Table:
         is_listed = across in (*options.given, *options.variables)
         return name == across or (not is_listed and folded(name) == folded(across) and sheet.find(name) is None)
 
+    def title(name: str, option: str) -> str:
+        if is_across(name):
+            return across
+        return sheet.titles(block.columns([name], option))[0]
+
     down = [name for name in (*options.given, *options.variables) if not is_across(name)]
     block.name_index(down)
-    given, variables = (
-        [across if is_across(name) else sheet.titles(block.columns([name], option))[0] for name in names]
-        for option, names in (("given", options.given), ("variables", options.variables))
-    )
+    given = [title(name, "given") for name in options.given]
+    variables = [title(name, "variables") for name in options.variables]
     labels = block.columns(down, "variables")
     weights = sheet.columns(options.columns, "columns") or sheet.others(labels)
     if not options.variables:
@@ -66,7 +71,9 @@ def read_wide(sheet: Sheet) -> Table:
         sheet.notes.append(f"Empty cells were read as 0: {empty:,} of them.")
     headings = [sheet.names[column] for column in block.weights]
     values = read_values(sheet, across, headings, block.mark, lambda _, detail: sheet.problem(detail, sheet.header))
-    return block.table(given, variables if across in (*given, *variables) else [*variables, across], {across: values})
+    if across not in (*given, *variables):
+        variables = [*variables, across]
+    return block.table(given, variables, {across: values})
 
 
 class _Block:
@@ -103,7 +110,7 @@ class _Block:
         return [self.sheet.index if name == self.index_name else self.sheet.column(name, option) for name in names]
 
     def the_rest(self, taken: Sequence[int]) -> list[int]:
-        """Without an unnamed first column, if that only numbers the rows."""
+        """The named columns that are not taken. An unnamed first column is refused, unless it only numbers the rows."""
         sheet, index = self.sheet, self.sheet.index
         rest = sheet.others(taken)
         if index is not None and index not in taken:
@@ -114,7 +121,7 @@ class _Block:
         return rest
 
     def weight_column(self, given: Sequence[int], variables: Sequence[int]) -> int:
-        """The last, if no other could be meant."""
+        """The column of numbers is the last one. It is refused if another could be meant."""
         sheet = self.sheet
         if not (left := sheet.others([*given, *variables])):
             raise invalid("No column is left to hold the probabilities.", "probability")
@@ -128,8 +135,8 @@ class _Block:
             raise sheet.problem(f"{detail} {advice}", sheet.header, last)
         if sheet.names[last].rstrip("_") == PROBABILITY:
             return last
-        totals = Margins(sheet, self.positions, self.cells, ()).rows
-        rows = [row for row in range(len(self.positions)) if row not in totals]
+        margins = Margins(sheet, self.positions, self.cells, ()).candidates
+        rows = [row for row in range(len(self.positions)) if row not in margins]
         labels = [*given, *(variables or others)]
         rivals = [column for column in others if self._is_rival(column, last, labels, rows)]
         if rivals:
@@ -138,12 +145,14 @@ class _Block:
         return last
 
     def _is_rival(self, column: int, last: int, labels: Sequence[Any], rows: Sequence[int]) -> bool:
+        """Whether the column could hold the probabilities or counts as well as the last one could."""
         sheet, cells = self.sheet, [self.cells[column][row] for row in rows]
         if not cells or not all(is_number(cell) and cell[0] != "-" for cell in set(cells)):
             return False
         if folded(sheet.names[last]) in WEIGHT_NAMES and all(map(str.isdigit, cells)):
             return False  # Such as a variable that is 0 or 1.
-        budget().spend(5000 * len(rows) + 100 * len(rows) * len(labels), 0, "Finding the probabilities")
+        per_row = OPERATIONS_PER_ADDEND + OPERATIONS_PER_LABEL * len(labels)
+        budget().spend(per_row * len(rows), 0, "Finding the probabilities")
         if sheet.options.normalize:  # Any numbers pass as counts, but these may be what tells the rows apart.
             return len(set(self._keys([other for other in labels if other != column], rows))) == len(rows) > 1
         sums: dict[tuple[str, ...], Sum] = {}
@@ -155,7 +164,7 @@ class _Block:
         return [tuple(self.cells[column][row] for column in columns) for row in rows]
 
     def read(self, labels: Sequence[int], weights: Sequence[int], crosstab: bool = False) -> None:
-        """Leaves the `values` of each label column and the `weights` of the others, without totals."""
+        """Sets the `values` of each label column and the `weights` of the others, without the margins."""
         sheet, height = self.sheet, len(self.positions)
         sheet.refuse_repeats([*labels, *weights])
         allow_rows(height * len(weights), len(labels) + 2)
@@ -164,28 +173,32 @@ class _Block:
         spelled, self.mark = read_weights(sheet, written, self._refusal(weights, written))
         numbers = {column: spelled[n * height : (n + 1) * height] for n, column in enumerate(weights)}
         margins = Margins(sheet, self.positions, self.cells, labels)
-        total_columns = margins.total_columns(numbers) if crosstab else set()
-        total_rows = margins.total_rows(numbers)
+        margin_columns = margins.find_columns(numbers) if crosstab else set()
+        margin_rows = margins.find_rows(numbers)
         for place, fault in faults.items():
             column, row = weights[place // height], place % height
-            if row not in total_rows and column not in total_columns:
+            if row not in margin_rows and column not in margin_columns:
                 raise sheet.problem(f"The cell holds {fault}.", self.positions[row], column)
-        self.hints = margins.doubts  # For when the probabilities do not total 1. If they do, it was chance.
-        sheet.notes += margins.doubts if sheet.options.normalize else []
-        if total_rows or total_columns:
+        # Hints are shown only if the probabilities do not total 1. If they do, the doubtful sum was chance.
+        self.hints = margins.doubts
+        if sheet.options.normalize:
+            sheet.notes += margins.doubts
+        if margin_rows or margin_columns:
             self.hints = ["If what was dropped as a total is a value, set totals=keep."]
 
-        def kept(cells: list[Any]) -> list[Any]:
-            return [cell for row, cell in enumerate(cells) if row not in total_rows] if total_rows else cells
+        def without_margins(cells: list[Any]) -> list[Any]:
+            return [cell for row, cell in enumerate(cells) if row not in margin_rows] if margin_rows else cells
 
-        self.positions = kept(self.positions)
+        self.positions = without_margins(self.positions)
         if not self.positions:
             raise sheet.problem("There is nothing but totals under the header. Try totals=keep.", sheet.header)
-        self.weights = {column: kept(cells) for column, cells in numbers.items() if column not in total_columns}
-        self.values = {column: self._values(column, kept(self.cells[column])) for column in labels}
+        self.weights = {
+            column: without_margins(cells) for column, cells in numbers.items() if column not in margin_columns
+        }
+        self.values = {column: self._values(column, without_margins(self.cells[column])) for column in labels}
 
     def _set_faults_aside(self, cells: list[str]) -> dict[int, str]:
-        """A total that is dropped unchecked needs no value, so faults are emptied until the totals are known."""
+        """A margin that is dropped unchecked needs no value, so faults are emptied until the margins are known."""
         if self.sheet.options.totals != "drop":
             return {}
         faults: dict[int, str] = {place: cell for place, cell in enumerate(cells) if isinstance(cell, Fault)}
@@ -224,9 +237,10 @@ class _Block:
         return replace(table, notes=(*sheet.notes, *table.notes))
 
     def _placed(self, problem: Problem, weight: int) -> Problem:
-        """At its line and column, in place of the row of a table."""
+        """Points a problem at the file's line and column. `weight` is the position of the number in a table's row."""
         if not problem.place:
-            problem.detail = " ".join([problem.detail, *(self.hints if problem.code == "bad-total" else ())])
+            if problem.code == "bad-total":
+                problem.detail = " ".join([problem.detail, *self.hints])
             return problem
         row, column = divmod(int(problem.place[0]), len(self.weights))
         at = list(self.weights)[column] if problem.place[1:] == (weight,) else None

@@ -16,7 +16,7 @@ from service.formats.sheets.cells import Text, cleaned
 from service.formats.sheets.columns import read_values
 from service.formats.sheets.markers import Markers, as_written, codes_like_na
 from service.formats.sheets.observed_header import check_header
-from service.formats.sheets.observed_margins import check_inner_totals, ends_in_total
+from service.formats.sheets.observed_margins import check_inner_margins, ends_in_margin
 from service.formats.sheets.raw import Row
 from service.formats.sheets.sheet import Sheet
 from service.probability.networks.sources import Model
@@ -28,6 +28,9 @@ from service.probability.values.domains import Domain, encode
 
 MOST_LOST_TO_MARKERS = Fraction(5, 100)  # Of the rows, unless the request shows that the loss is meant.
 MOST_MARKERS_NAMED = 8
+# These are estimates for the budget, in nanoseconds and in bytes.
+OPERATIONS_PER_CODE = 100
+BYTES_PER_ROW, BYTES_PER_CELL = 120, 80
 
 
 def read_observations(sheet: Sheet) -> Table:
@@ -86,26 +89,30 @@ class _Tally:
         for column, cells in zip(columns, written, strict=True):
             self._clean(column, cells)
         check_header(sheet, self.distinct, self.markers)
-        check_inner_totals(sheet, self.ends, self.distinct)
+        check_inner_margins(sheet, self.ends, self.distinct)
         for column in columns:
             self._refuse_ambiguous_na(column)
         self._note_markers()
 
     def _count(self) -> Counter[Any]:
         counts: Counter[Any] = Counter()
-        key, account, what = itemgetter(*self.columns), budget(), "The count of distinct rows"
-        first: list[Row] = []
+        key = itemgetter(*self.columns)
+        account, what = budget(), "The count of distinct rows"
+        first_rows: list[Row] = []
         for chunk in self.sheet.chunks():
-            first, known = first or chunk[1], len(counts)
-            counts.update(map(key, chunk[1]))
+            positions, rows = chunk
+            first_rows = first_rows or rows
+            known = len(counts)
+            counts.update(map(key, rows))
             if len(counts) > known:
                 account.allow_entries(len(counts), what, "Choose fewer columns with variables=.")
-                account.spend(0, len(counts) * (120 + 80 * len(self.columns)), what)
-        # With one column, a blank row among the others is an empty cell.
-        self.blank = chunk[0][-1] - self.sheet.header - counts.total() if self.sheet.is_list else 0
-        if ends_in_total(self.sheet, chunk, counts.total() - 1):
-            counts -= Counter([key(chunk[1].pop())])
-        self.ends = first if first is chunk[1] else first + chunk[1]
+                account.spend(0, len(counts) * (BYTES_PER_ROW + BYTES_PER_CELL * len(self.columns)), what)
+        self.blank = 0
+        if self.sheet.is_list:  # With one column, a blank row among the others is an empty cell.
+            self.blank = positions[-1] - self.sheet.header - counts.total()
+        if ends_in_margin(self.sheet, chunk, counts.total() - 1):
+            counts -= Counter([key(rows.pop())])
+        self.ends = rows if rows is first_rows else first_rows + rows  # The rows at both ends of the file.
         return counts
 
     def _clean(self, column: int, written: Sequence[str]) -> None:
@@ -170,7 +177,7 @@ class _Tally:
         return f"{quoted(self.sheet.names[column])} is empty in {empty[column]:,} of {self.counts.sum():,} rows"
 
     def encode(self, rows: Array) -> None:
-        """The values that those rows have."""
+        """Sets each column's domain and codes, from the values that it has in those rows."""
         for column, cells in self.cells.items():
             used = np.flatnonzero(rows & self.filled[column])
             values = self._values(column, list(map(cells.__getitem__, used.tolist())))
@@ -189,7 +196,7 @@ class _Tally:
 
     def table(self, given: Sequence[int], variables: Sequence[int]) -> Table:
         sheet, columns = self.sheet, [*given, *variables]
-        budget().spend(100 * len(self.counts) * len(columns), 0, "Counting")
+        budget().spend(OPERATIONS_PER_CODE * len(self.counts) * len(columns), 0, "Counting")
         rows = self.complete(columns)
         if not rows.any():
             raise invalid(f"Every row has an empty cell: {self.emptiest(columns)}.")

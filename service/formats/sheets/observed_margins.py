@@ -1,4 +1,4 @@
-"""Rows of totals among observations, which must not be counted as observations."""
+"""Margins among observations: rows that sum the others, and must not be counted as observations."""
 
 import math
 from collections import Counter
@@ -9,17 +9,18 @@ from service.base.limits import budget
 from service.base.problems import quoted
 from service.formats.sheets.cells import cleaned, is_number, is_total
 from service.formats.sheets.decimals import COMMA, POINT, plain
-from service.formats.sheets.margins import KEEP_OR_DROP, Sum
+from service.formats.sheets.margins import KEEP_OR_DROP
 from service.formats.sheets.raw import Row
 from service.formats.sheets.sheet import Chunk, Sheet
+from service.formats.sheets.sums import OPERATIONS_PER_ADDEND, Sum
 
-SUM_OPERATIONS = 5000  # For each cell that is added.
 Placed = tuple[int, Row]  # A row, after its position.
 
 
-def ends_in_total(sheet: Sheet, last: Chunk, others: int) -> bool:
+def ends_in_margin(sheet: Sheet, last: Chunk, others: int) -> bool:
     """Whether the last row is labelled as a total, as no row near it is, and holds sums or the number of rows."""
-    position, (*above, row) = last[0][-1], last[1]
+    positions, rows = last
+    position, row, above = positions[-1], rows[-1], rows[:-1]
     labels = [column for column, cell in enumerate(row[: sheet.named[-1] + 1]) if is_total(cleaned(cell))]
     if not labels or not above or sheet.options.totals == "keep":
         return False
@@ -35,14 +36,14 @@ def ends_in_total(sheet: Sheet, last: Chunk, others: int) -> bool:
 
 def _are_sums(sheet: Sheet, stated: dict[int, str], end: int, rows: int) -> bool:
     sums = {column: Sum() for column, cell in stated.items() if cell != str(rows)}
-    budget().spend(SUM_OPERATIONS * rows * len(sums), 0, "Checking the totals", "Set totals=drop.")
+    budget().spend(OPERATIONS_PER_ADDEND * rows * len(sums), 0, "Checking the totals", "Set totals=drop.")
     for _, row in zip(range(sheet.header + 1, end), sheet.rows(), strict=False):
         for column, total in sums.items():
             total.add(_spelled(row[column]) if column < len(row) else "")
     return all(total.equals(stated[column], are_counts=True) for column, total in sums.items())
 
 
-def check_inner_totals(sheet: Sheet, ends: Sequence[Row], values: Mapping[int, Collection[str]]) -> None:
+def check_inner_margins(sheet: Sheet, ends: Sequence[Row], values: Mapping[int, Collection[str]]) -> None:
     """Looks for a label in the columns that are counted, and for one that comes once among the `ends` of the file."""
     rare = (cleaned(cell) for cell, count in Counter(chain.from_iterable(ends)).items() if count == 1)
     labels = set(filter(is_total, chain(rare, *values.values())))
@@ -76,14 +77,14 @@ def _holds_sum(sheet: Sheet, position: int, row: Row, end: float) -> bool:
             for column, counts in (above if at < position else below).items():
                 counts[other[column]] += 1
     for column, amount in stated.items():
-        if any(_is_sum(amount, parts) for parts in (above[column], below[column], above[column] + below[column])):
+        if any(_is_sum(amount, addends) for addends in (above[column], below[column], above[column] + below[column])):
             return True
     return False
 
 
-def _is_sum(stated: float, parts: Counter[str]) -> bool:
-    budget().spend(SUM_OPERATIONS * len(parts), 0, "Checking the totals", "Set totals=keep.")
-    terms = [(amount, count) for cell, count in parts.items() if (amount := _amount(cell))]
+def _is_sum(stated: float, addends: Counter[str]) -> bool:
+    budget().spend(OPERATIONS_PER_ADDEND * len(addends), 0, "Checking the totals", "Set totals=keep.")
+    terms = [(amount, count) for cell, count in addends.items() if (amount := _amount(cell))]
     has_several = sum(count for _, count in terms) > 1
     return has_several and math.isclose(stated, sum(amount * count for amount, count in terms))
 

@@ -15,6 +15,8 @@ from service.formats.sheets.raw import RawSheet, Row
 TOP_ROWS, TOP_CELLS = 200, 200_000
 CHUNK = 128  # Rows that are checked at once. More would keep the garbage collector busy.
 MOST_COLUMNS = 100_000
+# These are estimates for the budget, in nanoseconds and in bytes.
+OPERATIONS_PER_CELL, BYTES_PER_CELL = 300, 80
 ABOVE_THE_FILE = -1  # The position of the header, if the file has none.
 Chunk = tuple[Sequence[int], list[Row]]  # Rows, and the position of each in the raw sheet.
 
@@ -33,7 +35,8 @@ class Sheet:
         if not self.named:
             raise self.problem("The header names no column.", self.header)
         before = self.named[0] - 1
-        self.index = before if before >= 0 and any(row[before : before + 1] != [""] for row in body) else None
+        has_index = before >= 0 and any(row[before : before + 1] != [""] for row in body)
+        self.index = before if has_index else None  # An unnamed column of row names, as pandas and R write.
         self.is_list = options.layout == "observations" and len(self.named) == 1 and self.index is None
         self.gaps = [column for column in range(self.named[-1]) if not self.names[column] and column != self.index]
         self._columns: dict[tuple[str, bool], list[int]] = {}
@@ -83,7 +86,7 @@ class Sheet:
         return f"the header, line {self.header_line}"
 
     def _is_one_short(self, body: Sequence[Row]) -> bool:
-        """As R writes it, with no cell above the row names."""
+        """Whether the header has no cell above the row names, which is how R writes it."""
         if not body or any(len(row) != len(self.names) + 1 for row in body) or not any(row[-1] for row in body):
             return False
         if any(map(splits_quotes, body)):
@@ -145,10 +148,10 @@ class Sheet:
             last = list(islice(rows, CHUNK))
             if not last:
                 chunk, following = self._without_footer(chunk + following, start), []
-            positions, kept = self._checked(chunk, start)
-            if kept:
+            positions, filled_rows = self._checked(chunk, start)
+            if filled_rows:
                 empty = False
-                yield positions, kept
+                yield positions, filled_rows
             start, chunk, following = start + len(chunk), following, last
         if empty:
             raise self.problem(f"There are no rows under the header, {listed(self.titles(self.named))}.", self.header)
@@ -167,12 +170,14 @@ class Sheet:
         for more, rows in self.chunks():
             positions += more
             budget().allow_entries(len(positions), "The table")
-            budget().spend(300 * len(rows) * len(columns), 80 * len(positions) * len(columns), "The table")
+            new_cells, all_cells = len(rows) * len(columns), len(positions) * len(columns)
+            budget().spend(OPERATIONS_PER_CELL * new_cells, BYTES_PER_CELL * all_cells, "The table")
             for column, cells in columns.items():
                 cells += map(itemgetter(column), rows)
         return positions, {column: all_cleaned(cells) for column, cells in columns.items()}
 
     def _checked(self, rows: list[Row], start: int) -> Chunk:
+        """Leaves out the blank rows, and refuses any that does not fit the header."""
         is_regular = set(map(len, rows)) == {len(self.names)} and [""] * len(rows[0]) not in rows
         if is_regular and not any(any(map(itemgetter(column), rows)) for column in self._unnamed(rows[0])):
             return range(start, start + len(rows)), rows
@@ -210,16 +215,17 @@ class Sheet:
                 values.update(cells, *(tail[at] for block in blocks for at in block))
                 blocks = []
         for block in blocks:
-            column, text = tail[first := block[0]][0]
+            first = block[0]
+            column, text = tail[first][0]
             usual = max((_wordiness(cell) for its, cell in values if its == column), default=0) + self.is_list
             could_be_data = self.options.layout == "observations" and len(rows[first]) > self.named[-1]
             is_footer = not could_be_data or any(_wordiness(tail[at][0][1]) > usual for at in block)
             if is_footer or block is blocks[-1]:
-                said = (
-                    "was taken for the start of a footer" if is_footer else "was counted. If it is a footer, delete it"
-                )
-                self.notes.append(f"Line {self.raw.line(start + first)}, {quoted(text)}, {said}.")
-                return rows[:first] if is_footer else rows
+                remark = f"Line {self.raw.line(start + first)}, {quoted(text)},"
+                if is_footer:
+                    self.notes.append(f"{remark} was taken for the start of a footer.")
+                    return rows[:first]
+                self.notes.append(f"{remark} was counted. If it is a footer, delete it.")
         return rows
 
 

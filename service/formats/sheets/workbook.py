@@ -1,6 +1,6 @@
 """XLSX. It is read with openpyxl's own stages, since `load_workbook` hides what must be checked.
 
-That is: how much each part unpacks to, cells that are far apart, and formulas that were never calculated.
+That is: how much each member of the zip unpacks to, cells that are far apart, and formulas that were never calculated.
 """
 
 import io
@@ -30,9 +30,15 @@ from service.formats.sheets.formulas import Results, fault_of, results_of
 from service.formats.sheets.raw import RawSheet, Row, allow_text
 
 MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's.
+LONGEST_SHEET_NAME = 31
 MOST_COMPRESSION = 100  # Real sheets pack to between a fifth and a thirtieth.
+# These are estimates for the budget, in nanoseconds and in bytes.
 WRITING_OPERATIONS = 20_000  # For a cell.
 ARRAY_OPERATIONS = 100  # For each column of an array formula.
+OPERATIONS_PER_CELL, BYTES_PER_CELL = 200, 16  # For filling out the rows, empty cells included.
+OPERATIONS_PER_LINE = 500
+OPERATIONS_PER_STREAMED_TAG, BYTES_PER_STREAMED_TAG = 4_000, 100
+OPERATIONS_PER_HELD_TAG, BYTES_PER_HELD_TAG = 60_000, 1_000
 _ADVICE = "Save the sheet as CSV."
 _UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
 _NEEDS_ESCAPE = re.compile(r"[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
@@ -45,7 +51,7 @@ warnings.filterwarnings("ignore", module="openpyxl")  # About features that it w
 
 
 class Worksheet(RawSheet):
-    """Without its empty columns."""
+    """One sheet of a workbook, without its empty columns."""
 
     def __init__(self, data: bytes, name: str | None) -> None:
         try:
@@ -59,7 +65,8 @@ class Worksheet(RawSheet):
         self.numbers = range(1, max(self.cells, default=0) + 1)
         size = len(self.cells) * len(self.columns)
         budget().allow_entries(max(size / 4, len(self.numbers)), "The sheet", _ADVICE)
-        budget().spend(200 * size + 500 * len(self.numbers), 16 * size, "The sheet", _ADVICE)
+        operations = OPERATIONS_PER_CELL * size + OPERATIONS_PER_LINE * len(self.numbers)
+        budget().spend(operations, BYTES_PER_CELL * size, "The sheet", _ADVICE)
 
     def rows(self) -> Iterator[Row]:
         for line in self.numbers:
@@ -74,7 +81,7 @@ class Worksheet(RawSheet):
 
 
 class _Archive(zipfile.ZipFile):
-    """Accounts for each part before it is parsed. openpyxl streams what it opens, and keeps what it reads."""
+    """Accounts for each member before it is parsed. openpyxl streams what it opens, but holds all that it reads."""
 
     def __init__(self, data: bytes) -> None:
         super().__init__(io.BytesIO(data))
@@ -82,12 +89,12 @@ class _Archive(zipfile.ZipFile):
         self.unpacked = self.memory = 0
 
     def open(self, name: Any, *_: Any, **__: Any) -> io.BytesIO:
-        return io.BytesIO(self._part(name, operations_per_tag=4_000, bytes_per_tag=100))
+        return io.BytesIO(self._member(name, OPERATIONS_PER_STREAMED_TAG, BYTES_PER_STREAMED_TAG))
 
     def read(self, name: Any, *_: Any, **__: Any) -> bytes:
-        return self._part(name, operations_per_tag=60_000, bytes_per_tag=1_000)
+        return self._member(name, OPERATIONS_PER_HELD_TAG, BYTES_PER_HELD_TAG)
 
-    def _part(self, name: str, operations_per_tag: int, bytes_per_tag: int) -> bytes:
+    def _member(self, name: str, operations_per_tag: int, bytes_per_tag: int) -> bytes:
         entry = self.getinfo(name)
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise zipfile.BadZipFile  # Other methods unpack without a bound.
@@ -96,11 +103,11 @@ class _Archive(zipfile.ZipFile):
             detail = f"The workbook unpacks to {self.unpacked:,} bytes; the limit for its size is {self.allowance:,}."
             raise Problem("too-large", f"{detail} {_ADVICE}")
         with super().open(entry) as file:
-            part = file.read(entry.file_size)
-        tags = part.count(b"<")
-        self.memory += 2 * len(part) + tags * bytes_per_tag
+            member = file.read(entry.file_size)
+        tags = member.count(b"<")
+        self.memory += 2 * len(member) + tags * bytes_per_tag
         budget().spend(tags * operations_per_tag, self.memory, "The workbook", _ADVICE)
-        return part
+        return member
 
 
 class _Parser(WorkSheetParser):
@@ -141,11 +148,11 @@ def _saved(cell: dict[str, Any], element: Any) -> Any:
 
 def _shared_strings(reader: ExcelReader) -> list[str]:
     """Still escaped, as text in the cells is. openpyxl's own reader undoes one of the escapes and not the others."""
-    part = reader.package.find(SHARED_STRINGS)
-    if part is None:
+    member = reader.package.find(SHARED_STRINGS)
+    if member is None:
         return []
     strings = []
-    for _, element in iterparse(reader.archive.open(part.PartName.removeprefix("/"))):
+    for _, element in iterparse(reader.archive.open(member.PartName.removeprefix("/"))):
         if element.tag == _STRING_TAG:
             strings.append(RichText.from_tree(element).content)
             element.clear()
@@ -153,7 +160,7 @@ def _shared_strings(reader: ExcelReader) -> list[str]:
 
 
 def _calculation(reader: ExcelReader) -> dict[str, str]:
-    """As it is written. openpyxl takes a workbook that does not mention `fullCalcOnLoad` to ask for it."""
+    """The settings for recalculation as the file has them. Where `fullCalcOnLoad` is absent, openpyxl says true."""
     for _, element in iterparse(reader.archive.open(reader.parser.workbook_part_name)):
         if element.tag == _CALCULATION_TAG:
             return dict(element.attrib)
@@ -171,7 +178,7 @@ class _Book:
         apply_stylesheet(reader.archive, reader.wb)
         self.marking_styles = {number for number, style in enumerate(reader.wb._cell_styles) if style.quotePrefix}
         sheets = [(sheet, link.target) for sheet, link in reader.parser.find_sheets() if "chartsheet" not in link.Type]
-        self.parts = {sheet.name: part for sheet, part in sheets}
+        self.paths = {sheet.name: path for sheet, path in sheets}
         self.visible = [sheet.name for sheet, _ in sheets if sheet.state == "visible"]
 
     def sheet(self, name: str | None) -> Cells:
@@ -182,13 +189,13 @@ class _Book:
             if len(filled) > 1:
                 raise invalid(f"Several sheets hold data: {listed(filled)}. Choose one with sheet=.", "sheet")
             return self._cells(filled[0]) if filled else {}
-        for each in self.parts:
+        for each in self.paths:
             if folded(each) == folded(name):
                 return self._cells(each)
-        raise invalid(f"The workbook has no sheet {quoted(name)}. {suggestion(name, self.parts)}", "sheet")
+        raise invalid(f"The workbook has no sheet {quoted(name)}. {suggestion(name, self.paths)}", "sheet")
 
     def _parser(self, name: str) -> _Parser:
-        source, results = self.reader.archive.open(self.parts[name]), self.results
+        source, results = self.reader.archive.open(self.paths[name]), self.results
         if _SHEET_ASKS_TO_CALCULATE.search(source.getvalue()):
             results = Results.STALE
         return _Parser(source, self.strings, self.reader.wb, results)
@@ -244,7 +251,8 @@ def _number(value: float) -> Number:
     if type(value) is int:
         return Number(value)
     short = f"{value:.12g}"
-    return Number(f"{Decimal(short if short == f'{value:.15g}' else repr(value)):f}")
+    digits = short if short == f"{value:.15g}" else repr(value)
+    return Number(f"{Decimal(digits):f}")
 
 
 def allow_size(height: int, width: int) -> None:
@@ -262,7 +270,7 @@ def write(rows: Sequence[Sequence[str]], name: str) -> bytes:
         if len(_escaped(text)) > MOST_CHARACTERS:
             raise invalid(f"{quoted(text)} is too long for a workbook's cell. Export it as CSV.", "format")
     book, file = Workbook(write_only=True), io.BytesIO()
-    sheet = book.create_sheet(name[:31])
+    sheet = book.create_sheet(name[:LONGEST_SHEET_NAME])
     for row in rows:
         sheet.append([_cell(sheet, text) for text in row])
     book.save(file)

@@ -21,7 +21,8 @@ from service.probability.values.domains import Domain, ascending, encode
 from service.probability.values.numbers import ONE_RUN, Numbers, Rational, Rounded, concatenated
 from service.probability.values.scalars import exact_numbers, shown
 
-SCOTT_EXPONENT = -0.2
+SCOTT_EXPONENT = -0.2  # By Scott's rule, the bandwidth is the standard deviation times n to this power.
+LARGEST_FITTED, NARROWEST_FITTED = 1e100, 1e-100  # Their squares are well within the range of doubles.
 
 
 def from_samples(
@@ -75,8 +76,10 @@ def fitted(
         raise invalid("A sample that is fitted must be a number.", place)
     if fit == "histogram":
         return from_weights(frame, Rational(_histogram(domain, samples)), smoothing)
-    points, observed = domain.numbers.floats(), np.array([float(Decimal(sample)) for sample in samples])
-    if max(abs(points).max(), abs(observed).max()) > 1e100 or 0 < np.ptp(observed) < 1e-100:
+    points = domain.numbers.floats()
+    observed = np.array([float(Decimal(sample)) for sample in samples])
+    largest = max(abs(points).max(), abs(observed).max())
+    if largest > LARGEST_FITTED or 0 < np.ptp(observed) < NARROWEST_FITTED:
         raise invalid("Numbers beyond 1e100, or within 1e-100 of each other, cannot be fitted.")
     curves = _kernels(observed, bandwidth) if fit == "kde" else mixture(observed, components)
     if len(points) == 1:
@@ -115,7 +118,7 @@ def _notes_on_range(points: Array, samples: Array) -> list[str]:
 
 
 def _histogram(domain: Domain, samples: Sequence[Any]) -> Array:
-    """Counts at the nearest point. In fractions, since 0.15 must tie between 0.1 and 0.2."""
+    """Counts each sample at its nearest point. It works in fractions, since 0.15 must tie between 0.1 and 0.2."""
     order = ascending(domain.numbers)
     points, count = domain.numbers[order], len(order)
     distinct, codes = encode("samples", samples)
@@ -123,7 +126,8 @@ def _histogram(domain: Domain, samples: Sequence[Any]) -> Array:
     half = Rational.of(Fraction(1, 2))
     low, high = points[:1], points[-1:]
     if count > 1:
-        low, high = low - (points[1:2] - low) * half, high + (high - points[-2:-1]) * half
+        first_step, last_step = points[1:2] - low, high - points[-2:-1]
+        low, high = low - first_step * half, high + last_step * half
     outside = (observed.compare(operator.lt, low) | observed.compare(operator.gt, high))[codes]
     if outside.any():
         place = int(np.argmax(outside))
@@ -132,6 +136,9 @@ def _histogram(domain: Domain, samples: Sequence[Any]) -> Array:
             raise invalid(f"The sample {shown(samples[place])} is over half a step outside the values, {ends}.")
     if count == 1:
         return np.array([len(samples)])
-    _, ranks = concatenated([(points[:-1] + points[1:]) * half, observed]).ranked()
-    nearest = np.searchsorted(ranks[: count - 1], ranks[count - 1 :], "right")
+    # Ranks stand in for the fractions, which numpy cannot search.
+    midpoints = (points[:-1] + points[1:]) * half
+    _, ranks = concatenated([midpoints, observed]).ranked()
+    midpoint_ranks, sample_ranks = ranks[: count - 1], ranks[count - 1 :]
+    nearest = np.searchsorted(midpoint_ranks, sample_ranks, "right")
     return np.bincount(order[nearest][codes], minlength=count)

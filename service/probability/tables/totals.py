@@ -14,22 +14,24 @@ from service.probability.values.notation import decimal_places, read_cell, write
 from service.probability.values.numbers import Numbers, Rational
 
 FLOAT_NOISE = 1e-12  # Doubles that were meant to total 1 miss it by less than this.
-NEGLIGIBLE = Fraction(1, 100_000)
-ROUNDING_AT_MOST = Fraction(1, 100)
-_SURELY_NEGLIGIBLE = 0.99 * float(NEGLIGIBLE)
+NEGLIGIBLE = Fraction(1, 100_000)  # A total that is off by no more than this share needs no explanation.
+ROUNDING_AT_MOST = Fraction(1, 100)  # Rounding explains no more than this share.
+PERCENTAGES_ABOVE = 10  # A larger total is taken to aim at 100.
+_SURELY_NEGLIGIBLE = 0.99 * float(NEGLIGIBLE)  # Doubles settle what is below this, and fractions the rest.
 _FOR_COUNTS = "If they are counts or weights, set normalize to true."
 
 
 class Totals:
-    """The total of each run of weights. They may be those of many tables, end to end, which is quicker."""
+    """The total of each distribution, given where each starts. The weights may be those of many tables, end to end."""
 
     def __init__(self, weights: Numbers, starts: Array) -> None:
         lengths = run_lengths(starts, len(weights))
-        self.sums = weights.group_sums(np.arange(len(starts)).repeat(lengths), len(starts))
+        distribution_of_weight = np.arange(len(starts)).repeat(lengths)
+        self.sums = weights.group_sums(distribution_of_weight, len(starts))
         self.starts, self.lengths, self.floats = starts, lengths, self.sums.floats()
-        self.wholes = np.where(self.floats > 10, 100, 1)
+        self.wholes = np.where(self.floats > PERCENTAGES_ABOVE, 100, 1)  # What each total should be.
         self.errors = abs(self.floats / self.wholes - 1)
-        self.off = np.flatnonzero(self.errors > FLOAT_NOISE)
+        self.off = np.flatnonzero(self.errors > FLOAT_NOISE)  # The distributions that miss it.
         self.off_starts: list[int] = starts[self.off].tolist()
 
     @property
@@ -43,7 +45,9 @@ class Totals:
         Returns a note if any is off by more than float noise.
         Where the cells are in the rows' order, a problem's place is a cell.
         """
-        off = self.off[bisect_left(self.off_starts, offset) : bisect_left(self.off_starts, offset + len(frame))]
+        first = bisect_left(self.off_starts, offset)
+        end = bisect_left(self.off_starts, offset + len(frame))
+        off = self.off[first:end]
         if not len(off):
             return []
         errors = self.errors[off]
@@ -52,13 +56,14 @@ class Totals:
             self._refuse_unexplained(frame, off[errors > _SURELY_NEGLIGIBLE], cells, cell_of_row, offset)
         others = f", as were {len(off) - 1:,} more of its distributions" if len(off) > 1 else ""
         total = f"{self.floats[worst]:.15g}"
-        names, given = ", ".join(frame.variables), given_clause(frame, int(self.starts[worst]) - offset)
+        names = ", ".join(frame.variables)
+        given = given_clause(frame, int(self.starts[worst]) - offset)
         return [f"The probabilities of {names}{given} total {total} and were rescaled{others}."]
 
     def _refuse_unexplained(
         self, frame: Frame, groups: Array, cells: Sequence[Any], cell_of_row: Array | None, offset: int
     ) -> None:
-        explained: set[tuple[str, ...]] = set()
+        explained: set[tuple[str, ...]] = set()  # Distributions repeat, and each spelling is checked once.
         firsts, lengths = (self.starts[groups] - offset).tolist(), self.lengths[groups].tolist()
         for group, first, length in zip(groups.tolist(), firsts, lengths, strict=True):
             rows = slice(first, first + length)
@@ -79,12 +84,22 @@ def given_clause(frame: Frame, row: int) -> str:
 
 
 def _is_explained(total: Numbers, whole: int, cells: Sequence[Any]) -> bool:
-    off = abs((total.fractions()[0] if isinstance(total, Rational) else Fraction(total.floats().item())) - whole)
+    """Whether the total is negligibly off, or by less than half a unit in the finest decimal place for each cell."""
+    off = abs(_as_fraction(total) - whole)
     if off <= NEGLIGIBLE * whole:
         return True
     # A fraction such as 1/3 was not rounded, so it has no decimal place.
     places = [decimal_places(number) for number, divisor in map(read_cell, set(cells)) if divisor == 1 and number]
-    return bool(places) and off <= ROUNDING_AT_MOST * whole and off < Fraction(len(cells), 2 * 10 ** max(places))
+    if not places or off > ROUNDING_AT_MOST * whole:
+        return False
+    half_unit = Fraction(1, 2 * 10 ** max(places))
+    return off < len(cells) * half_unit
+
+
+def _as_fraction(total: Numbers) -> Fraction:
+    if isinstance(total, Rational):
+        return total.fractions()[0]
+    return Fraction(total.floats().item())
 
 
 def _figure(total: Numbers) -> str:
