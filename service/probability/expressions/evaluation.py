@@ -26,14 +26,17 @@ from service.probability.expressions.terms import Kind, Term
 from service.probability.expressions.variables import Column, Variable
 from service.probability.values.scalars import spelled_by
 
-SPLIT_ABOVE = 64  # Entries. A smaller grid is evaluated whole.
+SPLIT_ABOVE = 64  # An operator with no more entries than this is evaluated without splitting.
+# These estimate the nanoseconds and bytes of applying one operator.
+OPERATIONS_PER_CALL = 20_000
 OPERATIONS_PER_ENTRY = 6
 BYTES_PER_ENTRY = 64
+MOST_SEARCHED_VALUES = 100  # For a hint, a misspelled name is sought among the values of smaller variables.
 _STEPWISE = {"floor", "ceil", "round"}  # Rounding in their argument could change the result by a whole unit.
 
 
 class Evaluation:
-    """With `split`, a part's distinct values get an axis of their own before it meets other variables."""
+    """With `split`, a subexpression's distinct values get an axis of their own before it meets other variables."""
 
     def __init__(self, variables: Mapping[str, Variable], split: bool) -> None:
         self.variables = variables
@@ -80,9 +83,10 @@ class Evaluation:
     def _variable(self, name: str) -> Variable:
         if name not in self.variables:
             problem = unknown_variable(name, self.variables)
+            small = [each for each in self.variables.values() if each.axis.size < MOST_SEARCHED_VALUES]
             if name in ("True", "False"):
                 problem.detail += f" The constant is written {name.lower()}."
-            elif any(name in variable.domain.codes for variable in self.variables.values() if variable.axis.size < 100):
+            elif any(name in variable.domain.codes for variable in small):
                 problem.detail += f" If it is a value, put it in quotes: {quoted(name)}."
             raise problem
         return self.variables[name]
@@ -102,15 +106,18 @@ class Evaluation:
         return self._combine(operators.equal, self._column(left, FOR_EVENTS), self._column(right, FOR_EVENTS))
 
     def _among(self, subject: Tree, values: list[Any]) -> Column:
-        if subject.operator == "name" and not operators.needs_true_values(
-            self._variable(subject.detail).domain, values
-        ):
-            return self._variable(subject.detail).among(values)
+        if subject.operator == "name":
+            variable = self._variable(subject.detail)
+            if not operators.needs_true_values(variable.domain, values):
+                return variable.among(values)
         column = self._column(subject, FOR_EVENTS)
-        for value in values if subject.operator != "constant" and (texts := column.term.texts) else ():
-            if type(value) is str and value not in texts and spelled_by(value) is None:
-                raise Problem("unknown-value", f"The expression is never {quoted(value)}. {suggestion(value, texts)}")
-        budget().spend(len(values) * (20_000 + size_of(column.axes)), 0, "The expression")
+        texts = column.term.texts
+        if texts and subject.operator != "constant":
+            for value in values:
+                if type(value) is str and value not in texts and spelled_by(value) is None:
+                    hint = suggestion(value, texts)
+                    raise Problem("unknown-value", f"The expression is never {quoted(value)}. {hint}")
+        budget().spend(len(values) * (OPERATIONS_PER_CALL + size_of(column.axes)), 0, "The expression")
         return self._combine(partial(operators.among, values), column)
 
     def _call(self, name: str, arguments: Sequence[Tree], policy: RoundingPolicy) -> Column:
@@ -146,7 +153,9 @@ class Evaluation:
             axes = _union(columns)
         entries = size_of(axes)
         advice = "Use fewer values, or fewer variables at once."
-        budget().spend(20_000 + OPERATIONS_PER_ENTRY * entries, BYTES_PER_ENTRY * entries, "The expression", advice)
+        budget().spend(
+            OPERATIONS_PER_CALL + OPERATIONS_PER_ENTRY * entries, BYTES_PER_ENTRY * entries, "The expression", advice
+        )
         term = function(*(column.over(axes) for column in columns))
         # Such a mistake is one whatever the outcome, so no guard excuses it.
         for kind in (Kind.USES_TEXT_AS_A_NUMBER, Kind.IS_NOT_TRUE_OR_FALSE_WHERE_IT_MUST_BE):

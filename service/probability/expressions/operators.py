@@ -17,7 +17,7 @@ from service.probability.rounding.estimates import SHORT_DIGITS, Estimate, eithe
 from service.probability.values.arrays import Array, finite_or_zero
 from service.probability.values.domains import ComputedDomain, Domain, is_whole
 from service.probability.values.integers import WORD_BITS, allow_exact, is_affordable
-from service.probability.values.numbers import ONE, ZERO, Numbers, Rational
+from service.probability.values.numbers import MANTISSA_BITS, ONE, ZERO, Numbers, Rational
 from service.probability.values.scalars import as_decimal, is_number, spelled_by
 
 OUT_OF_RANGE = Kind.GIVES_A_FUNCTION_OR_POWER_A_NUMBER_OUTSIDE_ITS_RANGE
@@ -32,10 +32,10 @@ _BASIC: dict[str, tuple[Callable[..., Numbers], Callable[..., Numbers]]] = {
 
 @dataclass(frozen=True)
 class RoundingPolicy:
-    """How many operations a step may spend on staying in fractions. A `strict` one never rounds whole numbers."""
+    """When a step of an expression gives up fractions for doubles."""
 
-    operations: float
-    exact_integers: bool = False
+    operations: float  # What the step may spend on staying exact.
+    exact_integers: bool = False  # Whether a step on integers is refused rather than rounded.
 
     def stays_exact(self, bits: float, *operands: Numbers) -> bool:
         """Whether a result this long is to be exact. Refuses one that must be and cannot."""
@@ -44,10 +44,8 @@ class RoundingPolicy:
         if bits <= WORD_BITS:
             return True
         count = math.prod(np.broadcast_shapes(*(operand.shape for operand in operands)))
-        is_bound = self.operations == math.inf or (
-            self.exact_integers and all((x.arrays[1] == 1).all() for x in operands)
-        )
-        if is_bound or is_affordable(count, bits, self.operations):
+        must_be_exact = self.operations == math.inf or (self.exact_integers and all(map(_are_integers, operands)))
+        if must_be_exact or is_affordable(count, bits, self.operations):
             allow_exact(count, bits)
             return True
         return False
@@ -57,6 +55,11 @@ NEVER_ROUND = RoundingPolicy(math.inf, exact_integers=True)
 FOR_EVENTS = RoundingPolicy(5e8, exact_integers=True)  # Events and defined values, where 0.1 + 0.2 must equal 0.3.
 FOR_WEIGHTS = RoundingPolicy(2e8)  # Weights, which a later question may ask for in fractions.
 FOR_LIKELIHOODS = RoundingPolicy(3e5)  # Likelihoods of a question that is answered in floats.
+
+
+def _are_integers(fractions: Numbers) -> bool:
+    _, denominators = fractions.arrays
+    return bool((denominators == 1).all())
 
 
 def bits(numbers: Numbers) -> int:
@@ -96,7 +99,7 @@ def arithmetic(sign: str, policy: RoundingPolicy, left: Term, right: Term) -> Te
 
 
 def _basic(sign: str, policy: RoundingPolicy, a: Numbers, b: Numbers) -> Numbers:
-    """In fractions if the policy keeps them, and rounded if not."""
+    """Exact if the policy allows it, and rounded if not."""
     in_fractions, in_doubles = _BASIC[sign]
     if policy.stays_exact(_result_bits(sign, a, b), a, b):
         return in_fractions(a, b)
@@ -104,8 +107,11 @@ def _basic(sign: str, policy: RoundingPolicy, a: Numbers, b: Numbers) -> Numbers
 
 
 def _result_bits(sign: str, a: Numbers, b: Numbers) -> int:
-    same_denominator = a.arrays[1].size == b.arrays[1].size == 1 and a.arrays[1].item() == b.arrays[1].item()
-    return max(bits(a), bits(b)) + 1 if sign in "+-" and same_denominator else bits(a) + bits(b)
+    left, right = a.arrays[1], b.arrays[1]
+    same_denominator = left.size == right.size == 1 and left.item() == right.item()
+    if sign in "+-" and same_denominator:
+        return max(bits(a), bits(b)) + 1
+    return bits(a) + bits(b)
 
 
 def power(base: Numbers, exponent: Numbers, policy: RoundingPolicy) -> Term:
@@ -162,7 +168,7 @@ def _as_spelled(term: Term, other: Term) -> Term:
         raise Problem(
             "bad-expression", f"It compares text ({listed(term.texts, 3)}) with something that is never text."
         )
-    return chosen(Term.of_truths(term.kinds == Kind.TEXT), Term.of_domain(Domain(meant))[term.whole_numbers()], term)
+    return chosen(Term.of_truths(term.kinds == Kind.TEXT), Term.of_domain(Domain(meant))[term.text_positions()], term)
 
 
 def among(values: list[Any], term: Term) -> Term:
@@ -248,7 +254,7 @@ def _round(x: Numbers, places: Numbers = ZERO) -> Numbers:
 
 
 def _sqrt(x: Numbers) -> Numbers:
-    if isinstance(x, Rational) and x.bits <= 52:
+    if isinstance(x, Rational) and x.bits < MANTISSA_BITS:
         lowest = x.reduced()
         roots = [np.rint(np.sqrt(abs(array))).astype(np.int64) for array in lowest.arrays]
         if all((root * root == array).all() for root, array in zip(roots, lowest.arrays, strict=True)):

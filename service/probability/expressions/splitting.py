@@ -10,9 +10,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from service.base.limits import budget
-from service.probability.engine.contraction import NOTHING, Contraction
+from service.probability.engine.contraction import Contraction
+from service.probability.engine.evidence import NOTHING
 from service.probability.engine.factors import size_of
-from service.probability.engine.inference import searched
+from service.probability.engine.plans import Plan
 from service.probability.expressions.evaluation import OPERATIONS_PER_ENTRY, Evaluation
 from service.probability.expressions.operators import FOR_EVENTS, RoundingPolicy
 from service.probability.expressions.syntax import Tree
@@ -45,7 +46,7 @@ def _operations_to_sum(column: Column) -> int:
     if not any(isinstance(axis, ResultAxis) for axis in column.axes):
         return 0
     steps = Contraction(column.nodes, NOTHING, ())
-    return searched(steps.scopes, steps.functions, column.axes).multiply_out().operations_so_far()
+    return Plan.searched(steps.scopes, steps.functions, column.axes).multiply_out().operations_so_far()
 
 
 class _Listing(Evaluation):

@@ -86,8 +86,8 @@ class Term:
     def truths(self) -> Array:
         return self.numbers.signs() != 0 if self.known_truths is None else self.known_truths
 
-    def whole_numbers(self) -> Array:
-        """For booleans and positions, which other operations may have rescaled."""
+    def text_positions(self) -> Array:
+        """Each text's position in `texts`, and 0 elsewhere. Other operations may have made the numbers rounded."""
         return np.rint(np.where(self.kinds == Kind.TEXT, self.numbers.floats(), 0)).astype(np.intp)
 
     def rearranged(self, move: Callable[[Array], Array], shape: tuple[int, ...] | None = None) -> "Term":
@@ -133,7 +133,7 @@ class Term:
         if not (self.texts and other.texts) or self.texts is other.texts:
             return self
         position = {text: n for n, text in enumerate(dict.fromkeys([*other.texts, *self.texts]))}
-        moved = np.array([position[text] for text in self.texts])[self.whole_numbers()]
+        moved = np.array([position[text] for text in self.texts])[self.text_positions()]
         return Term(either(self.kinds == Kind.TEXT, Rational(moved), self.numbers), self.kinds, list(position))
 
     def distinct(self, shape: tuple[int, ...]) -> tuple["Term", Array]:

@@ -17,6 +17,10 @@ from service.probability.values.numbers import Numbers, Rational
 
 MOST_LISTED = 2**23  # Outcomes. Evaluating an operator on more would take over half of the default memory.
 FEWER_VALUES = "Use fewer values, or fewer variables."
+SHORT_AXIS = 16  # A column on one axis that is no longer than this is not worth collapsing.
+# These estimate nanoseconds and bytes for each entry: of looking up a result's position, and of a result's codes.
+LOOKUP_OPERATIONS, LOOKUP_BYTES = 10, 8
+RESULT_BYTES = 16
 
 
 class CostPerEntry(NamedTuple):
@@ -24,8 +28,9 @@ class CostPerEntry(NamedTuple):
     memory: int
 
 
-# Of finding a column's distinct values. Those that need sorting are mostly distinct, and each then needs room in
-# every later step. Claiming that room first makes a refusal come before the sort, and not after it.
+# These estimate the cost of finding a column's distinct values. Those that need sorting are mostly distinct, and each
+# then needs room in every later step.
+# Claiming that room first makes a refusal come before the sort, and not after it.
 COUNTING, SORTING = CostPerEntry(40, 48), CostPerEntry(200, 160)
 
 
@@ -53,7 +58,7 @@ class Origins(NamedTuple):
                 results[axis] = None
                 waiting += axis.arguments
         entries = len(results) * size_of(self.axes)
-        budget().spend(10 * entries, 8 * entries, "The expression", FEWER_VALUES)
+        budget().spend(LOOKUP_OPERATIONS * entries, LOOKUP_BYTES * entries, "The expression", FEWER_VALUES)
         positions = {axis: aligned(np.arange(axis.size), (axis,), self.axes) for axis in self.axes}
         for result in sorted(results, key=lambda axis: axis.depth):
             positions[result] = result.codes[tuple(positions[axis] for axis in result.arguments)]
@@ -97,8 +102,9 @@ class Column:
 
     def collapsed(self) -> "Column":
         """The same values on one axis: a new one, unless it has one with few repeats."""
-        is_short = not self.axes or (len(self.axes) == 1 and self.axes[0].size <= 16)
-        return self if is_short else self._collapsed or self
+        if not self.axes or (len(self.axes) == 1 and self.axes[0].size <= SHORT_AXIS):
+            return self
+        return self._collapsed or self
 
     @lazy
     def _collapsed(self) -> "Column | None":
@@ -111,7 +117,7 @@ class Column:
             return None
         if count == 1:
             return Column((), distinct)
-        budget().retain(16 * entries, "The expression", FEWER_VALUES)
+        budget().retain(RESULT_BYTES * entries, "The expression", FEWER_VALUES)
         axis = ResultAxis(count, self, codes)
         return Column((axis,), distinct, (axis.node,))
 
@@ -133,8 +139,10 @@ class Column:
 
     def hazards(self, subject: str = "The expression", place: Place = ()) -> list[Hazard]:
         """One for each way in which it is undefined somewhere."""
+        if self.term.worst <= Kind.TEXT:
+            return []
         hazards = []
-        for kind in map(Kind, np.unique(self.term.kinds) if self.term.worst > Kind.TEXT else ()):
+        for kind in map(Kind, np.unique(self.term.kinds)):
             if kind > Kind.TEXT:
                 problem = Problem("bad-expression", f"{subject} {kind.cause} at a possible outcome.", *place)
                 hazards.append(Hazard(self.axes, self.term.kinds == kind, self.nodes, problem))
@@ -168,7 +176,7 @@ class Variable:
 
     @property
     def expanded(self) -> Column:
-        """Its values over the axes that they follow from, which other variables may follow from too."""
+        """Its values before they were collapsed onto one axis. Other variables may be on those axes too."""
         return self.column
 
     @property

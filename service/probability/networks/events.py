@@ -8,7 +8,7 @@ import numpy as np
 
 from service.base.limits import budget
 from service.base.problems import Problem, invalid, listed, quoted, shortened, unknown_variable, within
-from service.probability.engine.contraction import NOTHING, Evidence
+from service.probability.engine.evidence import NOTHING, Evidence
 from service.probability.engine.factors import (
     Axis,
     Factor,

@@ -23,7 +23,7 @@ from service.probability.questions.answers import (
 from service.probability.questions.outcome_axes import OutcomeAxes
 from service.probability.questions.situation import Situation, log_of
 from service.probability.tables import grids
-from service.probability.tables.frame import allow_rows
+from service.probability.tables.frame import allow_rows, allow_text
 from service.probability.tables.rows import distinct_rows
 from service.probability.tables.table import Table
 from service.probability.values.arrays import ranked
@@ -34,8 +34,8 @@ from service.probability.values.numbers import Numbers
 
 def probability(situation: Situation, event: Event) -> ProbabilityAnswer:
     with within("event"):
-        indicator = CompiledEvent.of(situation.network, event)
-    return probability_of(situation, indicator)
+        compiled = CompiledEvent.of(situation.network, event)
+    return probability_of(situation, compiled)
 
 
 def probability_of(situation: Situation, event: CompiledEvent) -> ProbabilityAnswer:
@@ -72,7 +72,8 @@ def joint(situation: Situation, names: Sequence[str] | None, per: Sequence[str] 
     domains = [variable.domain for variable in outcome_axes.variables]
     for position in range(len(given)):  # Nothing can be conditional on an impossible value.
         holders, ranks = ranked(columns[position])
-        domains[position], columns[position] = (Domain(domains[position].decode(columns[position][holders])), ranks)
+        domains[position] = Domain(domains[position].decode(columns[position][holders]))
+        columns[position] = ranks
     frame, holders, _ = distinct_rows(per, names, domains, columns)
     table = Table(frame, weights[holders].normalized(frame.starts()), inexact=bool(network.inexact))
     sources = [network.tables[name].table for name in names if name in network.tables]
@@ -133,9 +134,9 @@ def sample(situation: Situation, names: Sequence[str] | None, size: int, seed: i
     axes = tuple(dict.fromkeys(variable.axis for variable in variables if variable.axis.size > 1))
     nodes = [variable.node for variable in variables]
     codes = outcomes.sample(situation.network.engine, axes, nodes, situation.evidence, size, seed) if size else {}
-    nowhere = np.zeros(size, np.intp)
-    drawn = [(variable.domain, variable.positions()[codes.get(variable.axis, nowhere)]) for variable in variables]
-    allow_rows(size, len(variables), "The sample", text=sum(domain.text_bytes(column.view) for domain, column in drawn))
+    only_position = np.zeros(size, np.intp)  # On an axis with one position, nothing is drawn.
+    drawn = [(variable.domain, variable.positions()[codes.get(variable.axis, only_position)]) for variable in variables]
+    allow_text(sum(domain.text_bytes(column.view) for domain, column in drawn))
     columns = [domain.decode(column) for domain, column in drawn]
     return {
         "variables": [variable.name for variable in variables],

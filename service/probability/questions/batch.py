@@ -8,9 +8,9 @@ import numpy as np
 
 from service.base.limits import budget
 from service.base.problems import Problem, invalid
-from service.probability.engine.contraction import Evidence
+from service.probability.engine.evidence import Evidence
 from service.probability.engine.factors import Axis, indicator, shape_of
-from service.probability.engine.inference import PLANNING_OPERATIONS, for_marginals
+from service.probability.engine.inference import PLANNING_OPERATIONS
 from service.probability.engine.plans import Plan
 from service.probability.expressions.operators import is_rounded
 from service.probability.networks.events import Finding, findings, observed
@@ -160,7 +160,7 @@ class _Scorer:
         plan = self._chunk_plan(count, stack, single) if count > 1 else None
         if plan is None:
             return [self._alone(single(row)) for row in range(count)]
-        (axis,) = plan.keep
+        (axis,) = plan.output
         results: list[Result] = []
         for start in range(0, count, axis.size):
             rows = np.arange(start, start + axis.size)
@@ -180,21 +180,24 @@ class _Scorer:
         except Problem as problem:
             _own_problem(problem)
             return None
-        if whole.entries / count > budget().limits.max_memory_bytes / 64:
+        if whole.peak_entries / count > budget().limits.max_memory_bytes / 64:
             return None
         budget().foresee(whole.operations, "The batch", "Send it in parts.")
         worthwhile = whole.operations // (CHUNK_OPERATIONS_PER_STEP * (1 + len(whole.steps)))
         chunks = (
-            max(min(whole.entries // CHUNK_ENTRIES, worthwhile), 32 * whole.entries // budget().limits.max_memory_bytes)
+            max(
+                min(whole.peak_entries // CHUNK_ENTRIES, worthwhile),
+                32 * whole.peak_entries // budget().limits.max_memory_bytes,
+            )
             + 1
         )
         size = max(-(-count // chunks), 2)
         return whole if size == count else self._plan(stack(np.arange(size), Axis(size)), like=whole)
 
     def _plan(self, evidence: Evidence, like: Plan | None = None) -> Plan:
-        per = (evidence.cases,) if evidence.cases else ()
-        contraction, wanted = for_marginals(self.layout.axes, self.layout.nodes, self._with_shared(evidence), per)
-        return self.network.engine.plan(contraction, per, wanted, like)
+        return self.network.engine.plan_marginals(
+            self.layout.axes, self.layout.nodes, self._with_shared(evidence), like
+        )
 
     def _alone(self, evidence: Evidence) -> Result:
         try:

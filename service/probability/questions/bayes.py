@@ -7,8 +7,8 @@ import numpy as np
 
 from service.base.limits import budget
 from service.base.problems import Problem, within
-from service.probability.engine.contraction import NOTHING, Evidence
-from service.probability.engine.factors import Scope, shape_of, size_of
+from service.probability.engine.evidence import NOTHING, Evidence
+from service.probability.engine.factors import Axis, Scope, shape_of, size_of
 from service.probability.engine.outcomes import FEWER
 from service.probability.networks.events import Finding, with_likelihood
 from service.probability.networks.network import Network
@@ -32,30 +32,38 @@ from service.probability.values.arrays import Array, ranked, row_keys, unravelle
 from service.probability.values.notation import read_numbers, write_cells
 from service.probability.values.numbers import ONE, ONE_RUN, Numbers
 
+WORKING_COLUMNS = ("prior", "likelihood", "joint", "posterior")
+
 
 class Hypotheses:
     """The outcomes that the prior allows or lists, as a frame, and their positions on the axes."""
 
-    def __init__(self, situation: Situation, names: Sequence[str] | None) -> None:
-        network = situation.network
-        self.outcome_axes = outcome_axes = OutcomeAxes(network, situation.select(names))
+    def __init__(self, network: Network, outcome_axes: OutcomeAxes, exact: bool) -> None:
+        self.outcome_axes = outcome_axes
         budget().allow_entries(size_of(outcome_axes.axes), "The hypothesis", FEWER)
-        prior = network.engine.joint(outcome_axes.axes, outcome_axes.nodes, NOTHING, situation.exact)
+        prior = network.engine.joint(outcome_axes.axes, outcome_axes.nodes, NOTHING, exact)
         names = tuple(variable.name for variable in outcome_axes.variables)
         compiled = network.tables.get(names[0])
         if compiled and compiled.table.frame.names == names:
-            # A belief keeps its rows, those at 0 included, from one update to the next.
+            # A belief has the same rows, those at 0 included, from one update to the next.
             self.frame = frame = compiled.table.frame
-            on_own_axes = compiled.rows is None and frame.listed is not None
-            self.positions = row_keys(frame.codes(), frame.sizes, len(frame)) if on_own_axes else np.arange(len(frame))
+            if compiled.rows is None and frame.listed is not None:
+                self.positions = row_keys(frame.codes(), frame.sizes, len(frame))
+            else:
+                self.positions = np.arange(len(frame))
         else:
-            is_one = len(names) == 1 and size_of(outcome_axes.axes) == len(outcome_axes.variables[0].domain)
-            positions = np.arange(len(prior)) if is_one else np.flatnonzero(prior.signs())
-            codes = dict(zip(outcome_axes.axes, unravelled(positions, shape_of(outcome_axes.axes)), strict=True))
             domains = [variable.domain for variable in outcome_axes.variables]
-            self.frame, holders, _ = distinct_rows((), names, domains, outcome_axes.decode(codes, len(positions)))
+            lists_every_value = len(names) == 1 and size_of(outcome_axes.axes) == len(domains[0])
+            positions = np.arange(len(prior)) if lists_every_value else np.flatnonzero(prior.signs())
+            columns = outcome_axes.decode(self._on_axes(positions), len(positions))
+            self.frame, holders, _ = distinct_rows((), names, domains, columns)
             self.positions = positions[holders]
         self.prior = prior[self.positions]
+
+    def _on_axes(self, positions: Array) -> dict[Axis, Array]:
+        """Flat positions as a position on each axis."""
+        axes = self.outcome_axes.axes
+        return dict(zip(axes, unravelled(positions, shape_of(axes)), strict=True))
 
     def likelihood(self, rows: Sequence[Any], data: DataRows, exact: bool) -> Likelihood:
         """From rows that name every hypothesis once."""
@@ -76,17 +84,14 @@ class Hypotheses:
             raise Problem("incompatible-tables", f"The likelihood has no row for {hypothesis}.")
         size = size_of(self.outcome_axes.axes)
         placed = numbers[row_of].masked(row_of >= 0).placed(self.positions, size)
-        return Likelihood(
-            self.outcome_axes.axes, repeated(placed.reshape(1, size), data.counts, exact), self.outcome_axes.nodes
-        )
+        product = repeated(placed.reshape(1, size), data.counts, exact)
+        return Likelihood(self.outcome_axes.axes, product, self.outcome_axes.nodes)
 
     def at_each(self, axes: Scope, numbers: Numbers) -> Numbers:
         """Flat numbers over some of the axes, at each hypothesis."""
         if axes == self.outcome_axes.axes:
             return numbers[self.positions]
-        codes = dict(
-            zip(self.outcome_axes.axes, unravelled(self.positions, shape_of(self.outcome_axes.axes)), strict=True)
-        )
+        codes = self._on_axes(self.positions)
         return numbers[row_keys([codes[axis] for axis in axes], shape_of(axes), len(self.positions))]
 
 
@@ -104,20 +109,25 @@ def bayes(
     network: Network, observations: Sequence[Observation], names: Sequence[str] | None, exact: bool, working: bool
 ) -> Derived:
     """A prior that has outgrown its grid is no fault, since the observations may bring it back."""
+    before = Situation(network, NOTHING, exact, discrete=True)
+    outcome_axes = OutcomeAxes(network, before.select(names))
     is_one_table = len(set(network.tables.values())) == 1
-    if not is_one_table and size_of(OutcomeAxes(network, network.select(names)).axes) > budget().limits.max_entries:
-        # Too many combinations, but the possible ones may be few: as one table, they are one axis.
-        network = Network([basics.joint(Situation(network, NOTHING, exact, discrete=True), None).table])
-    hypotheses = Hypotheses(Situation(network, NOTHING, exact, discrete=True), names)
-    frame, outcome_axes = hypotheses.frame, hypotheses.outcome_axes
-    allow_rows(len(frame), len(frame.names) + (8 if working else 1), "The answer", "Use coarser grids.")
+    if not is_one_table and size_of(outcome_axes.axes) > budget().limits.max_entries:
+        # The combinations are too many, but the possible ones may be few. As one table, they are one axis.
+        network = Network([basics.joint(before, None).table])
+        outcome_axes = OutcomeAxes(network, network.select(names))
+    hypotheses = Hypotheses(network, outcome_axes, exact)
+    frame = hypotheses.frame
+    number_cells = 2 * len(WORKING_COLUMNS) if working else 1  # An estimate, to refuse before the work is done.
+    allow_rows(len(frame), len(frame.names) + number_cells, "The answer", "Use coarser grids.")
     # Likelihoods over the same axes are multiplied as they come, so memory does not grow with their number.
     products: dict[Scope, Likelihood] = {}
     for position, observation in enumerate(observations):
         with within("observations", position):
             new = _likelihood(network, hypotheses, observation, exact)
-        old = products.get(new.axes)
-        products[new.axes] = Likelihood(new.axes, multiplied(old.numbers, new.numbers), new.nodes) if old else new
+        if old := products.get(new.axes):
+            new = Likelihood(new.axes, multiplied(old.numbers, new.numbers), new.nodes)
+        products[new.axes] = new
     evidence = Evidence()
     for product in products.values():
         evidence = with_likelihood(evidence, product.axes, product.numbers, product.nodes)
@@ -153,18 +163,19 @@ def _working(
     hypotheses: Hypotheses, products: Sequence[Likelihood], joint: Numbers, posterior: Table, exact: bool
 ) -> BayesTable:
     prior, frame = hypotheses.prior, hypotheses.frame
-    allow_rows(len(frame), len(frame.names) + 4, "The Bayes table", text=frame.text_bytes())
+    allow_rows(len(frame), len(frame.names) + len(WORKING_COLUMNS), "The Bayes table", text=frame.text_bytes())
     if all(set(product.axes) <= set(hypotheses.outcome_axes.axes) for product in products):
         likelihood: Numbers = ONE.spread(prior.shape)
         for product in products:
             likelihood = likelihood * hypotheses.at_each(product.axes, product.numbers)
         likelihoods = write_cells(likelihood, exact)
-    else:  # Averaged over the variables that were summed out, which a hypothesis with no prior does not weigh.
+    else:
+        # The likelihood is an average over the variables that were summed out. It is undefined where the prior is 0.
         has_prior = prior.signs() > 0
         averages = write_cells((joint / prior).masked(has_prior), exact)
         likelihoods = [cell if known else None for cell, known in zip(averages, has_prior.tolist(), strict=True)]
     priors, joints, posteriors = (write_cells(column, exact) for column in (prior, joint, posterior.probabilities))
     return {
-        "columns": [*frame.names, "prior", "likelihood", "joint", "posterior"],
+        "columns": [*frame.names, *WORKING_COLUMNS],
         "rows": list(zip(*frame.columns(), priors, likelihoods, joints, posteriors, strict=True)),
     }

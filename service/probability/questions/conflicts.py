@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from service.base.limits import budget
 from service.base.problems import Problem
-from service.probability.engine.contraction import Evidence
+from service.probability.engine.evidence import Evidence
 from service.probability.networks.events import Finding
 from service.probability.networks.network import Network
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from service.base.limits import budget
 from service.base.problems import invalid, listed, quoted, unknown_variable, within
+from service.probability.engine.backward import add_backward_pass
 from service.probability.engine.contraction import Contraction
 from service.probability.engine.factors import aligned
 from service.probability.networks.events import CompiledEvent, Event, event_tree, truth_column
@@ -152,7 +153,9 @@ def ranking(situation_in: Callable[[Network], Situation], network: Network, even
     leaf_of = {factor: slot for slot, factor in enumerate(contraction.factors)}
     tables = {p: _completed(p.table) for p in dict.fromkeys(network.tables.values()) if p.table.frame.width > 1}
     involved = [compiled for compiled in tables if compiled.factor in leaf_of]
-    plan = network.engine.plan(contraction, keep).copy().backward(leaves=[leaf_of[p.factor] for p in involved])
+    plan = add_backward_pass(
+        network.engine.plan(contraction, keep).copy(), leaves=[leaf_of[p.factor] for p in involved]
+    )
     slots, arithmetic = contraction.solve(plan, situation.exact)
     joint = contraction.numbers(slots[plan.results[0]], arithmetic)
     total = joint.total()

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from service.base.problems import Problem, invalid
-from service.probability.engine.contraction import NOTHING, Evidence
+from service.probability.engine.evidence import NOTHING, Evidence
 from service.probability.engine.factors import Node, ancestry
 from service.probability.expressions.variables import Variable
 from service.probability.networks.events import Finding

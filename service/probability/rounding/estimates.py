@@ -54,9 +54,9 @@ class Estimate(Rounded):
         fixed = self.fixed.reshape(1) if self.fixed.size == 1 else move(np.broadcast_to(self.fixed, self.shape))
         return Estimate(numbers, Moved(self.recipe, move, numbers.shape), fixed, self.slope)
 
-    def masked(self, keep: Array) -> "Estimate":
-        recipe = Chosen(keep, self.recipe, Exact(ZERO))
-        return Estimate(self.bare.masked(keep), recipe, np.where(keep, self.fixed, 0.0), self.slope)
+    def masked(self, mask: Array) -> "Estimate":
+        recipe = Chosen(mask, self.recipe, Exact(ZERO))
+        return Estimate(self.bare.masked(mask), recipe, np.where(mask, self.fixed, 0.0), self.slope)
 
     def __neg__(self) -> "Estimate":
         return Estimate(-self.bare, Applied(Enclosure.__neg__, [self.recipe]), self.fixed, self.slope)

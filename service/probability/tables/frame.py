@@ -115,8 +115,12 @@ class Frame:
 
     def missing_given(self) -> str | None:
         """The first combination of given values that has no row."""
-        if self.listed is None or len(starts := self.starts()) == math.prod(self.given_sizes):
+        if self.listed is None:
             return None
+        starts = self.starts()
+        if len(starts) == math.prod(self.given_sizes):
+            return None
+        # The rows are in order, so the first gap is where they depart from the list of all combinations.
         expected = unravelled(np.arange(len(starts) + 1), self.given_sizes)
         differs = np.any([want[:-1] != have[starts] for want, have in zip(expected, self.listed, strict=False)], 0)
         first = int(np.argmax(np.append(differs, True)))
@@ -147,8 +151,13 @@ def check_names(given: Sequence[str], variables: Sequence[str]) -> None:
 def allow_rows(rows: float, columns: int, what: str = "The table", advice: str = "", text: int = 0) -> None:
     """Refuse rows that are too many to hold, or to write out. `text` is the bytes that long values add."""
     budget().allow_entries(rows, what, advice)
-    if text:
-        budget().retain(BYTES_PER_TEXT_BYTE * text, "The text of the answer", advice)
-    budget().spend(
-        rows * (ROW_OPERATIONS + CELL_OPERATIONS * columns), rows * (ROW_BYTES + CELL_BYTES * columns), what, advice
-    )
+    allow_text(text, advice)
+    operations = rows * (ROW_OPERATIONS + CELL_OPERATIONS * columns)
+    memory = rows * (ROW_BYTES + CELL_BYTES * columns)
+    budget().spend(operations, memory, what, advice)
+
+
+def allow_text(size: int, advice: str = "") -> None:
+    """Accounts for the bytes that long values add to an answer."""
+    if size:
+        budget().retain(BYTES_PER_TEXT_BYTE * size, "The text of the answer", advice)

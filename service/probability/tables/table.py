@@ -38,7 +38,7 @@ class Table(Part):
     frame: Frame
     probabilities: Numbers
     description: str = ""
-    inexact: bool = False
+    inexact: bool = False  # The API's flag: its true numbers were lost to rounding, so it has no exact answers.
     counted: bool = False  # Its probabilities are shares of observed cases, so its values are never a grid.
     notes: tuple[str, ...] = ()
 
@@ -67,28 +67,30 @@ class Table(Part):
         return BYTES_PER_OBJECT + self.frame.footprint() + entry * len(self.frame)
 
     def renamed(self, names: Mapping[str, str]) -> "Table":
-        given, variables = (tuple(names.get(name, name) for name in part) for part in (self.given, self.variables))
+        given = tuple(names.get(name, name) for name in self.given)
+        variables = tuple(names.get(name, name) for name in self.variables)
         check_names(given, variables)
         return replace(self, frame=replace(self.frame, given=given, variables=variables))
 
     def numbers(self, exact: bool) -> Numbers:
-        """The probabilities, as fractions if `exact` and as floats if not."""
-        return self._fractions if exact else self._floats
+        """The probabilities, exact or rounded."""
+        return self._fractions if exact else self._rounded
 
     @lazy
     def _fractions(self) -> Numbers:
         """A rounded number counts as the decimal that it is written as."""
-        return (
-            as_fractions(self.probabilities).normalized(self.frame.starts()) if self.is_rounded else self.probabilities
-        )
+        if not self.is_rounded:
+            return self.probabilities
+        return as_fractions(self.probabilities).normalized(self.frame.starts())
 
     @lazy
-    def _floats(self) -> Numbers:
+    def _rounded(self) -> Numbers:
         return self.probabilities.rounded()
 
     def dense(self, exact: bool = False) -> Numbers:
         """The probability of every combination of values, flat, the first column slowest."""
-        frame, numbers = self.frame, self._fractions if exact else self.probabilities
+        frame = self.frame
+        numbers = self._fractions if exact else self.probabilities
         if frame.listed is None:
             return numbers
         return numbers.placed(row_keys(frame.listed, frame.sizes, len(frame)), math.prod(frame.sizes))

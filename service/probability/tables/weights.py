@@ -15,7 +15,7 @@ from service.probability.tables.cutoffs import refuse_cut_off
 from service.probability.tables.rows import complete_frame, from_weights
 from service.probability.tables.table import Table
 from service.probability.values.domains import Domain
-from service.probability.values.integers import bit_length, is_affordable
+from service.probability.values.integers import bit_length, common_denominator, is_affordable
 from service.probability.values.notation import EXACT_TABLE_OPERATIONS
 from service.probability.values.numbers import Rational
 
@@ -25,11 +25,12 @@ def from_weight(
 ) -> Table:
     """With `normalize`, even a named distribution is only a weight, and may be cut off."""
     frame = complete_frame(given, variables, [values[name] for name in (*given, *variables)])
-    grid = {name: Variable(name, values[name], Axis(len(values[name])), Node((), ())) for name in frame.names}
-    axes = scope_of(variable.axis for variable in grid.values())
+    named = {name: Variable(name, values[name], Axis(len(values[name])), Node((), ())) for name in frame.names}
+    axes = scope_of(variable.axis for variable in named.values())
 
     def at_every_row(tree: Tree) -> Term:
-        return Evaluation(grid, split=False)(tree, FOR_WEIGHTS).over(axes).rearranged(np.ravel, shape_of(axes) or (1,))
+        column = Evaluation(named, split=False)(tree, FOR_WEIGHTS)
+        return column.over(axes).rearranged(np.ravel, shape_of(axes) or (1,))
 
     tree = parse(weight)
     term = at_every_row(tree).as_weight()
@@ -38,17 +39,17 @@ def from_weight(
         raise undefined(Kind(term.kinds[row]), f" at {frame.describe_row(row)}")
     weights = term.numbers
     if not normalize:
-        refuse_cut_off(frame, tree, lambda part: at_every_row(part).numbers, weights)
-    if isinstance(weights, Rational) and not _has_short_denominator(weights):
+        refuse_cut_off(frame, tree, lambda subtree: at_every_row(subtree).numbers, weights)
+    if isinstance(weights, Rational) and not _can_stay_exact(weights):
         weights = weights.rounded()
     return replace(from_weights(frame, weights), inexact=not isinstance(weights, Rational))
 
 
-def _has_short_denominator(weights: Rational) -> bool:
-    """Weights such as 1 / x are each short, and can still have no common denominator worth keeping."""
-    common, length = np.ones(1, object), bit_length(weights.numerators)
-    for denominator in np.unique(weights.denominators).tolist():
-        common = np.lcm(common, np.array([denominator], object))
-        if not is_affordable(len(weights), length + bit_length(common), EXACT_TABLE_OPERATIONS):
-            return False
-    return True
+def _can_stay_exact(weights: Rational) -> bool:
+    """Whether a table can afford the weights over one denominator, which normalizing them needs."""
+    numerator_bits = bit_length(weights.numerators)
+
+    def affordable(bits: int) -> bool:
+        return is_affordable(len(weights), numerator_bits + bits, EXACT_TABLE_OPERATIONS)
+
+    return common_denominator(np.unique(weights.denominators).tolist(), affordable) is not None

@@ -9,17 +9,26 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+SPAN_PER_KEY = 4  # Integers whose range is at most this many times their count are ranked without a sort.
+LARGEST_KEY = 2**62
+LONG_SUM = 4096  # Terms. A longer sum drifts if they are added one by one.
+
 
 def ranked(keys: Array) -> tuple[Array, Array]:
-    """For each distinct key, ascending, a position that holds it; and for each position, its key's rank."""
+    """The `holders` and the `ranks` of some keys, which `np.unique` calls the index and the inverse.
+
+    `keys[holders]` are the distinct keys in ascending order, and `keys[holders][ranks]` are the keys again.
+    """
     if keys.dtype.kind in "iub" and keys.size:
         offsets = keys.astype(np.int64, copy=False) - int(keys.min())
         span = int(offsets.max()) + 1
-        if span <= 4 * keys.size:
+        if span <= SPAN_PER_KEY * keys.size:
             holder = np.full(span, -1)
             holder[offsets] = np.arange(keys.size)
             present = holder >= 0
-            return holder[present], offsets if present.all() else (np.cumsum(present) - 1)[offsets]
+            if present.all():
+                return holder, offsets
+            return holder[present], (np.cumsum(present) - 1)[offsets]
     if keys.dtype.kind == "f":
         return _ranked_floats(keys)
     _, holders, ranks = np.unique(keys, return_index=True, return_inverse=True)
@@ -29,7 +38,8 @@ def ranked(keys: Array) -> tuple[Array, Array]:
 def _ranked_floats(keys: Array) -> tuple[Array, Array]:
     """`np.unique` would insist on a stable sort, which takes several times as long."""
     if (keys[1:] > keys[:-1]).all():
-        return (positions := np.arange(len(keys))), positions
+        positions = np.arange(len(keys))
+        return positions, positions
     order = np.argsort(keys)
     ordered = keys[order]
     return ranked_in_order(order, np.concatenate(([True], ordered[1:] != ordered[:-1])))
@@ -46,7 +56,7 @@ def row_keys(columns: Sequence[Array], sizes: Sequence[int], count: int) -> Arra
     """One integer a row, equal and ordered as the rows are, the first column slowest."""
     keys, span = np.zeros(count, np.int64), 1
     for column, size in zip(columns, sizes, strict=True):
-        if span * size >= 2**62:
+        if span * size >= LARGEST_KEY:
             holders, keys = ranked(keys)
             span = len(holders)
         keys = keys * size + column
@@ -82,8 +92,8 @@ def scattered_sum(targets: Array, terms: Array, size: int) -> Array:
         totals = np.zeros(size, terms.dtype)
         np.add.at(totals, targets, terms)
         return totals
-    if len(terms) > 4096 * size:
-        # Long sums drift when added one by one; numpy's own sums are pairwise.
+    if len(terms) > LONG_SUM * size:
+        # `sum` adds pairwise, which `bincount` does not.
         return np.array([terms[targets == target].sum() for target in range(size)])
     return np.bincount(targets, terms, size)
 

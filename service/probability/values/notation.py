@@ -13,7 +13,7 @@ import numpy as np
 
 from service.base.limits import budget
 from service.base.problems import Problem, invalid, quoted, within
-from service.probability.values.integers import DIGITS_PER_BIT, exact_cost, integers, is_affordable
+from service.probability.values.integers import DIGITS_PER_BIT, common_denominator, exact_cost, integers, is_affordable
 from service.probability.values.numbers import Numbers, Rational, Rounded
 
 UNROUNDED = Context(MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX)
@@ -21,6 +21,10 @@ DECIMAL = r"(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,17})?"
 _CELL = re.compile(rf"\s*([-+]?{DECIMAL})\s*(?:(%)\s*|/\s*([0-9]+)\s*)?")
 _PLAIN_CELL = re.compile(DECIMAL)
 EXACT_TABLE_OPERATIONS = 5e8  # A table that would cost more than this in fractions is rounded.
+SHORT_INTEGER_DIGITS = 300  # `int` is the quicker up to here, but takes quadratic time over a long run of zeros.
+LONGEST_PRINTED_BITS = 10_000  # Python refuses to print very long integers. Decimals have no such limit.
+STEPS_TO_WRITE = 4  # Reducing a fraction and printing it is estimated at this many steps of arithmetic.
+LEAST_NORMAL = 2.3e-308  # A smaller double has fewer digits than the rest.
 
 
 class NeedsRounding(Problem):
@@ -111,6 +115,11 @@ def _quotients(decimals: Sequence[Decimal], divisors: Sequence[int], rounded: bo
 def _exact_quotients(
     decimals: Sequence[Decimal], divisors: Sequence[int], highest: int, lowest: int, rows: int
 ) -> Rational | None:
+    """The quotients over one denominator, or None if that would cost too much.
+
+    `highest` and `lowest` are the extremes of the decimals' exponents. The result will fill `rows` rows.
+    """
+
     def affordable(digits: float) -> bool:
         return is_affordable(rows, digits / DIGITS_PER_BIT, EXACT_TABLE_OPERATIONS)
 
@@ -118,15 +127,16 @@ def _exact_quotients(
         return None
     with localcontext(UNROUNDED):
         places = decimal_places(sum(decimals, Decimal(0)))  # An exact sum has the finest place of its terms.
-        common = 1
-        for divisor in {1, *divisors}:
-            common = math.lcm(common, divisor)
-            if not affordable(max(highest, 0) + places + common.bit_length() * DIGITS_PER_BIT):
-                return None
-        budget().spend(*exact_cost(rows, (max(highest, 0) + places) / DIGITS_PER_BIT), "Reading the numbers")
+        digits = max(highest, 0) + places
+        common = common_denominator([1, *divisors], lambda bits: affordable(digits + bits * DIGITS_PER_BIT))
+        if common is None:
+            return None
+        budget().spend(*exact_cost(rows, digits / DIGITS_PER_BIT), "Reading the numbers")
         scaled = map(Decimal(1).scaleb(places).__mul__, decimals)
-        # `int` is the quicker for short numbers, but takes quadratic time over a long run of zeros.
-        numerators = list(map(int, scaled)) if highest + places < 300 else [n.as_integer_ratio()[0] for n in scaled]
+        if highest + places < SHORT_INTEGER_DIGITS:
+            numerators = list(map(int, scaled))
+        else:
+            numerators = [number.as_integer_ratio()[0] for number in scaled]
     if divisors:
         numerators = [numerator * (common // divisor) for numerator, divisor in zip(numerators, divisors, strict=True)]
     return Rational(integers(numerators), integers([10**places * common]))
@@ -134,7 +144,9 @@ def _exact_quotients(
 
 def as_fractions(numbers: Numbers) -> Rational:
     """Rounded numbers as the fractions that their digits spell."""
-    exact = numbers if isinstance(numbers, Rational) else read_numbers(write_cells(numbers.reshape(-1), exact=True))
+    if isinstance(numbers, Rational):
+        return numbers
+    exact = read_numbers(write_cells(numbers.reshape(-1), exact=True))
     if not isinstance(exact, Rational):
         raise Problem("too-large", "The exact result is too long: a table spans too many orders of magnitude.")
     return exact
@@ -159,24 +171,29 @@ def allow_decimal(number: Decimal) -> None:
 
 
 def _shown(cell: Any) -> str:
-    if isinstance(cell, list | dict):
-        return "A list" if isinstance(cell, list) else "An object"
-    return "null" if cell is None else quoted(str(cell).lower() if isinstance(cell, bool) else str(cell))
+    if isinstance(cell, list):
+        return "A list"
+    if isinstance(cell, dict):
+        return "An object"
+    if isinstance(cell, bool):
+        return quoted(str(cell).lower())
+    return "null" if cell is None else quoted(str(cell))
 
 
 def write_fractions(numbers: Rational) -> list[str]:
     """Text in lowest terms."""
-    budget().spend(*exact_cost(4 * math.prod(numbers.shape), numbers.bits), "Writing the fractions")
+    budget().spend(*exact_cost(STEPS_TO_WRITE * math.prod(numbers.shape), numbers.bits), "Writing the fractions")
     lowest = numbers.reduced()
-    # Python refuses to print very long integers; decimals have no such limit.
-    show: Any = Decimal if lowest.bits > 10_000 else int
+    show: Any = Decimal if lowest.bits > LONGEST_PRINTED_BITS else int
     tops, bottoms = (map(show, array.ravel().tolist()) for array in lowest.arrays)
     return [f"{top}" if bottom == 1 else f"{top}/{bottom}" for top, bottom in zip(tops, bottoms, strict=True)]
 
 
 def write_numbers(numbers: Numbers, exact: bool) -> list[Any]:
     """Fractions as text if `exact`, else doubles, which may underflow."""
-    return write_fractions(numbers) if exact and isinstance(numbers, Rational) else numbers.floats().ravel().tolist()
+    if exact and isinstance(numbers, Rational):
+        return write_fractions(numbers)
+    return numbers.floats().ravel().tolist()
 
 
 def write_cells(numbers: Numbers, exact: bool) -> list[Any]:
@@ -187,7 +204,7 @@ def write_cells(numbers: Numbers, exact: bool) -> list[Any]:
     floats = rounded.floats()
     cells = floats.tolist()
     if not rounded.unscaled:
-        beyond = np.flatnonzero(((floats < 2.3e-308) & (rounded.signs() > 0)) | np.isinf(floats))
+        beyond = np.flatnonzero(((floats < LEAST_NORMAL) & (rounded.signs() > 0)) | np.isinf(floats))
         for row, text in zip(beyond.tolist(), numbers[beyond].scientific(), strict=True):
             cells[row] = text
     return list(map(str, cells)) if exact else cells

@@ -1,15 +1,16 @@
-"""Arrays of numbers that never underflow: exact `Rational`, and rounded `Rounded` with any exponent.
+"""Arrays of numbers that never underflow: `Rational`, which is exact, and `Rounded`, doubles with any exponent.
 
-Both are a pair of arrays that broadcast together, and both answer the same calls. An array that is the
-same everywhere has shape (1,). An operation on a `Rational` and a `Rounded` gives a `Rounded`.
+Each is a pair of `arrays` that broadcast together, and both answer the same calls. If one of the pair is the same
+everywhere, it has shape (1,). An operation on a `Rational` and a `Rounded` gives a `Rounded`.
 """
 
 import math
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
 from fractions import Fraction
+from itertools import starmap
 from typing import Any, Self
 
 import numpy as np
@@ -19,21 +20,27 @@ from service.probability.values.arrays import (
     Array,
     finite_or_zero,
     ranked,
+    ranked_in_order,
     run_lengths,
     scattered_log_sum,
     scattered_sum,
 )
-from service.probability.values.integers import WORD_BITS, allow_exact, bit_length, integers, product
+from service.probability.values.integers import (
+    WORD_BITS,
+    allow_exact,
+    bit_length,
+    common_denominator,
+    integers,
+    product,
+)
+from service.probability.values.scientific import log_of_decimal, text_of_log, text_of_quotient
 
 SAFE_LOG = 600  # Within this, e to the power is a double with room to spare.
 SMALLEST = 1e-300  # Below this a double is about to lose digits.
 NOISE = 2e-15  # Rounded numbers this close count as equal, where their errors are not known.
 LONGEST_IN_A_DOUBLE = 989  # Bits of a fraction whose quotient is sure to be within the range of doubles.
 LONGEST_TOLD_APART = 26  # Bits of fractions that differ, if at all, by more than a double's last place.
-_LN10 = math.log(10)
-# The same in two parts, the first short enough that its product with an exponent is exact.
-_LN10_HIGH = 2.3025850653648376
-_LN10_LOW = float(Decimal(10).ln() - Decimal(_LN10_HIGH))
+MANTISSA_BITS = 53  # A double holds an integer this long exactly.
 _ONE, _UNIT, _NO_SCALE = np.ones(1, np.int64), np.ones(1), np.zeros(1)
 
 
@@ -46,21 +53,29 @@ class Numbers(ABC):
     @property
     def shape(self) -> tuple[int, ...]:
         first, second = self.arrays
-        return first.shape if second.shape == (1,) else np.broadcast_shapes(first.shape, second.shape)
+        if second.shape == (1,):
+            return first.shape
+        return np.broadcast_shapes(first.shape, second.shape)
 
     def __len__(self) -> int:
         return self.shape[0]
 
     def rearranged(self, move: Callable[[Array], Array]) -> Self:
         """Index, reshape or transpose the numbers as `move` would an array of them."""
-        shape, (first, second) = self.shape, self.arrays
-        first = move(first if first.shape == shape else np.broadcast_to(first, shape))
+        shape = self.shape
+        first, second = self.arrays
+        first = move(_broadcast(first, shape))
         if second.size > 1:
-            second = move(second if second.shape == shape else np.broadcast_to(second, shape))
-        return type(self)(first, second.reshape(1) if second.size == 1 else second)
+            second = move(_broadcast(second, shape))
+        if second.size == 1:
+            second = second.reshape(1)
+        return type(self)(first, second)
 
     def spread(self, shape: Sequence[int]) -> Self:
-        return self if self.shape == tuple(shape) else self.rearranged(lambda array: np.broadcast_to(array, shape))
+        """Broadcast to a shape."""
+        if self.shape == tuple(shape):
+            return self
+        return self.rearranged(lambda array: np.broadcast_to(array, shape))
 
     def reshape(self, *shape: int) -> Self:
         return self.rearranged(lambda array: array.reshape(shape or 1))
@@ -68,9 +83,9 @@ class Numbers(ABC):
     def __getitem__(self, index: Any) -> Self:
         return self.rearranged(lambda array: array[index])
 
-    def masked(self, keep: Array) -> Self:
-        """Zero wherever `keep` is false."""
-        return type(self)(np.where(keep, self.arrays[0], 0), self.arrays[1])
+    def masked(self, mask: Array) -> Self:
+        """Zero wherever the mask is false."""
+        return type(self)(np.where(mask, self.arrays[0], 0), self.arrays[1])
 
     def placed(self, positions: Array, size: int) -> Self:
         """These numbers at `positions` among `size` zeros."""
@@ -86,21 +101,23 @@ class Numbers(ABC):
         """As `group_sums`, for numbers of either sign."""
         if isinstance(self, Rational) or self.rounded().unscaled:
             return self.group_sums(groups, count)
-        above, below = (
-            abs(self.masked(mask)).group_sums(groups, count) for mask in (self.signs() > 0, self.signs() < 0)
-        )
+        above = self.masked(self.signs() > 0).group_sums(groups, count)
+        below = abs(self.masked(self.signs() < 0)).group_sums(groups, count)
         return above - below
 
     def share(self, mask: Array) -> tuple["Numbers", Self]:
-        """The part of the total that lies under a mask, and the total."""
-        rest, part = (sums := self.group_sums(mask.astype(np.intp), 2))[:1], sums[1:]
-        total = part + rest
-        return part.share_of(total), total  # type: ignore[return-value]
+        """The share of the total that lies under a mask, and the total."""
+        sums = self.group_sums(mask.astype(np.intp), 2)
+        outside, inside = sums[:1], sums[1:]
+        total = inside + outside
+        return inside.share_of(total), total  # type: ignore[return-value]
 
-    def share_of(self, whole: "Numbers") -> "Numbers":
+    def share_of(self, total: "Numbers") -> "Numbers":
         """A quotient that rounding may not take above 1."""
-        share = self / whole
-        return share if isinstance(share, Rational) or not share.floats().item() > 1 else ONE.rounded()
+        share = self / total
+        if isinstance(share, Rounded) and share.floats().item() > 1:
+            return ONE.rounded()
+        return share
 
     def __neg__(self) -> Self:
         return type(self)(-self.arrays[0], self.arrays[1])
@@ -169,19 +186,21 @@ class Rational(Numbers):
     def bits(self) -> int:
         return max(bit_length(self.numerators), bit_length(self.denominators))
 
+    def _pairs(self) -> Iterator[tuple[int, int]]:
+        numerators, denominators = np.broadcast_arrays(*self.arrays)
+        return zip(numerators.ravel().tolist(), denominators.ravel().tolist(), strict=True)
+
     def fractions(self) -> list[Fraction]:
-        return list(map(Fraction, *(array.ravel().tolist() for array in np.broadcast_arrays(*self.arrays))))
+        return list(starmap(Fraction, self._pairs()))
 
     def scientific(self) -> list[str]:
-        divide = Context(17, Emin=MIN_EMIN, Emax=MAX_EMAX).divide
-        pairs = zip(*(array.tolist() for array in np.broadcast_arrays(*self.arrays)), strict=True)
-        return [_tidy(f"{divide(*pair):.16e}") for pair in pairs]
+        return list(starmap(text_of_quotient, self._pairs()))
 
     def rounded(self) -> "Rounded":
-        if self.bits <= 53:
+        if self.bits <= MANTISSA_BITS:
             return Rounded((self.numerators / self.denominators).astype(float, copy=False))
         numerators = self.numerators.astype(object)
-        if self.bits < 990:
+        if self.bits <= LONGEST_IN_A_DOUBLE:
             return Rounded((numerators / self.denominators).astype(float))
         mantissas, scales = np.frompyfunc(_long_quotient, 2, 2)(numerators, self.denominators)
         return Rounded(mantissas.astype(float), scales.astype(float))
@@ -189,7 +208,7 @@ class Rational(Numbers):
     def signs(self) -> Array:
         return np.sign(self.numerators).astype(np.int8)
 
-    def _alike(self, other: "Rational") -> tuple[Array, Array, Callable[[], Array]]:
+    def _on_one_scale(self, other: "Rational") -> tuple[Array, Array, Callable[[], Array]]:
         """Both numerators over one denominator, which is worked out only if it is called for."""
         mine, theirs = self.denominators, other.denominators
         if mine.size == theirs.size == 1:
@@ -206,9 +225,10 @@ class Rational(Numbers):
     def __add__(self, other: Numbers) -> Numbers:
         if not isinstance(other, Rational):
             return self.rounded() + other
-        left, right, denominators = self._alike(other)
-        fits = max(bit_length(left), bit_length(right)) < WORD_BITS
-        return Rational((left if fits else left.astype(object)) + right, denominators())
+        left, right, denominators = self._on_one_scale(other)
+        if max(bit_length(left), bit_length(right)) >= WORD_BITS:
+            left = left.astype(object)
+        return Rational(left + right, denominators())
 
     def __mul__(self, other: Numbers) -> Numbers:
         if not isinstance(other, Rational):
@@ -219,22 +239,24 @@ class Rational(Numbers):
         if not isinstance(other, Rational):
             return self.rounded() / other
         divisors = other.numerators
-        flipped = other.denominators if divisors.min() >= 0 else other.denominators * np.sign(divisors)
+        flipped = other.denominators
+        if divisors.min() < 0:
+            flipped = flipped * np.sign(divisors)
         return self * Rational(flipped, np.where(divisors == 0, 1, abs(divisors)))
 
     def power(self, exponents: Array) -> "Rational":
         """To whole exponents, 0 or more. The caller has checked that the result is affordable."""
         kind = np.int64 if self.bits * max(int(exponents.max()), 1) <= WORD_BITS else object
         exponents = exponents.astype(kind)
-        whole = self.denominators.size == 1 and self.denominators.item() == 1
-        return Rational(
-            self.numerators.astype(kind) ** exponents, _ONE if whole else self.denominators.astype(kind) ** exponents
-        )
+        numerators = self.numerators.astype(kind) ** exponents
+        if self.denominators.size == 1 and self.denominators.item() == 1:
+            return Rational(numerators)
+        return Rational(numerators, self.denominators.astype(kind) ** exponents)
 
     def compare(self, relation: Callable[[Any, Any], Array], other: Numbers) -> Array:
         if not isinstance(other, Rational):
             return self.rounded().compare(relation, other)
-        return relation(*self._alike(other)[:2])
+        return relation(*self._on_one_scale(other)[:2])
 
     def floor(self) -> "Rational":
         return Rational(self.numerators // self.denominators)
@@ -246,15 +268,14 @@ class Rational(Numbers):
     def over_one_denominator(self) -> "Rational":
         if self.denominators.size == 1:
             return self
-        common = 1
-        for denominator in set(self.denominators.ravel().tolist()):
-            common = math.lcm(common, denominator)
-            allow_exact(1, common.bit_length())
+        common = common_denominator(self.denominators.ravel().tolist(), _accept_or_refuse)
+        assert common is not None
         allow_exact(math.prod(self.shape), common.bit_length())
         denominators = integers([common])
         return Rational(product(self.numerators, denominators // self.denominators), denominators)
 
     def _summable(self) -> tuple[Array, Array]:
+        """Numerators of a type that can hold their total, and their one denominator."""
         numerators, denominators = self.over_one_denominator().arrays
         fits = bit_length(numerators) + numerators.size.bit_length() <= WORD_BITS
         return numerators.astype(np.int64 if fits else object, copy=False), denominators
@@ -268,13 +289,15 @@ class Rational(Numbers):
         return Rational(numerators.cumsum(), denominators)
 
     def normalized(self, starts: Array, reduce: bool = True) -> "Rational":
-        """In lowest terms run by run, so that equal distributions have equal parts."""
+        """In lowest terms run by run, so that equal distributions have equal arrays."""
         numerators, _ = self._summable()
         lengths = run_lengths(starts, len(numerators))
         if reduce:
             numerators = numerators // np.maximum(np.gcd.reduceat(numerators, starts), 1).repeat(lengths, 0)
         totals = integers(np.maximum(np.add.reduceat(numerators, starts), 1))
-        return Rational(integers(numerators), totals.reshape(1) if totals.size == 1 else totals.repeat(lengths, 0))
+        if totals.size == 1:
+            return Rational(integers(numerators), totals.reshape(1))
+        return Rational(integers(numerators), totals.repeat(lengths, 0))
 
     def ranked(self) -> tuple[Array, Array]:
         if self.denominators.size == 1:
@@ -289,7 +312,7 @@ class Rational(Numbers):
 
 
 class Rounded(Numbers):
-    """Mantissas times e to the `scales`. Plain doubles, until an operation would leave their range."""
+    """Mantissas times e to the `scales`. They are `unscaled` doubles until an operation would leave that range."""
 
     def __init__(self, mantissas: Array, scales: Array = _NO_SCALE) -> None:
         self.arrays = self.mantissas, self.scales = mantissas, scales
@@ -305,16 +328,17 @@ class Rounded(Numbers):
         scales = np.zeros(len(floats))
         for row in np.flatnonzero((abs(floats) < SMALLEST) | (abs(floats) > 1 / SMALLEST)).tolist():
             if number := decimals[row]:
-                digits, exponent = f"{number:.17e}".split("e")
-                floats[row] = math.copysign(1, float(digits))
-                scales[row] = int(exponent) * _LN10_HIGH + (int(exponent) * _LN10_LOW + math.log(abs(float(digits))))
+                floats[row] = -1 if number.is_signed() else 1
+                scales[row] = log_of_decimal(number)
         return Rounded(floats, scales) if scales.any() else Rounded(floats)
 
     def scientific(self) -> list[str]:
-        return list(map(_scientific, self.logs().tolist()))
+        return list(map(text_of_log, self.logs().tolist()))
 
     def rearranged(self, move: Callable[[Array], Array]) -> "Rounded":
-        return Rounded.from_logs(move(self.scales)) if self.mantissas is _UNIT else super().rearranged(move)
+        if self.mantissas is _UNIT:
+            return Rounded.from_logs(move(self.scales))
+        return super().rearranged(move)
 
     def rounded(self) -> "Rounded":
         return self
@@ -327,11 +351,15 @@ class Rounded(Numbers):
                 return np.exp(self.scales)
             near = self.mantissas * np.exp(self.scales)
             is_near = abs(self.scales) < SAFE_LOG
-            return near if is_near.all() else np.where(is_near, near, np.sign(self.mantissas) * np.exp(self.logs()))
+            if is_near.all():
+                return near
+            return np.where(is_near, near, np.sign(self.mantissas) * np.exp(self.logs()))
 
     @np.errstate(all="ignore")
     def logs(self) -> Array:
-        return self.scales if self.mantissas is _UNIT else np.log(abs(self.mantissas)) + self.scales
+        if self.mantissas is _UNIT:
+            return self.scales
+        return np.log(abs(self.mantissas)) + self.scales
 
     def signs(self) -> Array:
         signs = np.sign(self.mantissas)
@@ -345,6 +373,7 @@ class Rounded(Numbers):
         return Rounded(operation(self.mantissas, other.mantissas), scales)
 
     def _multiplied(self, operation: np.ufunc, on_scales: np.ufunc, other: "Rounded") -> "Rounded":
+        """A product or a quotient, which is done again in logs if it leaves the range of doubles."""
         try:
             with np.errstate(all="ignore", under="raise", over="raise"):
                 return self._apply(operation, on_scales, other)
@@ -359,7 +388,7 @@ class Rounded(Numbers):
         return self._multiplied(np.divide, np.subtract, other.rounded())
 
     @np.errstate(all="ignore")
-    def _alike(self, other: "Rounded") -> tuple[Array, Array, Array]:
+    def _on_one_scale(self, other: "Rounded") -> tuple[Array, Array, Array]:
         """Both mantissas on one scale, and that scale."""
         if self.unscaled and other.unscaled:
             return self.mantissas, other.mantissas, _NO_SCALE
@@ -370,7 +399,7 @@ class Rounded(Numbers):
 
     @np.errstate(all="ignore")
     def __add__(self, other: Numbers) -> "Rounded":
-        left, right, scales = self._alike(other.rounded())
+        left, right, scales = self._on_one_scale(other.rounded())
         return Rounded(left + right, scales)
 
     def power(self, exponents: Array) -> "Rounded":
@@ -385,7 +414,7 @@ class Rounded(Numbers):
 
     @np.errstate(all="ignore")
     def compare(self, relation: Callable[[Any, Any], Array], other: Numbers) -> Array:
-        left, right, _ = self._alike(other.rounded())
+        left, right, _ = self._on_one_scale(other.rounded())
         gap = left - right
         return relation(np.where(abs(gap) <= NOISE * abs(left), 0.0, gap), 0)
 
@@ -395,36 +424,38 @@ class Rounded(Numbers):
         return Rounded.from_logs(scattered_log_sum(groups, self.logs(), count))
 
     def total(self) -> "Rounded":
-        return Rounded(self.mantissas.ravel().sum(keepdims=True)) if self.unscaled else super().total()
+        if not self.unscaled:
+            return super().total()
+        return Rounded(self.mantissas.ravel().sum(keepdims=True))
 
     def share(self, mask: Array) -> tuple[Numbers, "Rounded"]:
         if not self.unscaled:
             return super().share(mask)
-        part = self.mantissas[mask].sum(keepdims=True)
-        total = part + self.mantissas[~mask].sum()
-        return Rounded(part / (total.item() or 1)), Rounded(total)
+        inside = self.mantissas[mask].sum(keepdims=True)
+        total = inside + self.mantissas[~mask].sum()
+        return Rounded(inside / (total.item() or 1)), Rounded(total)
 
     def normalized(self, starts: Array) -> "Rounded":
         lengths = run_lengths(starts, len(self))
         shifted = self
         if not self.unscaled or self.mantissas.max() > 1 / SMALLEST:
             logs = self.logs()
-            shifted = Rounded.from_logs(logs - finite_or_zero(np.maximum.reduceat(logs, starts)).repeat(lengths, 0))
+            peaks = finite_or_zero(np.maximum.reduceat(logs, starts))
+            shifted = Rounded.from_logs(logs - peaks.repeat(lengths, 0))
         totals = np.add.reduceat(shifted.floats(), starts)
         totals[totals == 0] = 1
         return shifted / Rounded(totals.repeat(lengths, 0))
 
     def ranked(self) -> tuple[Array, Array]:
-        signs = np.broadcast_to(self.signs(), self.shape)
-        order = (
-            np.argsort(self.mantissas) if self.unscaled else np.lexsort((signs * finite_or_zero(self.logs()), signs))
-        )
+        if self.unscaled:
+            order = np.argsort(self.mantissas)
+        else:
+            signs = np.broadcast_to(self.signs(), self.shape)
+            order = np.lexsort((signs * finite_or_zero(self.logs()), signs))
         is_new = np.ones(len(order), bool)
         if len(order) > 1:
             is_new[1:] = self[order[1:]].compare(operator.ne, self[order[:-1]])
-        ranks = np.empty_like(order)
-        ranks[order] = np.cumsum(is_new) - 1
-        return order[is_new], ranks
+        return ranked_in_order(order, is_new)
 
 
 ZERO, ONE = Rational(np.zeros(1, np.int64)), Rational(_ONE)
@@ -432,18 +463,20 @@ ONE_RUN = np.zeros(1, np.intp)  # The `starts` of a single run.
 
 
 def choose(condition: Array, then: Numbers, otherwise: Numbers) -> Numbers:
+    """As `np.where`."""
     if not (isinstance(then, Rational) and isinstance(otherwise, Rational)):
         then, otherwise = then.rounded(), otherwise.rounded()
     elif then.denominators.size == otherwise.denominators.size == 1:
-        left, right, denominators = then._alike(otherwise)
+        left, right, denominators = then._on_one_scale(otherwise)
         return Rational(np.where(condition, left, right), denominators())
     elif then.bits > WORD_BITS or otherwise.bits > WORD_BITS:
         then = Rational(*(array.astype(object) for array in then.arrays))
-    (first, second), (other_first, other_second) = then.arrays, otherwise.arrays
-    same = second.size == other_second.size == 1 and second.item() == other_second.item()
-    return type(then)(
-        np.where(condition, first, other_first), second if same else np.where(condition, second, other_second)
-    )
+    first, second = then.arrays
+    other_first, other_second = otherwise.arrays
+    is_shared = second.size == other_second.size == 1 and second.item() == other_second.item()
+    if not is_shared:
+        second = np.where(condition, second, other_second)
+    return type(then)(np.where(condition, first, other_first), second)
 
 
 def concatenated(pieces: Sequence[Numbers]) -> Numbers:
@@ -452,25 +485,28 @@ def concatenated(pieces: Sequence[Numbers]) -> Numbers:
         pieces = [piece.rounded() for piece in pieces]
     arrays = zip(*(np.broadcast_arrays(*piece.arrays) for piece in pieces), strict=True)
     first, second = map(np.concatenate, arrays)
-    return type(pieces[0])(first, second.ravel()[:1] if (second == second.flat[0]).all() else second)
+    if (second == second.flat[0]).all():
+        second = second.ravel()[:1]
+    return type(pieces[0])(first, second)
 
 
-def _scientific(log: float) -> str:
-    """With as many digits as the log holds, which is enough to read the same log back."""
-    exponent = math.floor(log / _LN10)
-    places = 16 - int(math.log10(abs(log)))
-    rest = (log - exponent * _LN10_HIGH) - exponent * _LN10_LOW if places > 1 else 0.0
-    return _tidy(f"{math.exp(rest):.{max(places, 1)}e}", exponent)
+def _broadcast(array: Array, shape: tuple[int, ...]) -> Array:
+    return array if array.shape == shape else np.broadcast_to(array, shape)
 
 
-def _tidy(scientific: str, shift: int = 0) -> str:
-    digits, exponent = scientific.split("e")
-    return f"{digits.rstrip('0').rstrip('.')}e{int(exponent) + shift}"
+def _accept_or_refuse(bits: int) -> bool:
+    """Numbers that must stay exact cannot fall back on rounding, so too long a denominator refuses the request."""
+    allow_exact(1, bits)
+    return True
 
 
 def _long_quotient(numerator: int, denominator: int) -> tuple[float, float]:
+    """The mantissa and the scale of a fraction that may be beyond the range of doubles."""
     excess = numerator.bit_length() - denominator.bit_length()
-    if abs(excess) < 990 or not numerator:
+    if abs(excess) <= LONGEST_IN_A_DOUBLE or not numerator:
         return numerator / denominator, 0.0
-    mantissa = numerator / (denominator << excess) if excess > 0 else (numerator << -excess) / denominator
-    return mantissa, excess * math.log(2)
+    if excess > 0:
+        denominator <<= excess
+    else:
+        numerator <<= -excess
+    return numerator / denominator, excess * math.log(2)
