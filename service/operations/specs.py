@@ -39,7 +39,7 @@ class TableSpec:
 
     def build(self) -> Table:
         table = self._content(self._domains())
-        if self.counted or (self.samples is not None and self.fit in (None, "histogram")):
+        if self.counted or self.fit == "histogram":
             table = grids.counted(table)
         if self.description or self.inexact:
             table = replace(table, description=self.description, inexact=self.inexact or table.inexact)

@@ -38,7 +38,7 @@ def write(database, digest):
 
 
 def written(database):
-    return sorted(row[0] for row in database.prepared(select(blobs.c.digest)).rows({}))
+    return sorted(row[0] for row in database.rows(select(blobs.c.digest)))
 
 
 def test_the_schema_equals_the_migrations(opened, database_url):

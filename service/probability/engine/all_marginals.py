@@ -1,4 +1,4 @@
-"""One plan that gives all of a network's marginals, under any observed values."""
+"""One plan that gives all of a network's marginals, whichever values are observed."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,43 +6,52 @@ from typing import Any
 import numpy as np
 
 from service.probability.engine.arithmetic import FLOATS
-from service.probability.engine.contraction import NOTHING, Contraction
+from service.probability.engine.backward import add_backward_pass
+from service.probability.engine.contraction import Contraction
+from service.probability.engine.evidence import NOTHING
 from service.probability.engine.factors import Axis, Node
 from service.probability.engine.plans import Plan
 from service.probability.values.numbers import Numbers, Rounded
 
 
 class AllMarginalsPlan:
-    """An observation zeroes the other values in one leaf, so the shapes, and with them the plan, never change."""
+    """It is used as a junction tree is: an observation zeroes the other values in one leaf, and slices nothing.
+
+    So the scopes never change, and the plan is made once. It does more arithmetic than a plan for one question,
+    which is why only networks with small tables use it.
+    """
 
     def __init__(self, nodes: Sequence[Node], rank: Mapping[Axis, int]) -> None:
-        self.whole = whole = Contraction(nodes, NOTHING, axes := tuple(rank))
-        self.plan = Plan(whole.scopes, whole.functions, ()).eliminate(rank).multiply_out().backward(axes)
-        self.root, *results = self.plan.results
-        self.result_of = dict(zip(axes, results, strict=True))
-        self.leaves = whole.leaves(FLOATS)
-        dense = [n for n in range(len(self.leaves)) if n not in whole.functions]
-        self.leaf_of = {
-            axis: (n, (slice(None),) * dimension)
-            for n in sorted(dense, key=lambda n: -self.leaves[n].size)
-            for dimension, axis in enumerate(whole.scopes[n])
-        }
+        axes = tuple(rank)
+        self.contraction = contraction = Contraction(nodes, NOTHING, axes)
+        forward = Plan(contraction.scopes, contraction.functions, ()).eliminate(rank).multiply_out()
+        self.plan = add_backward_pass(forward, axes)
+        self.root, *marginals = self.plan.results
+        self.slot_of = dict(zip(axes, marginals, strict=True))
+        self.leaves = contraction.leaves(FLOATS)
+        # For each axis, the smallest leaf that has it, and the index that passes over that leaf's earlier dimensions.
+        self.observed_in: dict[Axis, tuple[int, tuple[slice, ...]]] = {}
+        dense = [leaf for leaf in range(len(self.leaves)) if leaf not in contraction.functions]
+        for leaf in sorted(dense, key=lambda leaf: -self.leaves[leaf].size):
+            for dimension, axis in enumerate(contraction.scopes[leaf]):
+                self.observed_in[axis] = leaf, (slice(None),) * dimension
 
     def marginals(self, axes: Sequence[Axis], fixed: Mapping[Axis, int]) -> tuple[Numbers, Numbers] | None:
-        """None if an axis is not the network's own, or if floats cannot be trusted with this evidence."""
+        """As `Engine.marginals`. None if an axis is not the network's own, or if doubles cannot hold the result."""
         leaves = self.leaves.copy()
         try:
-            picks = [self.result_of[axis] if axis.size > 1 else self.root for axis in axes]
+            # An axis of one value is in no array, and its marginal is the total.
+            wanted = [self.slot_of[axis] if axis.size > 1 else self.root for axis in axes]
             for axis, code in fixed.items():
-                n, before = self.leaf_of[axis]
-                index: Any = (*before, code)
-                observed = np.zeros(leaves[n].shape)
-                observed[index] = leaves[n][index]
-                leaves[n] = observed
+                leaf, earlier = self.observed_in[axis]
+                index: Any = (*earlier, code)
+                observed = np.zeros(leaves[leaf].shape)
+                observed[index] = leaves[leaf][index]
+                leaves[leaf] = observed
         except KeyError:
             return None
-        slots = self.whole.run_in_floats(self.plan, leaves)
+        slots = self.contraction.run_in_floats(self.plan, leaves)
         if slots is None:
             return None
         total = slots[self.root] = slots[self.root].reshape(1)
-        return Rounded(np.concatenate([slots[slot] for slot in picks])), Rounded(total)
+        return Rounded(np.concatenate([slots[slot] for slot in wanted])), Rounded(total)

@@ -1,4 +1,4 @@
-"""What the engine sees of a source: axes, factors over them, and which factors belong together."""
+"""What the engine sees of a network: axes, factors over them, and the nodes that group the factors."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -11,11 +11,14 @@ from service.probability.values.arrays import Array
 from service.probability.values.notation import as_fractions
 from service.probability.values.numbers import Numbers, Rational
 
-SMALL_FUNCTION = 512  # Entries, were it dense.
+SMALL_FUNCTION = 512  # A function that would have at most this many entries as a dense factor becomes one.
+# These estimate a factor's bytes once it has been used in every arithmetic, and is in a plan that is kept.
+BYTES_PER_FACTOR = 6000
+BYTES_PER_ENTRY = 32
 
 
 class Axis:
-    """One dimension of the product. Axes are equal only to themselves."""
+    """One dimension of the product. Usually it runs over one variable's values. It is equal only to itself."""
 
     __slots__ = ("size",)
 
@@ -23,7 +26,7 @@ class Axis:
         self.size = size
 
 
-Scope = tuple[Axis, ...]
+Scope = tuple[Axis, ...]  # The axes of an array, in the order of its dimensions.
 
 
 def scope_of(axes: Iterable[Axis]) -> Scope:
@@ -36,6 +39,7 @@ def shape_of(scope: Iterable[Axis]) -> tuple[int, ...]:
 
 
 def size_of(scope: Iterable[Axis]) -> int:
+    """The number of entries in an array over these axes."""
     return math.prod([axis.size for axis in scope])
 
 
@@ -43,18 +47,18 @@ def aligned(array: Array, scope: Scope, onto: Scope) -> Array:
     """A view of an array over `scope` that broadcasts over `onto`, which holds all of its axes."""
     if scope == onto or not scope:
         return array
-    moved = array.transpose([scope.index(axis) for axis in onto if axis in scope])
-    return moved[tuple(slice(None) if axis in scope else None for axis in onto)]
+    in_order = array.transpose([scope.index(axis) for axis in onto if axis in scope])
+    return in_order[tuple(slice(None) if axis in scope else np.newaxis for axis in onto)]
 
 
 class Factor:
-    """Numbers from 0 to 1 over some axes, converted to each arithmetic on first use.
+    """A dense array of numbers from 0 to 1. It is converted for each arithmetic when that first needs it.
 
-    `exactly` gives them as fractions, where they themselves are rounded.
+    If the numbers are rounded, `exactly` gives the fractions that an exact question uses in their place.
     """
 
     is_function = False
-    determines: Axis | None = None  # An axis that has one possible value for each combination of the others.
+    determines: Axis | None = None  # If the factor stands for a function, this is the function's target.
 
     def __init__(self, axes: Iterable[Axis], numbers: Numbers, exactly: Callable[[], Numbers] | None = None) -> None:
         self.exactly = exactly
@@ -62,43 +66,52 @@ class Factor:
         self.shape = shape_of(self.scope)
         self.numbers = numbers
 
-    def _shaped(self, array: Array) -> Array:
-        return array.reshape(self.shape)
-
     @lazy
     def floats(self) -> Array:
-        return self._shaped(self.numbers.floats())
+        return self.numbers.floats().reshape(self.shape)
 
     @lazy
     def logs(self) -> Array:
-        return self._shaped(self.numbers.logs())
-
-    @lazy
-    def fractions(self) -> Rational:
-        return as_fractions(self.exactly() if self.exactly else self.numbers).over_one_denominator()
+        return self.numbers.logs().reshape(self.shape)
 
     @lazy
     def integers(self) -> Array:
-        return self._shaped(self.fractions.numerators.astype(object))
+        """The numerators over `denominator`."""
+        return self._fractions.numerators.astype(object).reshape(self.shape)
+
+    @property
+    def denominator(self) -> int:
+        return self._fractions.denominators.item()
 
     @lazy
-    def is_onto(self) -> bool:
-        """Whether every entry is positive or, for a function, every value of its target is reached."""
+    def _fractions(self) -> Rational:
+        numbers = self.exactly() if self.exactly else self.numbers
+        return as_fractions(numbers).over_one_denominator()
+
+    @lazy
+    def excludes_nothing(self) -> bool:
+        """Whether every entry is positive or, if it stands for a function, every value of the target is reached."""
         signs = self.numbers.signs()
-        return bool((signs.reshape(-1, self.determines.size).any(0) if self.determines else signs).all())
+        if self.determines:
+            return bool(signs.reshape(-1, self.determines.size).any(axis=0).all())
+        return bool(signs.all())
 
     @lazy
     def least_log(self) -> float:
-        """Of the positive entries. Summed over factors, it bounds how small a product can get."""
+        """The log of the least positive entry. Summed over factors, it bounds how small their product can get."""
         logs = self.numbers.logs()
         return float(logs.min(initial=0, where=logs > -np.inf))
 
 
 class Function:
-    """The factor that is 1 where `target` is `codes` at the arguments, kept as those codes."""
+    """A deterministic factor: 1 where the `target` axis is at the code that its `arguments` give, and 0 elsewhere.
+
+    It is held as those codes, so it takes no room along the target. The codes serve every arithmetic.
+    """
 
     is_function = True
     least_log = 0.0
+    denominator = 1
 
     def __init__(self, arguments: Iterable[Axis], target: Axis, codes: Array) -> None:
         arguments = scope_of(arguments)
@@ -107,27 +120,32 @@ class Function:
         self.floats = self.logs = self.integers = codes.reshape(shape_of(arguments))
 
     @lazy
-    def is_onto(self) -> bool:
+    def excludes_nothing(self) -> bool:
+        """Whether every value of the target is reached."""
         return bool(np.bincount(self.integers.ravel(), minlength=self.scope[-1].size).all())
 
 
 def indicator(axes: Iterable[Axis], mask: Array) -> Factor:
+    """The factor that is 1 where the mask holds, and 0 elsewhere."""
     return Factor(axes, Rational(np.atleast_1d(mask).astype(np.int64)))
 
 
 def function(arguments: Sequence[Axis], target: Axis, codes: Array) -> Factor | Function:
-    """A small function is quicker as the dense factor that it stands for."""
+    """A `Function` or, where that is small and so slower, the dense factor that it stands for."""
     if target.size == 1:
         return indicator((), np.ones(1))
-    if codes.size * target.size <= SMALL_FUNCTION:
-        dense = indicator((*arguments, target), codes.reshape(-1, 1) == np.arange(target.size))
-        dense.determines = target
-        return dense
-    return Function(arguments, target, codes)
+    if codes.size * target.size > SMALL_FUNCTION:
+        return Function(arguments, target, codes)
+    dense = indicator((*arguments, target), codes.reshape(-1, 1) == np.arange(target.size))
+    dense.determines = target
+    return dense
 
 
 class Node:
-    """Factors whose product sums to 1 over their own axes: left out unless a question leads to them."""
+    """The factors of one table or definition. Their product sums to 1 over the axes that they bring in.
+
+    So a node that is no ancestor of what is asked or observed (a barren node) can be left out.
+    """
 
     __slots__ = ("factors", "parents")
 
@@ -137,26 +155,27 @@ class Node:
 
 
 def ancestry(nodes: Iterable[Node]) -> list[Factor | Function]:
-    """The factors of these nodes and of all their ancestors."""
-    found = list(dict.fromkeys(nodes))
-    seen = set(found)
+    """The factors of these nodes and of all their ancestors, breadth first."""
+    queue = list(dict.fromkeys(nodes))
+    seen = set(queue)
     factors: list[Factor | Function] = []
-    for node in found:
+    for node in queue:
         factors += node.factors
         for parent in node.parents:
             if parent not in seen:
                 seen.add(parent)
-                found.append(parent)
+                queue.append(parent)
     return factors
 
 
 def footprint(factors: Iterable[Factor | Function]) -> int:
-    """About how many bytes factors take, once they have been used in every arithmetic and in a standing plan."""
-    return sum(6000 + (32 * size_of(f.scope[:-1]) if f.is_function else 32 * size_of(f.scope)) for f in factors)
+    """About how many bytes they take in a cache."""
+    scopes = [factor.scope[:-1] if factor.is_function else factor.scope for factor in factors]
+    return BYTES_PER_FACTOR * len(scopes) + BYTES_PER_ENTRY * sum(map(size_of, scopes))
 
 
 class Hazard:
-    """Outcomes at which something is wrong. It matters only if one of them is possible."""
+    """The outcomes at which an expression is undefined. Its problem is raised only if one of them is possible."""
 
     def __init__(self, axes: Scope, mask: Array, nodes: Sequence[Node], problem: Problem) -> None:
         self.factor = indicator(axes, np.broadcast_to(mask, shape_of(axes) or 1))

@@ -1,8 +1,7 @@
-"""Sums over a network: a forward pass for a joint, and a backward pass for all marginals."""
+"""Sums over a network: a forward pass for a joint, and a backward pass for many marginals."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
@@ -11,8 +10,9 @@ from service.base.lazy import lazy
 from service.base.limits import MIB, Budget, Memory, budget
 from service.base.problems import Problem
 from service.probability.engine.all_marginals import AllMarginalsPlan
-from service.probability.engine.arithmetic import Arithmetic
-from service.probability.engine.contraction import NOTHING, Contraction, Evidence
+from service.probability.engine.backward import add_backward_pass
+from service.probability.engine.contraction import Contraction
+from service.probability.engine.evidence import NOTHING, Evidence
 from service.probability.engine.factors import (
     Axis,
     Factor,
@@ -25,153 +25,181 @@ from service.probability.engine.factors import (
     scope_of,
     shape_of,
 )
-from service.probability.engine.ordering import search
+from service.probability.engine.ordering import elimination_order
 from service.probability.engine.plans import Plan
 from service.probability.values.arrays import Array
 from service.probability.values.numbers import Numbers, concatenated
 
-SEARCH_OPERATIONS = 100_000  # For each factor: a plan that costs more is worth a search for a better order.
-PLANNING_OPERATIONS = 12_000  # About what planning a step costs.
-MANY_RUNS = 200
-FEW_AXES = 8  # A pass for each of so few is safer than one for all, which may tie them together.
+# These are round figures for the time that Python takes, in operations of about a nanosecond.
+SEARCH_OPERATIONS = 100_000  # Searching for an order, for each factor.
+PLANNING_OPERATIONS = 12_000  # Planning one step.
+BYTES_PER_STEP = 1000  # What a step takes in the cache of plans.
+RUNS_OF_A_STORED_ORDER = 200  # How often a stored network's order is expected to be used.
+RUNS_WITH_MARGINALS = 3  # A backward pass costs about twice the forward one.
+LEAST_SHARE_OF_NODES = 1 / 8  # A question about fewer of a network's nodes is quicker with a plan of its own.
+FEW_AXES = 8  # So few get a pass each. One pass for all would bring in all their ancestors at once.
 _plans = Cache(16 * MIB)
 
 
-def searched(scopes: Sequence[Scope], functions: Sequence[int], keep: Scope, runs: int = 1) -> Plan:
-    return Plan(scopes, functions, keep).eliminate(search(scopes, functions, keep, runs))
-
-
-def for_marginals(
-    axes: Sequence[Axis], nodes: Sequence[Node], evidence: Evidence, per: Scope
-) -> tuple[Contraction, Scope]:
-    """The contraction, and the axes that need a backward pass."""
-    wanted = scope_of(axes)
-    return Contraction(nodes, evidence, wanted + tuple(axis for axis in per if axis is not evidence.cases)), wanted
-
-
-def _end_to_end(
-    axes: Sequence[Axis], contraction: Contraction, plan: Plan, slots: list[Any], arithmetic: Arithmetic
-) -> tuple[Numbers, Numbers]:
-    root, *results = plan.results
-    total = arithmetic.array(slots[root]).reshape(1, *shape_of(plan.keep))
-    found = zip(scope_of(axes), results, strict=True)
-    piece = {axis: aligned(slots[slot], plan.scopes[slot], (axis, *plan.keep)) for axis, slot in found}
-    flat = np.concatenate([piece.get(axis, total) for axis in axes])
-    return contraction.numbers(flat, arithmetic), contraction.numbers(total.ravel(), arithmetic)
-
-
-def _rules_nothing_out(factors: Sequence[Factor | Function]) -> bool:
-    """No table has a zero, and no axis feeds two functions, whose results could then be tied to each other."""
-    arguments = [axis for factor in factors if factor.determines for axis in factor.scope[:-1]]
-    return len(set(arguments)) == len(arguments) and all(factor.is_onto for factor in factors)
-
-
 class Engine:
-    """Plans depend on the network and the question alone, so an answer is the same on any day and worker."""
+    """Plans depend on the network and the question alone, so an answer is the same on any day and any worker.
+
+    A network that will be `reused` searches once, and harder, for an order that serves all its questions.
+    """
 
     def __init__(self, nodes: Sequence[Node] = (), reused: bool = False) -> None:
         self.nodes = nodes
         self.reused = reused
 
-    @lazy
-    def _rank(self) -> Mapping[Axis, int]:
-        """One good order for the whole network, which usually serves any part of it."""
-        with suppress(Problem), Budget(budget().limits, Memory()):
-            whole = Contraction(self.nodes, NOTHING, ())
-            return search(whole.scopes, whole.functions, (), MANY_RUNS)
-        return {}
-
-    @lazy
-    def _standing(self) -> AllMarginalsPlan | None:
-        """Unless planning around each question's observations would cost less than it saves."""
-        with suppress(KeyError, Problem):
-            standing = AllMarginalsPlan(self.nodes, self._rank)
-            if standing.plan.operations <= 2 * PLANNING_OPERATIONS * len(standing.plan.steps):
-                return standing
-        return None
-
-    def plan(self, contraction: Contraction, keep: Scope, marginals: Scope = (), like: Plan | None = None) -> Plan:
-        """In the order of `like`, if that is given. The same variables are often asked about with other values."""
-
-        def make() -> Plan:
-            scopes, functions = contraction.scopes, contraction.functions
-            plan = (
-                Plan(scopes, functions, keep).eliminate(like.rank) if like else self._sums(contraction, keep, marginals)
-            )
-            plan.multiply_out()
-            return plan.backward(marginals) if marginals else plan
-
-        key = tuple(contraction.scopes), contraction.functions, keep, marginals, self.reused
-        return _plans.get(key, make, lambda plan: 1000 + 1000 * len(plan.steps))
-
-    def _sums(self, contraction: Contraction, keep: Scope, marginals: Scope) -> Plan:
-        scopes, functions, runs = contraction.scopes, contraction.functions, 3 if marginals else 1
-        usual = None
-        if self.reused:
-            with suppress(KeyError, Problem):  # There may be no such order, or it may be hopeless here.
-                usual = Plan(scopes, functions, keep).eliminate(contraction.extended(self._rank))
-        if usual is None:
-            return searched(scopes, functions, keep, runs)
-        if runs * usual.operations_so_far() > SEARCH_OPERATIONS * len(scopes):
-            with suppress(Problem):
-                return min(usual, searched(scopes, functions, keep, runs), key=Plan.operations_so_far)
-        return usual
-
     def joint(self, axes: Scope, nodes: Iterable[Node], evidence: Evidence, exact: bool = False) -> Numbers:
-        """The probability of each combination of the axes together with the evidence, flat."""
-        keep = scope_of(axes)
-        contraction = Contraction(nodes, evidence, keep)
-        plan = self.plan(contraction, keep)
+        """The probability of each combination of the axes together with the evidence, flat.
+
+        `nodes` are those that bring in the axes.
+        """
+        output = scope_of(axes)
+        contraction = Contraction(nodes, evidence, output)
+        plan = self.plan(contraction, output)
         slots, arithmetic = contraction.solve(plan, exact)
         (root,) = plan.results
-        return contraction.numbers(aligned(arithmetic.array(slots[root]), plan.scopes[root], keep).ravel(), arithmetic)
+        in_order = aligned(arithmetic.array(slots[root]), plan.scopes[root], output)
+        return contraction.numbers(in_order.ravel(), arithmetic)
+
+    def marginals(
+        self, axes: Sequence[Axis], nodes: Sequence[Node], evidence: Evidence, exact: bool = False, per: Scope = ()
+    ) -> tuple[Numbers, Numbers]:
+        """Each axis's joint with the evidence, laid end to end; and the probability of the evidence.
+
+        An axis in `per` is not summed out, and adds a last dimension to both.
+        """
+        if len(axes) == 1 and not per:
+            joint = self.joint((axes[0],), nodes, evidence, exact)
+            return joint, joint.total()
+        is_plain = not (exact or per or evidence.factors)
+        is_broad = len(axes) >= LEAST_SHARE_OF_NODES * len(self.nodes)
+        if is_plain and is_broad and self._all_marginals:
+            found = self._all_marginals.marginals(axes, evidence.fixed)
+            if found is not None:
+                return found
+        try:
+            contraction = _for_marginals(axes, nodes, evidence, per)
+            return _solved(axes, contraction, self.plan(contraction, per, scope_of(axes)), exact)
+        except Problem as problem:
+            if problem.code != "too-large" or len(axes) == 1:
+                raise
+        # Fewer variables have fewer ancestors, which may be within the limits where all of them are not.
+        middle = len(axes) // 2
+        later, total = self.marginals(axes[middle:], nodes[middle:], evidence, exact, per)
+        earlier, _ = self.marginals(axes[:middle], nodes[:middle], evidence, exact, per)
+        return concatenated([earlier, later]), total
+
+    def plan_marginals(
+        self, axes: Sequence[Axis], nodes: Sequence[Node], evidence: Evidence, like: Plan | None = None
+    ) -> Plan:
+        """For a batch, which compares the costs of plans before it runs one. The output is its axis of cases."""
+        per = (evidence.cases,) if evidence.cases else ()
+        return self.plan(_for_marginals(axes, nodes, evidence, per), per, scope_of(axes), like)
+
+    def marginals_by_case(
+        self, axes: Sequence[Axis], nodes: Sequence[Node], evidence: Evidence, exact: bool, plan: Plan
+    ) -> tuple[Numbers, Numbers]:
+        """As `marginals`, under a plan from `plan_marginals` for evidence on the same axes."""
+        return _solved(axes, _for_marginals(axes, nodes, evidence, plan.output), plan, exact)
 
     def possible(self, nodes: Mapping[Axis, Node]) -> dict[Axis, Array]:
-        """Where on each of some axes, given with their nodes, there is any probability."""
-        if _rules_nothing_out(ancestry(nodes.values())):
+        """For each of some axes, given with its node, a mask of the values that have any probability."""
+        if _excludes_nothing(ancestry(nodes.values())):
             return {axis: np.ones(axis.size, bool) for axis in nodes}
         if len(nodes) == 1:
             ((axis, node),) = nodes.items()
             return {axis: self.joint((axis,), [node], NOTHING).signs() > 0}
         if len(nodes) <= FEW_AXES:
             return {axis: self.possible({axis: node})[axis] for axis, node in nodes.items()}
-        flat, _ = self.marginals(list(nodes), list(nodes.values()), NOTHING)
-        return dict(zip(nodes, np.split(flat.signs() > 0, np.cumsum(shape_of(nodes))[:-1]), strict=True))
+        end_to_end, _ = self.marginals(list(nodes), list(nodes.values()), NOTHING)
+        starts = np.cumsum(shape_of(nodes))[:-1]
+        return dict(zip(nodes, np.split(end_to_end.signs() > 0, starts), strict=True))
 
     def check(self, hazards: Iterable[Hazard], evidence: Evidence = NOTHING) -> None:
-        """Raise the problem of the first hazard that is possible."""
+        """Raises the problem of the first hazard that is possible under the evidence."""
         for hazard in hazards:
             if self.joint((), (), evidence.including([hazard.factor], hazard.nodes)).signs().any():
                 raise hazard.problem.anew()
 
-    def marginals(
-        self, axes: Sequence[Axis], nodes: Sequence[Node], evidence: Evidence, exact: bool = False, per: Scope = ()
-    ) -> tuple[Numbers, Numbers]:
-        """Each axis's joint with the evidence, end to end; and the evidence's own.
+    def plan(self, contraction: Contraction, output: Scope, marginals: Scope = (), like: Plan | None = None) -> Plan:
+        """A finished plan, in the elimination order of `like` if that is given.
 
-        `per` adds a last dimension.
+        It is cached by its scopes, since the same variables are often asked about with other values.
         """
-        if len(axes) == 1 and not per:
-            joint = self.joint((axes[0],), nodes, evidence, exact)
-            return joint, joint.total()
-        is_usual = self.reused and not (exact or per or evidence.factors) and 8 * len(axes) >= len(self.nodes)
-        if is_usual and self._standing and (found := self._standing.marginals(axes, evidence.fixed)):
-            return found
-        contraction, wanted = for_marginals(axes, nodes, evidence, per)
-        try:
-            plan = self.plan(contraction, per, wanted)
-            return _end_to_end(axes, contraction, plan, *contraction.solve(plan, exact))
-        except Problem as problem:
-            if problem.code != "too-large" or len(axes) == 1:
-                raise
-        # Fewer variables have fewer ancestors, which may be within the limits where all of them are not.
-        parts = slice(len(axes) // 2, None), slice(len(axes) // 2)
-        (later, total), (earlier, _) = (self.marginals(axes[part], nodes[part], evidence, exact, per) for part in parts)
-        return concatenated([earlier, later]), total
 
-    def marginals_by_case(
-        self, axes: Sequence[Axis], nodes: Sequence[Node], evidence: Evidence, exact: bool, plan: Plan
-    ) -> tuple[Numbers, Numbers]:
-        """As `marginals`, under a plan that was made for evidence of this shape."""
-        contraction, _ = for_marginals(axes, nodes, evidence, plan.keep)
-        return _end_to_end(axes, contraction, plan, *contraction.solve(plan, exact))
+        def make() -> Plan:
+            if like:
+                plan = Plan(contraction.scopes, contraction.functions, output).eliminate(like.rank)
+            else:
+                plan = self._eliminated(contraction, output, RUNS_WITH_MARGINALS if marginals else 1)
+            plan.multiply_out()
+            return add_backward_pass(plan, marginals) if marginals else plan
+
+        key = tuple(contraction.scopes), contraction.functions, output, marginals, self.reused
+        return _plans.get(key, make, lambda plan: BYTES_PER_STEP * (1 + len(plan.steps)))
+
+    def _eliminated(self, contraction: Contraction, output: Scope, runs: int) -> Plan:
+        """In the network's own order, unless that costs more than searching for one that suits this question."""
+        scopes, functions = contraction.scopes, contraction.functions
+        usual = None
+        if self.reused:
+            with suppress(KeyError, Problem):  # The order may lack an axis, or be hopeless for this question.
+                usual = Plan(scopes, functions, output).eliminate(contraction.extended(self._rank))
+        if usual is None:
+            return Plan.searched(scopes, functions, output, runs)
+        if runs * usual.operations_so_far() > SEARCH_OPERATIONS * len(scopes):
+            with suppress(Problem):
+                return min(usual, Plan.searched(scopes, functions, output, runs), key=Plan.operations_so_far)
+        return usual
+
+    @lazy
+    def _rank(self) -> Mapping[Axis, int]:
+        """One good order for the whole network, or an empty one if the search is too long.
+
+        It has a budget of its own, so that it does not depend on which question comes first.
+        """
+        with suppress(Problem), Budget(budget().limits, Memory()):
+            whole = Contraction(self.nodes, NOTHING, ())
+            return elimination_order(whole.scopes, whole.functions, (), RUNS_OF_A_STORED_ORDER)
+        return {}
+
+    @lazy
+    def _all_marginals(self) -> AllMarginalsPlan | None:
+        """None unless running it costs less than planning anew and then running a plan that is half as dear."""
+        if self.reused:
+            with suppress(KeyError, Problem):
+                prepared = AllMarginalsPlan(self.nodes, self._rank)
+                if prepared.plan.operations / 2 <= PLANNING_OPERATIONS * len(prepared.plan.steps):
+                    return prepared
+        return None
+
+
+def _for_marginals(axes: Sequence[Axis], nodes: Sequence[Node], evidence: Evidence, per: Scope) -> Contraction:
+    variables_in_per = tuple(axis for axis in per if axis is not evidence.cases)
+    return Contraction(nodes, evidence, scope_of(axes) + variables_in_per)
+
+
+def _solved(axes: Sequence[Axis], contraction: Contraction, plan: Plan, exact: bool) -> tuple[Numbers, Numbers]:
+    """Runs a plan with a backward pass, and lays its marginals end to end."""
+    slots, arithmetic = contraction.solve(plan, exact)
+    root, *results = plan.results
+    total = arithmetic.array(slots[root]).reshape(1, *shape_of(plan.output))
+    marginals = {
+        axis: aligned(slots[slot], plan.scopes[slot], (axis, *plan.output))
+        for axis, slot in zip(scope_of(axes), results, strict=True)
+    }
+    # An axis of one value is in no array, and its marginal is the total.
+    end_to_end = np.concatenate([marginals.get(axis, total) for axis in axes])
+    return contraction.numbers(end_to_end, arithmetic), contraction.numbers(total.ravel(), arithmetic)
+
+
+def _excludes_nothing(factors: Sequence[Factor | Function]) -> bool:
+    """A quick proof that every value is possible: no table has a zero, and every function reaches all its values.
+
+    It fails if an axis feeds two functions, since their results may then exclude each other, as in X - X.
+    """
+    arguments = [axis for factor in factors if factor.determines for axis in factor.scope[:-1]]
+    return len(set(arguments)) == len(arguments) and all(factor.excludes_nothing for factor in factors)

@@ -1,129 +1,179 @@
-"""The order in which to sum axes out. It decides whether a question takes a millisecond or a year."""
+"""The elimination order: in which order to sum the axes out. It decides between a millisecond and a year.
+
+The axes are the vertices of a graph, in which two are neighbours if some factor has both (the moral graph). Summing
+one out makes an array over all its neighbours, and so joins them. The edges that this adds are called fill.
+Finding the best order is NP-hard, so greedy heuristics are tried, from the cheapest to the dearest.
+"""
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from heapq import heapify, heappop, heappush
+from typing import NamedTuple
 
 from service.base.limits import budget
 from service.probability.engine.factors import Axis, Scope
 
-Graph = list[set[int]]
-Score = Callable[[set[int], Graph, list[int]], int]
+Graph = list[set[int]]  # Each vertex's neighbours.
+Heuristic = Callable[[set[int], Graph, list[int]], int]  # Scores a vertex by its neighbours. The least goes first.
 
-HOPELESS = 2**40  # No plan with a step this large is within any limit.
-WAITS = HOPELESS // 2
-CROWD = 40  # Neighbours. More make a hopeless step, so their pairs are not worth counting.
-OPERATIONS_PER_SEARCH_STEP = 100
+HOPELESS = 2**40  # No plan with a step of this many entries is within any limit.
+POSTPONED = HOPELESS // 2  # Added to a score, it puts a vertex after all those that are not hopeless.
+CROWD = 40  # A vertex with more neighbours is hopeless, so its fill is not worth counting.
+# A planning step is about one set operation. These are round figures for Python's own speed.
+OPERATIONS_PER_PLANNING_STEP = 100
+STEPS_PER_SCORE = 8
+STEPS_PER_NEIGHBOUR = 3  # To count fill, beside a step for each pair of neighbours.
+NEXT_HEURISTIC_COST = 3  # A dearer heuristic takes about this many times the steps of the one before.
 
 
-def _no_fill(around: set[int], graph: Graph, sizes: list[int]) -> int:
+def _min_size(neighbours: set[int], graph: Graph, sizes: list[int]) -> int:
+    """All vertices tie, and a tie goes to the one that makes the smallest array."""
     return 0
 
 
-def _fill(around: set[int], graph: Graph, sizes: list[int]) -> int:
-    return sum([len(around - graph[vertex]) for vertex in around]) - len(around)
+def _min_fill(neighbours: set[int], graph: Graph, sizes: list[int]) -> int:
+    """Twice the number of new edges."""
+    return sum([len(neighbours - graph[vertex]) for vertex in neighbours]) - len(neighbours)
 
 
-def _weighted_fill(around: set[int], graph: Graph, sizes: list[int]) -> int:
+def _weighted_min_fill(neighbours: set[int], graph: Graph, sizes: list[int]) -> int:
+    """A new edge counts as the product of its ends' sizes."""
     size = sizes.__getitem__
-    return sum([size(vertex) * (sum(map(size, around - graph[vertex])) - size(vertex)) for vertex in around])
+    return sum([size(vertex) * (sum(map(size, neighbours - graph[vertex])) - size(vertex)) for vertex in neighbours])
 
 
-def search(scopes: Sequence[Scope], functions: Sequence[int], keep: Collection[Axis], runs: int = 1) -> dict[Axis, int]:
-    """Each axis's rank in the best of a few greedy orders. A dearer rule is tried while `runs` would repay it."""
-    index: dict[Axis, int] = {}
-    cliques = [[index.setdefault(axis, len(index)) for axis in scope] for scope in scopes]
-    axes = list(index)
-    graph: Graph = [set() for _ in axes]
-    for clique in cliques:
-        for vertex in clique:
-            graph[vertex].update(clique)
-    for vertex, around in enumerate(graph):
-        around.discard(vertex)
+class _Order(NamedTuple):
+    vertices: list[int]
+    entries: int  # Of all the products that it makes.
+    planning_steps: int
+    is_improvable: bool  # It added fill, or gave up. Another heuristic might do better.
+
+
+def elimination_order(
+    scopes: Sequence[Scope], functions: Sequence[int], output: Collection[Axis], runs: int = 1
+) -> dict[Axis, int]:
+    """The rank of each axis that is not in `output`. `functions` are the positions of the functions' scopes.
+
+    A dearer heuristic is tried only while running the plan `runs` times would cost more than that search.
+    """
+    vertex_of: dict[Axis, int] = {}
+    cliques = [[vertex_of.setdefault(axis, len(vertex_of)) for axis in scope] for scope in scopes]
+    axes = list(vertex_of)
+    graph = _moral_graph(cliques, len(axes))
     sizes = [axis.size for axis in axes]
-    kept = set(keep)
-    free = [vertex for vertex, axis in enumerate(axes) if axis not in kept]
+    staying = set(output)
+    summed = [vertex for vertex, axis in enumerate(axes) if axis not in staying]
+    function_cliques = [cliques[position] for position in functions]
     account = budget()
-    best_cost, best = math.inf, free
-    for score in (_no_fill, _weighted_fill, _fill):
-        cost, order, steps, has_fill = _greedy(
-            graph, sizes, free, [cliques[n] for n in functions], score, min(best_cost, HOPELESS)
-        )
-        account.planning_steps += steps
-        if cost < best_cost:
-            best_cost, best = cost, order
-        if not has_fill or best_cost * runs < 3 * steps * OPERATIONS_PER_SEARCH_STEP:
+    best, least_entries = summed, math.inf
+    for heuristic in (_min_size, _weighted_min_fill, _min_fill):
+        order = _Greedy(graph, sizes, function_cliques, heuristic).order(summed, min(least_entries, HOPELESS))
+        account.planning_steps += order.planning_steps
+        if order.entries < least_entries:
+            best, least_entries = order.vertices, order.entries
+        next_search = NEXT_HEURISTIC_COST * order.planning_steps * OPERATIONS_PER_PLANNING_STEP
+        if not order.is_improvable or least_entries * runs < next_search:
             break
-        if account.planning_steps + 2 * steps > account.limits.max_planning_steps:
+        # An order that is in hand must not be lost to a refusal of the search for a better one.
+        if account.planning_steps + 2 * order.planning_steps > account.limits.max_planning_steps:
             break
     return {axes[vertex]: rank for rank, vertex in enumerate(best)}
 
 
-def _greedy(
-    original: Graph, sizes: list[int], free: Iterable[int], functions: list[list[int]], score: Score, bound: float
-) -> tuple[int, list[int], int, bool]:
-    """Always takes the vertex that scores least. One in two unspent functions waits: it would make one dense.
-
-    Returns the entries summed, the order, the steps taken, and whether it added an edge, which another might spare.
-    """
-    graph = [set(around) for around in original]
-    size = sizes.__getitem__
-    account = budget()
-    steps, allowed = 0, account.limits.max_planning_steps - account.planning_steps
-
-    functions_of: dict[int, set[int]] = defaultdict(set)
-    for function, clique in enumerate(functions):
+def _moral_graph(cliques: Iterable[list[int]], count: int) -> Graph:
+    graph: Graph = [set() for _ in range(count)]
+    for clique in cliques:
         for vertex in clique:
-            functions_of[vertex].add(function)
+            graph[vertex].update(clique)
+    for vertex, neighbours in enumerate(graph):
+        neighbours.discard(vertex)
+    return graph
 
-    def key(vertex: int) -> tuple[int, int, int]:
-        nonlocal steps
-        around = graph[vertex]
-        if len(around) > CROWD:
-            return HOPELESS, HOPELESS + len(around), vertex
-        steps += 8 + len(around) * (1 if score is _no_fill else 3 + len(around) // 2)
-        waits = vertex in functions_of and len(functions_of[vertex]) > 1
-        return score(around, graph, sizes) + WAITS * waits, math.prod(map(size, around)), vertex
 
-    keys = {vertex: key(vertex) for vertex in free}
-    heap = list(keys.values())
-    heapify(heap)
-    cost, order, has_fill = 0, [], False
-    while keys:
-        entry = heappop(heap)
-        _, weight, vertex = entry
-        if keys.get(vertex) is not entry:
-            continue
-        # A function is held as codes over its arguments, so its target adds nothing to the step.
-        targets = [functions[function][-1] for function in functions_of.get(vertex, ())]
-        cost += weight * sizes[vertex] // max(map(size, targets), default=1)
-        if cost > bound:
-            break
-        if steps > allowed:
-            advice = "Ask about fewer variables, or observe fewer."
-            account.allow("max_planning_steps", account.planning_steps + steps, "Planning takes over {} steps", advice)
-        del keys[vertex]
-        order.append(vertex)
-        for function in list(functions_of.get(vertex, ())):
-            for member in functions[function]:
-                functions_of[member].discard(function)
-        around = graph[vertex]
-        changed = set(around)
-        for neighbour in around:
+class _Greedy:
+    """One run of a heuristic: it always eliminates the vertex that scores least."""
+
+    def __init__(self, graph: Graph, sizes: list[int], functions: list[list[int]], heuristic: Heuristic) -> None:
+        self.graph = [set(neighbours) for neighbours in graph]
+        self.sizes = sizes
+        self.functions = functions
+        self.heuristic = heuristic
+        self.counts_fill = heuristic is not _min_size
+        self.steps = 0
+        self.has_fill = False
+        # For each vertex, the functions that have it and that no step has used yet.
+        self.functions_of: dict[int, set[int]] = defaultdict(set)
+        for function, clique in enumerate(functions):
+            for vertex in clique:
+                self.functions_of[vertex].add(function)
+
+    def order(self, vertices: Iterable[int], most_entries: float) -> _Order:
+        """It gives up once its products pass `most_entries`, and then lists the remaining vertices as they came."""
+        account = budget()
+        allowed_steps = account.limits.max_planning_steps - account.planning_steps
+        priorities = {vertex: self._priority(vertex) for vertex in vertices}
+        heap = list(priorities.values())
+        heapify(heap)
+        entries, eliminated = 0, []
+        while priorities:
+            priority = heappop(heap)
+            _, result_size, vertex = priority
+            if priorities.get(vertex) is not priority:
+                continue  # The vertex has been scored again since.
+            entries += self._product_size(vertex, result_size)
+            if entries > most_entries:
+                break
+            if self.steps > allowed_steps:
+                steps, advice = account.planning_steps + self.steps, "Ask about fewer variables, or observe fewer."
+                account.allow("max_planning_steps", steps, "Planning takes over {} steps", advice)
+            del priorities[vertex]
+            eliminated.append(vertex)
+            for changed in self._eliminate(vertex):
+                if changed in priorities:
+                    priorities[changed] = priority = self._priority(changed)
+                    heappush(heap, priority)
+        return _Order(eliminated + list(priorities), entries, self.steps, self.has_fill or bool(priorities))
+
+    def _priority(self, vertex: int) -> tuple[int, int, int]:
+        """Its score, then the size of the array that summing it out makes, then itself to break a tie."""
+        neighbours = self.graph[vertex]
+        count = len(neighbours)
+        if count > CROWD:
+            return HOPELESS, HOPELESS + count, vertex
+        self.steps += STEPS_PER_SCORE + count * (STEPS_PER_NEIGHBOUR + count // 2 if self.counts_fill else 1)
+        score = self.heuristic(neighbours, self.graph, self.sizes)
+        # A step takes one function at a time. So a vertex in two would make the first dense along its target.
+        if vertex in self.functions_of and len(self.functions_of[vertex]) > 1:
+            score += POSTPONED
+        return score, math.prod(map(self.sizes.__getitem__, neighbours)), vertex
+
+    def _product_size(self, vertex: int, result_size: int) -> int:
+        size = result_size * self.sizes[vertex]
+        if functions := self.functions_of.get(vertex):
+            # A function is held as codes over its arguments, so its target adds nothing to the product.
+            size //= max(self.sizes[self.functions[function][-1]] for function in functions)
+        return size
+
+    def _eliminate(self, vertex: int) -> set[int]:
+        """Removes it and joins its neighbours. Returns the vertices whose scores may have changed."""
+        graph = self.graph
+        for function in list(self.functions_of.get(vertex, ())):
+            for member in self.functions[function]:
+                self.functions_of[member].discard(function)
+        neighbours = graph[vertex]
+        changed = set(neighbours)
+        for neighbour in neighbours:
             theirs = graph[neighbour]
             theirs.discard(vertex)
-            if score is not _no_fill:
-                # A new edge spares each common neighbour of its ends some fill.
-                for other in around - theirs:
-                    if other > neighbour:
-                        changed |= theirs & graph[other]
+            if self.counts_fill:
+                # A new edge lowers the fill of every vertex that is a neighbour of both its ends.
+                for other_end in neighbours - theirs:
+                    if other_end > neighbour:
+                        changed |= theirs & graph[other_end]
             before = len(theirs)
-            theirs |= around
+            theirs |= neighbours
             theirs.discard(neighbour)
-            has_fill = has_fill or len(theirs) > before
-        for other in changed:
-            if other in keys:
-                keys[other] = entry = key(other)
-                heappush(heap, entry)
-    return cost, order + list(keys), steps, has_fill or bool(keys)
+            if len(theirs) > before:
+                self.has_fill = True
+        return changed

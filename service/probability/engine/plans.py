@@ -1,216 +1,227 @@
-"""Plans: sequences of pairwise steps, whose cost is known before anything is allocated."""
+"""Plans: sequences of pairwise steps. A plan is made from scopes alone, so its cost is known before any array is.
+
+A run fills a list of *slots*: first the factors' arrays (the *leaves*), then the number 1, then each step's result.
+For P(B) from P(A) and P(B | A), the slots are [(A), (A, B), 1, (B)], and the one step multiplies slots 0 and 1.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
-from itertools import chain, combinations, repeat
+from itertools import chain, combinations
 from typing import Any
 
 from service.base.lazy import lazy
 from service.base.limits import budget
 from service.probability.engine.arithmetic import FLOATS, Arithmetic
 from service.probability.engine.factors import Axis, Scope, size_of
-from service.probability.engine.ordering import HOPELESS
-from service.probability.engine.steps import Step, step
+from service.probability.engine.ordering import HOPELESS, elimination_order
+from service.probability.engine.steps import Kernel, Step, step
 from service.probability.engine.underflow import LEAST_SAFE_LOG, UnderflowWatch
 from service.probability.values.arrays import Array
 
-LAST = 2**60  # The rank of an axis that is kept.
-WORTH_FREEING = 2**16  # Entries. A smaller plan keeps all that it makes until it ends.
-FEW, WORTH_PAIRING = 8, 1000  # Operands, and entries of the largest.
+NEVER = 2**60  # The rank of an output axis, which is never summed out.
+BYTES_PER_DOUBLE = 8
+WORTH_FREEING = 2**16  # A plan that makes fewer entries holds them all until it ends.
+WORTH_COUNTING = 64 * WORTH_FREEING  # One with fewer operations has too little scratch memory to count.
+# Searching a bucket for its best pair repays its time only with few operands, of which one is large.
+FEW_OPERANDS, LARGE_OPERAND = 8, 1000
 ADVICE = "Ask about fewer variables, or observe more of those between them."
+
+Instruction = tuple[Kernel, int, int, Sequence[int]]  # What to call, on which two slots, and the slots to free after.
 
 
 class Plan:
-    """Slots hold the leaves, then the number 1, then each step's result. Unchanged once it is handed out."""
+    """It sums a product of leaves onto the `output` axes. It is built step by step, and never changed once shared."""
 
-    def __init__(self, leaves: Sequence[Scope], functions: Iterable[int], keep: Scope) -> None:
-        self.scopes = [*leaves, ()]
-        self.unit = len(leaves)
-        self.functions = frozenset(functions)
-        self.keep = keep
-        self.steps: list[tuple[Step, int, int]] = []
-        self.results: list[int] = []
-        # How many unspent slots hold each axis. An axis is summed out by the step that takes its last two.
-        self._holders = dict(Counter(chain(keep, *leaves)))
+    def __init__(self, leaves: Sequence[Scope], functions: Iterable[int], output: Scope) -> None:
+        self.scopes = [*leaves, ()]  # Each slot's.
+        self.one = len(leaves)  # The slot of the number 1, and so the number of leaves.
+        self.functions = frozenset(functions)  # The leaves that are functions.
+        self.output = output
+        self.steps: list[tuple[Step, int, int]] = []  # Each with the slots of its two operands.
+        self.results: list[int] = []  # The slots that the caller reads.
+        self.rank: Mapping[Axis, int] = {}
+        # For each axis, how many slots have it that no step has used yet. The output counts as one.
+        self._users = dict(Counter(chain(output, *leaves)))
+
+    @staticmethod
+    def searched(leaves: Sequence[Scope], functions: Sequence[int], output: Scope, runs: int = 1) -> "Plan":
+        """Eliminated in an order that is searched for these very leaves."""
+        return Plan(leaves, functions, output).eliminate(elimination_order(leaves, functions, output, runs))
 
     def eliminate(self, rank: Mapping[Axis, int]) -> "Plan":
-        """Sum out every axis that is not kept, lowest rank first. The results are what is left unmultiplied."""
+        """Bucket elimination: each slot waits in the bucket of its lowest-ranked axis. A bucket's slots are
+        multiplied, which sums that axis out, and the product moves on to a later bucket.
+
+        The results are the slots that have only output axes. `multiply_out` makes them one.
+        """
         self.rank = rank
-        scopes, holders = self.scopes, self._holders
-        rank_of = ({**rank, **dict.fromkeys(self.keep, LAST)} if self.keep else rank).__getitem__
-        buckets: dict[int, list[int]] = {position: [] for position in sorted([*map(rank_of, holders), LAST])}
-        for slot in range(self.unit):
-            scope = scopes[slot]
-            buckets[min(map(rank_of, scope)) if scope else LAST].append(slot)
-        for position, slots in buckets.items():
-            if slots and position != LAST:
-                for function in [slot for slot in slots if slot in self.functions] if self.functions else ():
-                    slots += self._weights_of_arguments(function, lambda axis: buckets[rank_of(axis)], slots)
-                slot = self._multiply(slots)
-                scope = scopes[slot]
-                buckets[min(map(rank_of, scope)) if scope else LAST].append(slot)
-        self.results = buckets[LAST]
+        scopes = self.scopes
+        ranks = {**rank, **dict.fromkeys(self.output, NEVER)} if self.output else rank
+        rank_of = ranks.__getitem__
+        buckets: dict[int, list[int]] = {position: [] for position in sorted([*map(rank_of, self._users), NEVER])}
+        for slot, scope in enumerate(scopes[: self.one]):
+            buckets[min(map(rank_of, scope)) if scope else NEVER].append(slot)
+        for position, bucket in buckets.items():
+            if not bucket or position == NEVER:
+                continue
+            if self.functions:
+                for function in [slot for slot in bucket if slot in self.functions]:
+                    bucket += self._take_weights_early(function, bucket, lambda axis: buckets[rank_of(axis)])
+            product = self._multiply(bucket)
+            scope = scopes[product]
+            buckets[min(map(rank_of, scope)) if scope else NEVER].append(product)
+        self.results = buckets[NEVER]
         return self
 
-    def _weights_of_arguments(self, function: int, bucket_of: Callable[[Axis], list[int]], own: list[int]) -> list[int]:
-        """Taken early from their buckets, they let the step sum an argument that its target would multiply."""
+    def _take_weights_early(self, function: int, own: list[int], bucket_of: Callable[[Axis], list[int]]) -> list[int]:
+        """Takes from later buckets the arrays that are over this function's arguments alone.
+
+        For S = A + B, summing out A alone would make an array over B and S. With P(B) at hand the step sums out
+        both, and makes one over S.
+        """
         *arguments, target = self.scopes[function]
         taken: list[int] = []
         if any(target in self.scopes[slot] for slot in own if slot != function):
-            return taken  # The step gathers, so the target multiplies nothing.
+            return taken  # The step will gather along the target, and not scatter to it.
         for axis in arguments:
             bucket = bucket_of(axis)
-            if bucket is not own and axis.size < target.size and axis not in self.keep:
-                weights = [
-                    slot for slot in bucket if slot not in self.functions and set(self.scopes[slot]) <= set(arguments)
-                ]
-                bucket[:] = [slot for slot in bucket if slot not in weights]
-                taken += weights
+            if bucket is own or axis in self.output or axis.size >= target.size:
+                continue
+            arrays = [slot for slot in bucket if slot not in self.functions]
+            weights = [slot for slot in arrays if set(self.scopes[slot]) <= set(arguments)]
+            bucket[:] = [slot for slot in bucket if slot not in weights]
+            taken += weights
         return taken
 
     def multiply_out(self) -> "Plan":
-        """Leave one result, over the kept axes."""
+        """Leaves one result, which is a dense array over the output axes."""
         slots = self.results
         if len(slots) != 1 or slots[0] in self.functions:
-            self.results = [self._multiply(slots or [self.unit])]
+            self.results = [self._multiply(slots or [self.one])]
         return self
 
     def _multiply(self, slots: list[int]) -> int:
-        """Smallest first and functions last or, where a few large arrays meet, the smallest product first."""
+        """Adds the steps for a product, and returns its slot. Small arrays go first, and functions last."""
         scopes, functions = self.scopes, self.functions
-        if len(slots) > 2 or functions:
-            slots.sort(key=lambda slot: (slot in functions, size_of(scopes[slot])))
-        while 2 < len(slots) <= FEW and slots[-1] not in functions and size_of(scopes[slots[-1]]) > WORTH_PAIRING:
+        if len(slots) == 2 and not functions:
+            return self._pair(*slots)
+        slots.sort(key=lambda slot: (slot in functions, size_of(scopes[slot])))
+        while self._is_worth_pairing(slots):
             pair = min(combinations(slots, 2), key=lambda pair: size_of({*scopes[pair[0]], *scopes[pair[1]]}))
             slots = [*(slot for slot in slots if slot not in pair), self._pair(*pair)]
             slots.sort(key=lambda slot: size_of(scopes[slot]))
         if len(slots) == 1 or slots[0] in functions:
-            slots.insert(0, self.unit)
+            slots.insert(0, self.one)  # A step needs two operands, and its left one must be an array.
         return reduce(self._pair, slots)
 
+    def _is_worth_pairing(self, slots: Sequence[int]) -> bool:
+        """Whether to look among these sorted slots for the pair with the smallest product."""
+        if not 2 < len(slots) <= FEW_OPERANDS or slots[-1] in self.functions:
+            return False
+        return size_of(self.scopes[slots[-1]]) > LARGE_OPERAND
+
     def _pair(self, left: int, right: int) -> int:
-        left_scope, right_scope, holders = self.scopes[left], self.scopes[right], self._holders
+        """Adds a step that uses up two slots. It sums out each axis that no other slot still has."""
+        left_scope, right_scope, users = self.scopes[left], self.scopes[right], self._users
         summed: Scope = ()
         for axis in left_scope:
             if axis in right_scope:
-                holders[axis] -= 1
-            if holders[axis] == 1:
+                users[axis] -= 1  # Two users become one: the result.
+            if users[axis] == 1:
                 summed += (axis,)
         for axis in right_scope:
-            if holders[axis] == 1 and axis not in left_scope:
+            if users[axis] == 1 and axis not in left_scope:
                 summed += (axis,)
-        return self._add(step(left_scope, right_scope, summed, right in self.functions), left, right)
+        return self._add(left, right, summed)
 
-    def _add(self, taken: Step, left: int, right: int) -> int:
-        if taken.size > HOPELESS:
-            budget().spend(taken.operations, 8 * taken.size, "One step of this question", ADVICE)
-        self.steps.append((taken, left, right))
-        self.scopes.append(taken.scope)
+    def contract(self, left: int, right: int, onto: Scope) -> int:
+        """Adds a step that sums the product of two slots onto some axes and the output. Both stay usable."""
+        union = dict.fromkeys(self.scopes[left] + self.scopes[right])
+        return self._add(left, right, tuple([axis for axis in union if axis not in onto and axis not in self.output]))
+
+    def _add(self, left: int, right: int, summed: Scope) -> int:
+        new = step(self.scopes[left], self.scopes[right], summed, right in self.functions)
+        if new.size > HOPELESS:  # Refusing now spares planning the rest.
+            budget().spend(new.operations, BYTES_PER_DOUBLE * new.size, "One step of this question", ADVICE)
+        self.steps.append((new, left, right))
+        self.scopes.append(new.scope)
         return len(self.scopes) - 1
 
-    def _contract(self, left: int, right: int, onto: Scope) -> int:
-        left_scope, right_scope = self.scopes[left], self.scopes[right]
-        union = dict.fromkeys(left_scope + right_scope)
-        summed = tuple([axis for axis in union if axis not in onto and axis not in self.keep])
-        return self._add(step(left_scope, right_scope, summed, right in self.functions), left, right)
-
     def copy(self) -> "Plan":
-        """The steps so far, to go on from."""
-        plan = Plan(self.scopes[: self.unit], self.functions, self.keep)
+        """The same steps, in a plan to which `contract` may add more."""
+        plan = Plan(self.scopes[: self.one], self.functions, self.output)
         plan.scopes, plan.steps, plan.results = self.scopes.copy(), self.steps.copy(), self.results
         return plan
 
-    def backward(self, axes: Sequence[Axis] = (), leaves: Sequence[int] = ()) -> "Plan":
-        """Add to the results the marginal of each axis, then the product of all but each leaf."""
-        (root,) = self.results
-        scopes = self.scopes
-        # A marginal is read where that costs least. The way back to a leaf is a step that nothing else needs.
-        cost = list(map(size_of, scopes))
-        for taken, left, right in self.steps:
-            for operand in (left, right) if left != self.unit else ():
-                cost[operand] += taken.operations if operand < self.unit else 0
-        holder: dict[Axis, int] = {}
-        for slot in sorted(range(root + 1), key=cost.__getitem__, reverse=True):
-            if slot not in self.functions:
-                holder.update(dict.fromkeys(scopes[slot], slot))
-        read_at: dict[int, list[Axis]] = {slot: [] for slot in leaves}
-        for axis in axes:
-            read_at.setdefault(holder[axis], []).append(axis)
-        forward = list(enumerate(self.steps, self.unit + 1))
-        needed = set(read_at)
-        for slot, (_, left, right) in forward:
-            if left in needed or right in needed:
-                needed.add(slot)
-        # Outside a slot: the product of everything that did not go into it, summed onto its axes.
-        outside: dict[int, int] = {}
-        marginal: dict[Axis, int] = {}
-
-        def reach(slot: int, rest: int) -> None:
-            outside[slot] = rest
-            for axis in read_at.get(slot, ()):
-                marginal[axis] = self._contract(rest, slot, (axis,))
-
-        reach(root, self.unit)
-        for slot, (_, left, right) in reversed(forward):
-            for operand, other in ((left, right), (right, left)):
-                if operand in needed:
-                    rest = outside[slot]
-                    reach(operand, rest if other == self.unit else self._contract(rest, other, scopes[operand]))
-        self.results = [root, *map(marginal.__getitem__, axes), *map(outside.__getitem__, leaves)]
-        return self
-
     def operations_so_far(self) -> int:
-        return sum([taken.operations for taken, _, _ in self.steps])
+        return sum([each.operations for each, _, _ in self.steps])
+
+    # What follows is for a finished plan, and is worked out once.
 
     operations = lazy(operations_so_far)
 
     @lazy
     def work(self) -> int:
-        return sum([taken.work + taken.size for taken, _, _ in self.steps])
+        """The entries of all its products and results."""
+        return sum([each.work + each.size for each, _, _ in self.steps])
 
     @lazy
-    def _spent(self) -> list[list[int]]:
-        """For each step, the earlier results that nothing needs after it."""
-        last_use = {slot: position for position, (_, *slots) in enumerate(self.steps) for slot in slots}
-        spent: list[list[int]] = [[] for _ in self.steps]
-        for slot in last_use.keys() - self.results:
-            if slot > self.unit:
-                spent[last_use[slot]].append(slot)
-        return spent
+    def all_entries(self) -> int:
+        """The entries of all its steps' results."""
+        return sum([each.size for each, _, _ in self.steps])
 
     @lazy
-    def entries(self) -> int:
-        """The most that is held at once."""
-        held = sum([taken.size for taken, _, _ in self.steps])
-        if held <= WORTH_FREEING and self.operations <= 64 * WORTH_FREEING:
-            return held
+    def peak_entries(self) -> int:
+        """The most entries that it holds at once, if it frees each slot after its last use."""
+        if self.all_entries <= WORTH_FREEING and self.operations <= WORTH_COUNTING:
+            return self.all_entries
         held = peak = 0
-        for (taken, _, _), spent in zip(self.steps, self._spent, strict=True):
-            held += taken.size
-            peak = max(peak, held + taken.scratch)
-            for slot in spent:
-                held -= self.steps[slot - self.unit - 1][0].size
+        for (each, _, _), freed in zip(self.steps, self._freed_after, strict=True):
+            held += each.size
+            peak = max(peak, held + each.scratch)
+            held -= sum([size_of(self.scopes[slot]) for slot in freed])
         return peak
+
+    @lazy
+    def _freed_after(self) -> list[list[int]]:
+        """For each step, the earlier steps' slots that nothing needs after it."""
+        last_use = {slot: position for position, (_, *operands) in enumerate(self.steps) for slot in operands}
+        freed: list[list[int]] = [[] for _ in self.steps]
+        for slot in last_use.keys() - self.results:
+            if slot > self.one:
+                freed[last_use[slot]].append(slot)
+        return freed
+
+    def _instructions(self, arithmetic: Arithmetic, hold_all: bool) -> list[Instruction]:
+        frees = self.peak_entries > WORTH_FREEING and not hold_all
+        freed: Sequence[Sequence[int]] = self._freed_after if frees else [()] * len(self.steps)
+        return [
+            (each.in_floats if arithmetic is FLOATS else each.general(arithmetic), left, right, slots)
+            for (each, left, right), slots in zip(self.steps, freed, strict=True)
+        ]
+
+    @lazy
+    def _usual_instructions(self) -> list[Instruction]:
+        return self._instructions(FLOATS, hold_all=False)
 
     def run(
         self,
         leaves: Iterable[Array],
         arithmetic: Arithmetic,
-        keep_all: bool = False,
+        hold_all: bool = False,
         watch: UnderflowWatch | None = None,
     ) -> list[Any]:
-        """The slots. Only the results are sure to be filled, unless `keep_all`."""
+        """The slots. Only the results are sure to be filled, unless `hold_all`."""
+        is_usual = arithmetic is FLOATS and not hold_all
+        instructions = self._usual_instructions if is_usual else self._instructions(arithmetic, hold_all)
         slots: list[Any] = [*leaves, arithmetic.one]
-        spent = self._spent if self.entries > WORTH_FREEING and not keep_all else repeat([])
         floors = watch.floors if watch else []
-        for (taken, left, right), unneeded in zip(self.steps, spent, strict=False):
-            if watch:
+        for kernel, left, right, freed in instructions:
+            if watch:  # This is inline, since a call for each step would slow a large network by a tenth.
                 floor = floors[left] + floors[right]
                 floors.append(floor if floor >= LEAST_SAFE_LOG else watch.measure(slots, left, right))
-            slots.append(
-                (taken.floats if arithmetic is FLOATS else taken.kernel(arithmetic))(slots[left], slots[right])
-            )
-            for slot in unneeded:
+            slots.append(kernel(slots[left], slots[right]))
+            for slot in freed:
                 slots[slot] = None
         return slots

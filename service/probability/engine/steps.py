@@ -1,4 +1,7 @@
-"""One step of a plan: its cost, and the quickest way to take it in floats."""
+"""One step of a plan: the product of two operands, with some axes summed out.
+
+A step knows its cost, and the quickest numpy routine that takes it in doubles.
+"""
 
 from collections.abc import Callable
 from functools import lru_cache, partial
@@ -7,7 +10,10 @@ from string import ascii_letters
 from typing import NamedTuple
 
 import numpy as np
-from numpy._core.multiarray import c_einsum  # np.einsum without its dispatch, which is most of a small step
+
+# This is `np.einsum` without its dispatch. The public one adds a microsecond to each step, which makes all the
+# marginals of the bnlearn network `andes` take a fifth longer.
+from numpy._core.multiarray import c_einsum
 
 from service.probability.engine.arithmetic import FLOATS, Arithmetic
 from service.probability.engine.factors import Axis, Scope, aligned, shape_of, size_of
@@ -15,120 +21,150 @@ from service.probability.values.arrays import Array
 
 Kernel = Callable[[Array, Array], Array]
 
-CALL_OPERATIONS = 1500  # What any step costs, however small.
-FUNCTION_OPERATIONS = 8  # For each entry that is gathered or scattered.
-SMALL_WORK = 600  # Entries of a product, up to which laying operands out costs more than it saves.
-LONG_AXIS = 32
-LOW_REUSE = 3  # Products for each entry read or written, above which matrix routines win.
+# An operation is about a nanosecond. These costs are round figures for numpy's calls on one core.
+CALL_OPERATIONS = 1500  # One call, however small its arrays are.
+DENSE_CALLS = 3  # A large dense step lays out two operands, and multiplies them.
+FUNCTION_CALLS = 10  # A step with a function builds index arrays too.
+PRODUCTS_PER_OPERATION = 8  # Matrix routines use vector instructions.
+INDEXED_OPERATIONS = 8  # One entry that is gathered or scattered.
+INDEXED_COPIES = 3  # A function's step holds its terms, their positions, and a flat copy.
+
+SMALL_WORK = 600  # Up to this many products, laying the operands out would cost more than it saves.
+LONG_AXIS = 32  # An axis this long is worth putting last in memory.
+LOW_REUSE = 3  # Matrix routines win once each entry that is read or written serves more products than this.
 
 
 class Step(NamedTuple):
-    floats: Kernel
-    scope: Scope  # Of the result.
-    size: int  # Entries of the result.
-    work: int  # Entries of the product.
-    scratch: int  # Entries held only while the step runs.
+    in_floats: Kernel
+    scope: Scope  # The result's axes.
+    size: int  # The result's entries.
+    work: int  # The entries of the product, before anything is summed.
+    scratch: int  # The entries that are held only while the step runs.
     operations: int
     left: Scope
     right: Scope
-    is_function: bool  # Whether the right side is one.
+    is_function: bool  # Whether the right operand is one. The left never is.
 
-    def kernel(self, arithmetic: Arithmetic) -> Kernel:
+    def general(self, arithmetic: Arithmetic) -> Kernel:
+        """The slower way to take it, which serves any arithmetic."""
         method = arithmetic.apply if self.is_function else arithmetic.contract
         return lambda left, right: method(left, right, self.left, self.right, self.scope)
 
 
 @lru_cache(maxsize=16_384)
 def step(left: Scope, right: Scope, summed: Scope, is_function: bool = False) -> Step:
-    """The product of two operands with some axes summed out. The step chooses the result's layout."""
+    """The step chooses the order of the result's axes, to suit its routine."""
     union = left + tuple([axis for axis in right if axis not in left])
     scope = tuple([axis for axis in union if axis not in summed])
     work, size = size_of(union), size_of(scope)
     if is_function:
-        work //= right[-1].size
-        kernel: Kernel = partial(FLOATS.apply, array_scope=left, function_scope=right, scope=scope)
-        if right[-1].size == 2 and work > SMALL_WORK and right[-1] in scope and right[-1] not in left:
-            kernel, scope = _either(step(left, right[:-1], summed), right[-1])
-        operations = 10 * CALL_OPERATIONS + FUNCTION_OPERATIONS * work + size
-        return Step(kernel, scope, size, work, 3 * work, operations, left, right, True)
+        work //= right[-1].size  # Only one value of the target counts for each combination of the arguments.
+        kernel, scope = _with_function(left, right, summed, scope, work)
+        operations = FUNCTION_CALLS * CALL_OPERATIONS + INDEXED_OPERATIONS * work + size
+        return Step(kernel, scope, size, work, INDEXED_COPIES * work, operations, left, right, True)
     if work <= SMALL_WORK or left == right == scope:
-        kernel = _small(left, right, scope)
-        return Step(kernel, scope, size, work, 0, CALL_OPERATIONS + work, left, right, False)
-    copies = size_of(left) + size_of(right)
+        return Step(_small(left, right, scope), scope, size, work, 0, CALL_OPERATIONS + work, left, right, False)
+    copied = size_of(left) + size_of(right)
     longest = max(union, key=lambda axis: axis.size)
-    is_stack = any(axis in left and axis in right for axis in scope)
-    is_shared = longest.size >= LONG_AXIS and longest in left and longest in right
-    if is_stack and is_shared and work <= LOW_REUSE * (copies + size):
-        scope = _last(longest, scope)
+    is_stack_of_matrices = any(axis in left and axis in right for axis in scope)
+    share_a_long_axis = longest.size >= LONG_AXIS and longest in left and longest in right
+    if is_stack_of_matrices and share_a_long_axis and work <= LOW_REUSE * (copied + size):
+        scope = _ending_in(longest, scope)
         kernel = _along(longest, left, right, scope)
     else:
         kernel, scope = _matmul(left, right, summed, longest)
-    operations = 3 * CALL_OPERATIONS + work // 8 + copies + size
-    return Step(kernel, scope, size, work, copies, operations, left, right, False)
+    operations = DENSE_CALLS * CALL_OPERATIONS + work // PRODUCTS_PER_OPERATION + copied + size
+    return Step(kernel, scope, size, work, copied, operations, left, right, False)
+
+
+def _with_function(left: Scope, function: Scope, summed: Scope, scope: Scope, work: int) -> tuple[Kernel, Scope]:
+    arguments, target = function[:-1], function[-1]
+    is_scatter = target in scope and target not in left
+    if not (is_scatter and target.size == 2 and work > SMALL_WORK):
+        return partial(FLOATS.apply, array_scope=left, function_scope=function, scope=scope), scope
+    # A target with two values, such as an event's, is quicker as two dense steps with masks than as a scatter.
+    masked = step(left, arguments, summed)
+
+    def kernel(array: Array, codes: Array) -> Array:
+        return np.stack([masked.in_floats(array, (codes == code).astype(float)) for code in (0, 1)])
+
+    return kernel, (target, *masked.scope)
 
 
 def _small(left: Scope, right: Scope, scope: Scope) -> Kernel:
-    """Even `einsum` is mostly overhead at this size, so the simplest steps do without it."""
-    if left == scope and right == scope[len(scope) - len(right) :]:
+    """Even `einsum` is mostly overhead at this size, so the two simplest kinds of step do without it."""
+    is_broadcast = left == scope and right == scope[len(scope) - len(right) :]
+    if is_broadcast:
         return np.multiply
-    if len(left) <= 2 and len(right) <= 2 and left[-1:] == right[:1] != () and scope == left[:-1] + right[1:]:
+    are_matrices_or_vectors = 0 < len(left) <= 2 and 0 < len(right) <= 2
+    if are_matrices_or_vectors and left[-1] is right[0] and scope == left[:-1] + right[1:]:
         return np.ndarray.dot
     return partial(c_einsum, _subscripts(scope, left, right))
 
 
-def _either(masked: Step, target: Axis) -> tuple[Kernel, Scope]:
-    """A function with two values, such as an event, is quicker as two masks than as a scatter."""
-    return lambda a, codes: np.stack([masked.floats(a, (codes == n).astype(float)) for n in (0, 1)]), (
-        target,
-        *masked.scope,
-    )
-
-
 def _subscripts(result: Scope, *operands: Scope) -> str:
-    letter = dict(zip(dict.fromkeys(sum(operands, ())), ascii_letters, strict=False)).__getitem__
-    return ",".join(["".join(map(letter, operand)) for operand in operands]) + "->" + "".join(map(letter, result))
+    """In the notation of `einsum`, such as ab,bc->ac."""
+    axes = dict.fromkeys(sum(operands, ()))
+    letter = dict(zip(axes, ascii_letters, strict=False)).__getitem__
+    inputs = ["".join(map(letter, operand)) for operand in operands]
+    return ",".join(inputs) + "->" + "".join(map(letter, result))
 
 
-def _last(axis: Axis, scope: Scope) -> Scope:
-    return (*[other for other in scope if other is not axis], axis) if axis in scope else scope
+def _ending_in(axis: Axis, scope: Scope) -> Scope:
+    if axis not in scope:
+        return scope
+    return (*[other for other in scope if other is not axis], axis)
 
 
 def _along(axis: Axis, left: Scope, right: Scope, scope: Scope) -> Kernel:
     """Many tiny matrices are quicker as a few long vectors, so the long axis goes last in memory."""
-    first, second = _last(axis, left), _last(axis, right)
-    subscripts = _subscripts(scope, first, second)
-    return lambda a, b: c_einsum(
-        subscripts, np.ascontiguousarray(aligned(a, left, first)), np.ascontiguousarray(aligned(b, right, second))
-    )
+    left_layout, right_layout = _ending_in(axis, left), _ending_in(axis, right)
+    subscripts = _subscripts(scope, left_layout, right_layout)
+
+    def kernel(first: Array, second: Array) -> Array:
+        first = np.ascontiguousarray(aligned(first, left, left_layout))
+        second = np.ascontiguousarray(aligned(second, right, right_layout))
+        return c_einsum(subscripts, first, second)
+
+    return kernel
 
 
 def _matmul(left: Scope, right: Scope, summed: Scope, longest: Axis) -> tuple[Kernel, Scope]:
-    """Both operands as stacks of matrices. The one with the longest axis gives the columns, so that it ends last."""
+    """Both operands become stacks of matrices: (stack, rows, inner) times (stack, inner, columns).
+
+    The operand with the longest axis gives the columns, so that this axis ends up last in memory.
+    """
     is_swapped = longest not in right
     if is_swapped:
         left, right = right, left
-    larger = left if size_of(left) >= size_of(right) else right
-    stack = tuple([axis for axis in larger if axis in left and axis in right and axis not in summed])
-    inner = tuple([axis for axis in larger if axis in left and axis in right and axis in summed])
+    larger = max(left, right, key=size_of)  # Following its order of axes spares the dearer copy.
+    shared = [axis for axis in larger if axis in left and axis in right]
+    stack = tuple([axis for axis in shared if axis not in summed])
+    inner = tuple([axis for axis in shared if axis in summed])
     rows = tuple([axis for axis in left if axis not in right and axis not in summed])
     columns = tuple([axis for axis in right if axis not in left and axis not in summed])
-    columns = _last(longest, columns) if longest.size >= LONG_AXIS else columns
-    lay_left, lay_right = _laying_out(left, stack + rows + inner), _laying_out(right, stack + inner + columns)
-    count, depth = size_of(stack), size_of(inner)
-    first, second = (count, -1, depth), (count, depth, -1)
+    if longest.size >= LONG_AXIS:
+        columns = _ending_in(longest, columns)
+    lay_out_left = _laying_out(left, stack + rows + inner)
+    lay_out_right = _laying_out(right, stack + inner + columns)
+    left_shape = size_of(stack), -1, size_of(inner)
+    right_shape = size_of(stack), size_of(inner), -1
     scope = stack + rows + columns
-    shape, multiply = shape_of(scope), np.matmul if inner else np.multiply
+    shape = shape_of(scope)
+    multiply = np.matmul if inner else np.multiply
 
-    def kernel(a: Array, b: Array) -> Array:
+    def kernel(first: Array, second: Array) -> Array:
         if is_swapped:
-            a, b = b, a
-        return multiply(lay_left(a).reshape(first), lay_right(b).reshape(second)).reshape(shape)
+            first, second = second, first
+        first = lay_out_left(first).reshape(left_shape)
+        second = lay_out_right(second).reshape(right_shape)
+        return multiply(first, second).reshape(shape)
 
     return kernel, scope
 
 
 def _laying_out(scope: Scope, layout: Scope) -> Callable[[Array], Array]:
-    """Axes that the layout lacks are this operand's alone, and are summed at once."""
+    """A summed axis that only this operand has is not in the layout, and is summed before the product."""
     if len(layout) < len(scope):
         return partial(c_einsum, _subscripts(layout, scope))
     return methodcaller("transpose", [scope.index(axis) for axis in layout])

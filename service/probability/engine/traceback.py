@@ -1,7 +1,12 @@
-"""Walking a finished plan backwards to whole outcomes: the best one, random ones, or all of them."""
+"""Walking a finished run backwards to whole outcomes, as Viterbi's algorithm does to the best path.
+
+By the time the walk reaches a step, each outcome has codes on all the axes of that step's result. Its *options* are the
+combinations of the axes that the step summed out, each weighted by its term in that sum. A chooser takes the best
+option, a random one, or all of them. Outcomes that agree on the result have the same options, and form one *group*.
+"""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,94 +16,119 @@ from service.probability.engine.plans import Plan
 from service.probability.engine.steps import Step
 from service.probability.values.arrays import Array, finite_or_zero, ranked, row_keys, run_lengths, unravelled
 
-Codes = dict[Axis, Array]
-# Given the weights of all options, where each run of options starts, and each outcome's run: which outcomes
-# go on (None for each once), and the option that each takes.
-Chooser = Callable[[Array, Array, Array], tuple[Array | None, Array]]
+Codes = dict[Axis, Array]  # For each axis, a code for each outcome.
+
+
+class Options(NamedTuple):
+    """Those of positive weight, group after group."""
+
+    groups: Array
+    weights: Array
+    codes_at: Callable[[Array], Codes]  # Decoding is dear, so it waits until some are chosen.
+
+
+class Choice(NamedTuple):
+    options: Array  # The option that each outcome takes.
+    parents: Array | None = None  # If outcomes branch, the old outcome that each new one continues.
+
+
+# It is given the options' weights, where each group's options start, and each outcome's group.
+Chooser = Callable[[Array, Array, Array], Choice]
 
 
 def trace(plan: Plan, slots: list[Any], arithmetic: Arithmetic, count: int, choose: Chooser) -> Codes:
-    """The codes of some outcomes on every axis, starting from `count` empty ones. Each has positive weight."""
+    """Extends `count` empty outcomes to every axis. Each has positive weight."""
     codes: Codes = {}
-    for taken, left, right in reversed(plan.steps):
-        summed = tuple(axis for axis in dict.fromkeys(taken.left + taken.right) if axis not in taken.scope)
+    for step, left, right in reversed(plan.steps):
+        summed = tuple(axis for axis in dict.fromkeys(step.left + step.right) if axis not in step.scope)
         if not summed:
             continue
-        # Outcomes that agree on the step's result have the same options, which are worked out once.
-        keys = row_keys([codes[axis] for axis in taken.scope], shape_of(taken.scope), count)
-        holders, runs = ranked(keys)
-        if taken.is_function:
-            run_of, weights, options = _function_options(taken, slots[left], slots[right], keys[holders], arithmetic)
+        keys = row_keys([codes[axis] for axis in step.scope], shape_of(step.scope), count)
+        members, groups = ranked(keys)  # One member of each group, and each outcome's group.
+        if step.is_function:
+            options = _function_options(step, slots[left], slots[right], keys[members], arithmetic)
         else:
-            known = {axis: codes[axis][holders] for axis in taken.scope}
-            run_of, weights, options = _options(taken, slots[left], slots[right], known, summed, arithmetic)
-        going_on, chosen = choose(weights, np.searchsorted(run_of, np.arange(len(holders))), runs)
-        if going_on is not None and len(going_on) > count:
-            codes = {axis: column[going_on] for axis, column in codes.items()}
-        count = len(chosen)
-        codes.update((axis, column.astype(np.int32)) for axis, column in options(chosen).items() if axis in summed)
+            known = {axis: codes[axis][members] for axis in step.scope}
+            options = _dense_options(step, slots[left], slots[right], known, summed, arithmetic)
+        starts = np.searchsorted(options.groups, np.arange(len(members)))
+        choice = choose(options.weights, starts, groups)
+        if choice.parents is not None and len(choice.parents) > count:
+            codes = {axis: column[choice.parents] for axis, column in codes.items()}
+        count = len(choice.options)
+        chosen = options.codes_at(choice.options)
+        codes.update({axis: chosen[axis].astype(np.int32) for axis in summed})
     return codes
 
 
-Options = tuple[Array, Array, Callable[[Array], Codes]]
+def _dense_options(
+    step: Step, left: Array, right: Array, known: Codes, summed: Scope, arithmetic: Arithmetic
+) -> Options:
+    """`known` has each group's codes on the result's axes."""
+    groups = Axis(max(map(len, known.values()), default=1))
 
-
-def _options(taken: Step, left: Array, right: Array, known: Codes, summed: Scope, arithmetic: Arithmetic) -> Options:
-    run = Axis(len(next(iter(known.values()))) if known else 1)
-
-    def at_known(array: Array, scope: Scope) -> Array:
+    def by_group(array: Array, scope: Scope) -> Array:
+        """The operand at each group's codes, laid out over the groups and then the summed axes."""
         fixed = tuple(axis for axis in scope if axis in known)
         free = tuple(axis for axis in scope if axis not in known)
-        rows = aligned(array, scope, fixed + free)[tuple(known[axis] for axis in fixed) or None]
-        return aligned(rows, (run, *free), (run, *summed))
+        index = tuple(known[axis] for axis in fixed)
+        rows = aligned(array, scope, fixed + free)[index or np.newaxis]
+        return aligned(rows, (groups, *free), (groups, *summed))
 
-    product = arithmetic.times(at_known(left, taken.left), at_known(right, taken.right)).ravel()
-    positive = np.flatnonzero(product != arithmetic.zero)
-    run_of, positions = np.divmod(positive, size_of(summed))
-    return run_of, product[positive], lambda chosen: _decoded(positions[chosen], summed)
+    terms = arithmetic.times(by_group(left, step.left), by_group(right, step.right)).ravel()
+    positive = np.flatnonzero(terms != arithmetic.zero)
+    group_of, positions = np.divmod(positive, size_of(summed))
+    return Options(group_of, terms[positive], lambda chosen: _decoded(positions[chosen], summed))
 
 
-def _function_options(taken: Step, array: Array, targets: Array, wanted: Array, arithmetic: Arithmetic) -> Options:
-    space, product = gathered(array, targets, taken.left, taken.right)
-    weights = product.ravel()
-    positive = np.flatnonzero(weights != arithmetic.zero)
+def _function_options(step: Step, array: Array, function: Array, group_keys: Array, arithmetic: Arithmetic) -> Options:
+    """A function cannot be read backwards from its target. So every positive term is listed with the result's entry
+    that it went to, and those that went to one of `group_keys` are the options."""
+    arguments, target = step.right[:-1], step.right[-1]
+    space, gathered_terms = gathered(array, function, step.left, step.right)
+    terms = gathered_terms.ravel()
+    positive = np.flatnonzero(terms != arithmetic.zero)
     codes = _decoded(positive, space)
-    codes[taken.right[-1]] = np.broadcast_to(targets[tuple(codes[axis] for axis in taken.right[:-1])], len(positive))
-    keys = row_keys([codes[axis] for axis in taken.scope], shape_of(taken.scope), len(positive))
-    run_of = np.minimum(np.searchsorted(wanted, keys), len(wanted) - 1)
-    matching = np.flatnonzero(wanted[run_of] == keys)
-    order = matching[np.argsort(run_of[matching], kind="stable")]
-    return (
-        run_of[order],
-        weights[positive[order]],
-        lambda chosen: {axis: column[order[chosen]] for axis, column in codes.items()},
-    )
+    codes[target] = np.broadcast_to(function[tuple(codes[axis] for axis in arguments)], len(positive))
+    keys = row_keys([codes[axis] for axis in step.scope], shape_of(step.scope), len(positive))
+    nearest_group = np.minimum(np.searchsorted(group_keys, keys), len(group_keys) - 1)
+    matching = np.flatnonzero(group_keys[nearest_group] == keys)
+    order = matching[np.argsort(nearest_group[matching], kind="stable")]
+
+    def codes_at(chosen: Array) -> Codes:
+        return {axis: column[order[chosen]] for axis, column in codes.items()}
+
+    return Options(nearest_group[order], terms[positive[order]], codes_at)
 
 
 def _decoded(positions: Array, scope: Scope) -> Codes:
     return dict(zip(scope, unravelled(positions, shape_of(scope)), strict=True))
 
 
-def best(weights: Array, starts: Array, runs: Array) -> tuple[None, Array]:
-    """For one outcome, so there is one run."""
-    return None, np.argmax(weights, keepdims=True)
+def best(weights: Array, starts: Array, groups: Array) -> Choice:
+    """It traces one outcome, so there is one group."""
+    return Choice(np.argmax(weights, keepdims=True))
 
 
-def every(weights: Array, starts: Array, runs: Array) -> tuple[Array, Array]:
-    counts = run_lengths(starts, len(weights))[runs]
-    going_on = np.repeat(np.arange(len(runs)), counts)
-    return going_on, np.arange(len(going_on)) + (starts[runs] - (np.cumsum(counts) - counts))[going_on]
+def every(weights: Array, starts: Array, groups: Array) -> Choice:
+    """Each outcome branches into one for each of its options."""
+    branches = run_lengths(starts, len(weights))[groups]
+    parents = np.repeat(np.arange(len(groups)), branches)
+    first_branches = np.cumsum(branches) - branches
+    places_among_siblings = np.arange(len(parents)) - first_branches[parents]
+    return Choice(starts[groups][parents] + places_among_siblings, parents)
 
 
 def at_random(generator: np.random.Generator) -> Chooser:
-    """Draws in proportion to weights that are logs."""
+    """Draws in proportion to weights that are logs, by inverting each group's cumulative distribution."""
 
-    def draw(logs: Array, starts: Array, runs: Array) -> tuple[None, Array]:
+    def draw(logs: Array, starts: Array, groups: Array) -> Choice:
         lengths = run_lengths(starts, len(logs))
         peaks = finite_or_zero(np.maximum.reduceat(logs, starts))
-        edges = np.concatenate(([0], np.cumsum(np.exp(logs - peaks.repeat(lengths)))))
-        first, end = starts[runs], (starts + lengths)[runs]
-        points = edges[first] + generator.random(len(runs)) * (edges[end] - edges[first])
-        return None, np.clip(np.searchsorted(edges, points, "right") - 1, first, end - 1)
+        weights = np.exp(logs - peaks.repeat(lengths))
+        edges = np.concatenate(([0], np.cumsum(weights)))  # Option n has the stretch from edge n to edge n + 1.
+        first, end = starts[groups], (starts + lengths)[groups]
+        points = edges[first] + generator.random(len(groups)) * (edges[end] - edges[first])
+        options = np.searchsorted(edges, points, "right") - 1
+        return Choice(np.clip(options, first, end - 1))  # Rounding could land a point in the next group.
 
     return draw

@@ -74,7 +74,11 @@ def definitions(define: Mapping[str, str], in_request: bool = True) -> list[Defi
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class DefinedVariable(Variable):
-    """Where it is undefined or impossible its code is 0, and it has a hazard or no probability."""
+    """The variable of a definition.
+
+    Where it is undefined or impossible, its code is 0. That misleads no answer: an undefined position is refused
+    as a hazard if it can occur, and an impossible one has no probability.
+    """
 
     result: Column  # Over the axes that it was worked out on.
     on_axis: Column  # The same over its own axis.
@@ -107,7 +111,7 @@ class DefinedVariable(Variable):
 
 
 def _defined(definition: Definition, result: Column, engine: Engine) -> DefinedVariable:
-    """Over one axis it is only another column. Over several, its distinct values get an axis."""
+    """A result on one axis stays there. The distinct values of a result on several get a new axis."""
     with within(*definition.place):
         on_axis = result.collapsed() if len(result.axes) > 1 else result
         axis = on_axis.axes[0] if on_axis.axes else Axis(1)
@@ -146,11 +150,11 @@ def pruned(variable: DefinedVariable, possible: Array, engine: Engine) -> Define
     listed = positions[possible & (variable.on_axis.term.kinds <= Kind.TEXT)]
     if not len(listed):
         engine.check(variable.hazards)
-    kept = listed[ranked(listed)[0]]
+    remaining = listed[ranked(listed)[0]]
     old = variable.domain
-    if len(kept) == len(old):
+    if len(remaining) == len(old):
         return variable
-    domain = ComputedDomain(old.numbers[kept]) if old.numeric else Domain(old.decode(kept))
+    domain = ComputedDomain(old.numbers[remaining]) if old.numeric else Domain(old.decode(remaining))
     codes = np.zeros(len(old), np.intp)
-    codes[kept] = np.arange(len(kept))
+    codes[remaining] = np.arange(len(remaining))
     return replace(variable, domain=domain, codes=codes[positions], before_pruning=variable)

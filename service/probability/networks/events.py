@@ -29,11 +29,18 @@ from service.probability.expressions.variables import Column, Variable
 from service.probability.networks.network import Network
 from service.probability.values.arrays import Array
 from service.probability.values.notation import read_numbers
-from service.probability.values.numbers import ONE, Numbers
+from service.probability.values.numbers import Numbers
 from service.probability.values.scalars import read_value, shown
 
 Event = str | Mapping[str, Any]  # An expression, or for each variable a value or a list of values.
 Soft = Mapping[str, Mapping[str, Any]]  # For each variable, a likelihood for every value.
+
+LEAST_UNSCALED_LOG = -20  # A likelihood whose greatest entry is from e to this power up to 1 is used as it is.
+LONGEST_FINDING = 300  # Characters, in a message.
+# These are estimates of bytes.
+BYTES_PER_EVENT, BYTES_PER_CHARACTER = 1000, 4  # Of a cached event's objects, and of its text.
+BYTES_PER_TRUTH = 24  # Of an entry of an indicator.
+BYTES_PER_LIKELIHOOD = 32  # Of an entry of a likelihood.
 
 
 def event_tree(event: Event, variables: Mapping[str, Variable]) -> Tree:
@@ -43,7 +50,7 @@ def event_tree(event: Event, variables: Mapping[str, Variable]) -> Tree:
         with within(name):
             if name not in variables:
                 raise unknown_variable(name, variables)
-            variables[name].mask(_as_list(values))  # Here a problem can still point at its place.
+            variables[name].mask(_as_list(values))  # An unknown value is refused here, where its place is known.
     return conjunction([Tree("in", (Tree("name", detail=name),), _as_list(v)) for name, v in event.items()])
 
 
@@ -52,6 +59,7 @@ def _as_list(values: Any) -> list[Any]:
 
 
 def truth_column(tree: Tree, variables: Mapping[str, Variable]) -> Column:
+    """An expression evaluated as an event, which must be true or false."""
     column = evaluated(tree, variables)
     if not (column.term.kinds == Kind.BOOLEAN).any() and column.term.kinds.min() <= Kind.TEXT:
         raise Problem("bad-expression", "An event must be true or false. Compare its value with something.")
@@ -89,6 +97,7 @@ class CompiledEvent:
 
     @staticmethod
     def binary(column: Column) -> "CompiledEvent":
+        """On a new axis, whose two positions are false and true."""
         axis = Axis(2)
         node = Node([function(column.axes, axis, column.truths().view(np.int8))], column.nodes)
         return CompiledEvent(axis, [node], np.array([False, True]), column.hazards())
@@ -106,7 +115,8 @@ def observed(network: Network, event: Event) -> Evidence:
 
 def _added_size(network: Network, text: str, nodes: Sequence[Node], factors: Sequence[Factor]) -> int:
     """The bytes that a compiled event holds beyond the network's own."""
-    return 1000 + 4 * len(text) + footprint(f for f in (*factors, *ancestry(nodes)) if f not in network.factors)
+    added = [factor for factor in (*factors, *ancestry(nodes)) if factor not in network.factors]
+    return BYTES_PER_EVENT + BYTES_PER_CHARACTER * len(text) + footprint(added)
 
 
 def _conjuncts(tree: Tree) -> Sequence[Tree]:
@@ -114,24 +124,24 @@ def _conjuncts(tree: Tree) -> Sequence[Tree]:
 
 
 def _observed_expression(network: Network, tree: Tree) -> Evidence:
-    """Each part of a conjunction is a factor of its own, and a single value is a slice."""
+    """Each condition of a conjunction becomes an indicator, or fixes an axis if it holds at one position only."""
     fixed: dict[Axis, int] = {}
     evidence = Evidence(fixed)
-    for part in _conjuncts(tree):
-        column = truth_column(part, network.variables)
-        network.engine.check(column.hazards(), evidence)  # The earlier parts guard this one.
+    for condition in _conjuncts(tree):
+        column = truth_column(condition, network.variables)
+        network.engine.check(column.hazards(), evidence)  # It may be undefined where an earlier one is false.
         truths = column.truths()
         if len(column.axes) == 1 and column.axes[0] not in fixed and truths.sum() == 1:
             fixed[column.axes[0]] = int(truths.argmax())
             evidence = evidence.including((), column.nodes)
         else:
-            budget().retain(24 * truths.size, "The event")
+            budget().retain(BYTES_PER_TRUTH * truths.size, "The event")
             evidence = evidence.including([indicator(column.axes, truths)], column.nodes)
     return evidence
 
 
 def _observed_values(network: Network, event: Mapping[str, Any], check_hazards: bool = True) -> Evidence:
-    """On each variable's own axis, so that it costs the same however many rows the variable's table has."""
+    """Each variable is observed on its own axis, which costs the same however many rows its table has."""
     fixed: dict[Axis, int] = {}
     factors: list[Factor] = []
     nodes: list[Node] = []
@@ -147,11 +157,11 @@ def _observed_values(network: Network, event: Mapping[str, Any], check_hazards: 
                 continue
             own = variable.on_own_axis()
             code = None if type(values) is list else variable.domain.find(values)
-            if code is not None and own.axis.size > 1:
-                fixed[own.axis] = code
-            elif code is None:
-                budget().retain(24 * own.axis.size, "The event")
+            if code is None:
+                budget().retain(BYTES_PER_TRUTH * own.axis.size, "The event")
                 factors.append(indicator([own.axis], variable.by_value(_as_list(values))))
+            elif own.axis.size > 1:
+                fixed[own.axis] = code
             nodes.append(own.node)
     except Problem:
         with within(name):
@@ -160,6 +170,7 @@ def _observed_values(network: Network, event: Mapping[str, Any], check_hazards: 
 
 
 def softened(network: Network, evidence: Evidence, soft: Soft) -> Evidence:
+    """With soft evidence added, as Pearl's virtual evidence: a likelihood for each value."""
     for name, likelihoods in soft.items():
         with within(name):
             variable = network.variable(name)
@@ -175,7 +186,7 @@ def _with_soft(evidence: Evidence, variable: Variable, likelihoods: Mapping[str,
 
 
 def _by_value(variable: Variable, likelihoods: Mapping[str, Any]) -> Numbers:
-    """Over all its values, the impossible included, though those need not be named."""
+    """A likelihood for each of the variable's values. An impossible value need not be named, and then gets 0."""
     domain = variable.unpruned.domain
     keys: dict[int, str] = {}
     for key in likelihoods:
@@ -194,12 +205,17 @@ def _by_value(variable: Variable, likelihoods: Mapping[str, Any]) -> Numbers:
 
 
 def with_likelihood(evidence: Evidence, axes: Scope, numbers: Numbers, nodes: Sequence[Node]) -> Evidence:
-    """A likelihood joins the evidence divided by its greatest entry, unless that is a moderate probability."""
-    budget().retain(32 * len(numbers), "The likelihood")
+    """The evidence with one more factor.
+
+    A very small or large likelihood is divided by its greatest entry, which goes into the evidence's `scale`.
+    """
+    budget().retain(BYTES_PER_LIKELIHOOD * len(numbers), "The likelihood")
     logs = numbers.logs()
     peak = int(logs.argmax())
-    scale = ONE if -20 < logs[peak] <= 0 or logs[peak] == -np.inf else numbers[peak : peak + 1]
-    return evidence.including([Factor(axes, numbers if scale is ONE else numbers / scale)], nodes, scale)
+    if LEAST_UNSCALED_LOG < logs[peak] <= 0 or logs[peak] == -np.inf:
+        return evidence.including([Factor(axes, numbers)], nodes)
+    scale = numbers[peak : peak + 1]
+    return evidence.including([Factor(axes, numbers / scale)], nodes, scale)
 
 
 def evidence_of(network: Network, given: Event | None, soft: Soft | None) -> Evidence:
@@ -233,8 +249,7 @@ def findings(network: Network, given: Event | None, soft: Soft | None) -> Iterat
     else:
         for name, values in (given or {}).items():
             written = " or ".join(shown(read_value(value)) for value in _as_list(values)) or "nothing"
-            yield Finding(
-                shortened(f"{name} = {written}", 300), _observed_values(network, {name: values}, check_hazards=False)
-            )
+            evidence = _observed_values(network, {name: values}, check_hazards=False)
+            yield Finding(shortened(f"{name} = {written}", LONGEST_FINDING), evidence)
     for name, likelihoods in (soft or {}).items():
         yield Finding(f"the soft evidence on {quoted(name)}", _with_soft(NOTHING, network.variable(name), likelihoods))

@@ -1,5 +1,11 @@
-"""Many cases against one network: the same steps as for one, along an axis of cases."""
+"""Many cases against one network: the same steps as for one, along an axis of cases.
 
+Cases that give one value for each of the same variables are `alike`: their values index the tables. The rest are
+`assorted`: each variable that any of them observes gets an indicator, which is all ones for a case that does not.
+Either way the cases go through the engine in chunks of one size, which share a plan.
+"""
+
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -26,6 +32,12 @@ from service.probability.values.notation import write_numbers
 GROUP = 32  # Cases that observe the same variables are worth a plan of their own from this many.
 CHUNK_ENTRIES = 2**21  # Held at once for a chunk of cases.
 CHUNK_OPERATIONS_PER_STEP = 100_000  # A chunk that does less spends its time on calls, so it may hold more.
+# These bytes of the memory limit are set aside for each entry that a plan holds, which leaves room for scratch.
+CHUNK_BYTES_PER_ENTRY = 32
+LEAST_CHUNK = 2  # Cases. An axis with one position would be left out of a plan.
+MASK_OPERATIONS, MASK_BYTES = 4, 24  # Estimates of the nanoseconds and bytes of one entry of an indicator.
+SPARE_SHARE = 100  # A batch that has less than about one part in this many of its operations left is given up.
+
 Result = CaseAnswer | Problem
 _IMPOSSIBLE = Problem("impossible-evidence", "")  # It stands for a refusal that is yet to be worded.
 Stack = Callable[[Array, Axis], Evidence]  # Some of a group's cases, as evidence along an axis.
@@ -34,9 +46,9 @@ Stack = Callable[[Array, Axis], Evidence]  # Some of a group's cases, as evidenc
 def batch(situation: Situation, names: Sequence[str] | None, cases: Sequence[Any]) -> list[Result]:
     """For each case, its marginals and the log of its probability (with what all cases share), or its problem."""
     budget().allow("max_cases", len(cases), "The batch has {} cases", "Send it in parts.")
-    cases = [_without_nulls(case) if type(case) is dict and None in case.values() else case for case in cases]
+    cases = list(map(_without_nulls, cases))
     scorer = _Scorer(situation, names, len(cases))
-    groups: dict[Any, list[int]] = {}
+    groups: dict[Any, list[int]] = {}  # By the names that the cases observe. Malformed cases are under None.
     for position, case in enumerate(cases):
         groups.setdefault(tuple(case) if type(case) is dict else None, []).append(position)
     known = situation.network.variables
@@ -52,13 +64,12 @@ def batch(situation: Situation, names: Sequence[str] | None, cases: Sequence[Any
             others += positions
     results.update(zip(others, scorer.assorted([cases[position] for position in others]), strict=True))
     _name_conflicts(situation, cases, results)
-    return [
-        _placed(result, position) if isinstance(result := results[position], Problem) else result
-        for position in range(len(cases))
-    ]
+    return [_placed(results[position], position) for position in range(len(cases))]
 
 
-def _without_nulls(case: dict[str, Any]) -> dict[str, Any]:
+def _without_nulls(case: Any) -> Any:
+    if type(case) is not dict or None not in case.values():
+        return case
     return {name: value for name, value in case.items() if value is not None}
 
 
@@ -74,19 +85,24 @@ def _name_conflicts(situation: Situation, cases: Sequence[Any], results: dict[in
         results[position] = conflicts.impossible(network, of_case, end - account.operations)
 
 
-def _placed(problem: Problem, position: int) -> Problem:
-    return Problem(problem.code, problem.detail, "cases", position, *problem.place)
+def _placed(result: Result, position: int) -> Result:
+    """A problem is made to point at its case."""
+    if isinstance(result, Problem):
+        return Problem(result.code, result.detail, "cases", position, *result.place)
+    return result
 
 
 def _own_problem(problem: Problem) -> Problem:
-    """A problem that is one case's, or else it is raised as the whole batch's."""
+    """The problem, as one case's result. A busy server or a spent budget refuses the whole batch instead."""
     if problem.code == "busy":
         raise problem
-    budget().foresee(budget().operations // 100, "The batch", "Send it in parts.")
+    budget().foresee(budget().operations // SPARE_SHARE, "The batch", "Send it in parts.")
     return problem.with_traceback(None)
 
 
 class _Scorer:
+    """Finds the marginals of cases, given also the evidence that they all share."""
+
     def __init__(self, situation: Situation, names: Sequence[str] | None, count: int) -> None:
         self.network, self.exact = situation.network, situation.exact
         variables = self.network.select(names)
@@ -98,7 +114,11 @@ class _Scorer:
         self.shared = situation.evidence.unsliced()
 
     def alike(self, cases: Sequence[dict[str, Any]]) -> list[Result] | None:
-        """Cases with one value for each of the same variables, read by column. None unless all are like that."""
+        """Cases with one value for each of the same variables, read by column. None unless all are like that.
+
+        `assorted` gives the same answers, but takes 2.5 to 3 times as long: 370 ms against 120 ms for 10,000 cases
+        of the ALARM network with 20 values each.
+        """
         found = [self.network.variables.get(name) for name in cases[0]]
         variables = [variable.unpruned.on_own_axis() for variable in found if variable and not variable.hazards]
         if len(variables) < len(found) or self.hazards:
@@ -115,6 +135,7 @@ class _Scorer:
                 columns[variable.axis] = codes
         if not columns:
             return None
+        # Equal cases are scored once.
         holders, ranks = ranked(row_keys(list(columns.values()), shape_of(columns), len(cases)))
         nodes = tuple(variable.node for variable in variables)
 
@@ -130,15 +151,17 @@ class _Scorer:
     def assorted(self, cases: Sequence[Any]) -> list[Result]:
         """Any cases. Those that observe each variable on its own go together, as indicators."""
         results: list[Any] = [self._evidence(case) for case in cases]
-        simple, each = [], []
+        stackable: dict[int, Evidence] = {}
         for position, evidence in enumerate(results):
-            if isinstance(evidence, Evidence) and all(len(factor.scope) == 1 for factor in evidence.factors):
-                simple.append(position)
-                each.append(evidence)
-            elif isinstance(evidence, Evidence):
+            if isinstance(evidence, Problem):
+                continue
+            if all(len(factor.scope) == 1 for factor in evidence.factors):
+                stackable[position] = evidence
+            else:
                 results[position] = self._alone(evidence)
+        each = list(stackable.values())
         together = self._all(len(each), _indicators(each), each.__getitem__)
-        for position, result in zip(simple, together, strict=True):
+        for position, result in zip(stackable, together, strict=True):
             results[position] = result
         return results
 
@@ -157,6 +180,7 @@ class _Scorer:
         return evidence.including(self.shared.factors, self.shared.nodes, self.shared.scale)
 
     def _all(self, count: int, stack: Stack, single: Callable[[int], Evidence]) -> list[Result]:
+        """The results of `count` cases, whose evidence `stack` gives for several at once, and `single` for one."""
         plan = self._chunk_plan(count, stack, single) if count > 1 else None
         if plan is None:
             return [self._alone(single(row)) for row in range(count)]
@@ -169,30 +193,25 @@ class _Scorer:
         return results
 
     def _chunk_plan(self, count: int, stack: Stack, single: Callable[[int], Evidence]) -> Plan | None:
-        """For as many cases as fit in memory at once. None if each is better off with a plan of its own."""
+        """The plan for one chunk. None if each case is better off with a plan of its own."""
         try:
             evidence = stack(np.arange(count), Axis(count))
-            whole = self._plan(evidence)
+            for_all = self._plan(evidence)
             if not evidence.fixed:
                 alone = self._plan(single(0))
-                if whole.operations > count * (alone.operations + PLANNING_OPERATIONS * len(alone.steps)):
+                if for_all.operations > count * (alone.operations + PLANNING_OPERATIONS * len(alone.steps)):
                     return None
         except Problem as problem:
             _own_problem(problem)
             return None
-        if whole.peak_entries / count > budget().limits.max_memory_bytes / 64:
+        most_entries = budget().limits.max_memory_bytes / CHUNK_BYTES_PER_ENTRY
+        if LEAST_CHUNK * for_all.peak_entries / count > most_entries:
             return None
-        budget().foresee(whole.operations, "The batch", "Send it in parts.")
-        worthwhile = whole.operations // (CHUNK_OPERATIONS_PER_STEP * (1 + len(whole.steps)))
-        chunks = (
-            max(
-                min(whole.peak_entries // CHUNK_ENTRIES, worthwhile),
-                32 * whole.peak_entries // budget().limits.max_memory_bytes,
-            )
-            + 1
-        )
-        size = max(-(-count // chunks), 2)
-        return whole if size == count else self._plan(stack(np.arange(size), Axis(size)), like=whole)
+        budget().foresee(for_all.operations, "The batch", "Send it in parts.")
+        size = _chunk_size(for_all, count, most_entries)
+        if size == count:
+            return for_all
+        return self._plan(stack(np.arange(size), Axis(size)), like=for_all)
 
     def _plan(self, evidence: Evidence, like: Plan | None = None) -> Plan:
         return self.network.engine.plan_marginals(
@@ -213,24 +232,32 @@ class _Scorer:
         else:
             flat, totals = engine.marginals_by_case(layout.axes, layout.nodes, evidence, self.exact, plan)
         cells = iter(write_numbers(layout.normalized(flat).rearranged(np.transpose), self.exact))
-        documents: list[CaseAnswer] = [
-            {"marginals": layout.keyed(cells), "log_evidence": log} for log in (totals * evidence.scale).logs().tolist()
-        ]
+        logs = (totals * evidence.scale).logs().tolist()
+        documents: list[CaseAnswer] = [{"marginals": layout.keyed(cells), "log_evidence": log} for log in logs]
         return [
             document if is_possible else _IMPOSSIBLE
             for document, is_possible in zip(documents, totals.signs().tolist(), strict=True)
         ]
 
 
+def _chunk_size(for_all: Plan, count: int, most_entries: float) -> int:
+    """Small chunks suit the processor's cache, but each repeats the calls of every step. Memory overrules both."""
+    cuts_for_cache = for_all.peak_entries // CHUNK_ENTRIES
+    worthwhile_cuts = for_all.operations // (CHUNK_OPERATIONS_PER_STEP * (1 + len(for_all.steps)))
+    cuts_for_memory = int(for_all.peak_entries / most_entries)
+    chunks = 1 + max(min(cuts_for_cache, worthwhile_cuts), cuts_for_memory)
+    return max(math.ceil(count / chunks), LEAST_CHUNK)
+
+
 def _indicators(each: Sequence[Evidence]) -> Stack:
-    """Every chunk has a mask for each variable that any case observes, so all chunks have one shape."""
-    fixed: dict[Axis, list[int]] = defaultdict(lambda: [-1] * len(each))
+    """Every chunk has an indicator for each variable that any case observes, so one plan serves all chunks."""
+    fixed: dict[Axis, list[int]] = defaultdict(lambda: [-1] * len(each))  # -1 is for a case that does not fix the axis.
     for column, evidence in enumerate(each):
         for axis, code in evidence.fixed.items():
             fixed[axis][column] = code
     axes = dict.fromkeys([*fixed, *(factor.scope[0] for evidence in each for factor in evidence.factors)])
     entries = len(each) * sum(shape_of(axes))
-    budget().spend(4 * entries, 24 * entries, "The batch", "Send it in parts.")
+    budget().spend(MASK_OPERATIONS * entries, MASK_BYTES * entries, "The batch", "Send it in parts.")
     masks = {axis: np.ones((axis.size, len(each)), bool) for axis in axes}
     for axis, codes in zip(fixed, map(np.array, fixed.values()), strict=True):
         masks[axis] &= (codes < 0) | np.equal.outer(np.arange(axis.size), codes)

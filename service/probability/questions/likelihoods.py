@@ -28,10 +28,15 @@ from service.probability.values.integers import allow_exact, integers
 from service.probability.values.numbers import ONE, Numbers, Rational, Rounded
 
 BLOCK = 2**17  # Entries of (data x hypotheses) evaluated at once: they stay in the processor's cache.
+# These estimate nanoseconds and bytes: of matching one cell of a table with the data, and of one entry of a block.
+CELL_OPERATIONS, CELL_BYTES = 30, 16
+ENTRY_OPERATIONS = 10
 
 
 @dataclass(frozen=True)
 class Observation:
+    """Either a `table` with what was `observed` of it, or a `likelihood`: an expression, or rows."""
+
     table: Table | None = None
     observed: Event | None = None
     likelihood: str | Sequence[Any] | None = None
@@ -72,10 +77,9 @@ class DataRows:
                 if name in network.variables:
                     raise invalid(f"{quoted(name)} is a variable of the prior, so it cannot also be data.")
                 encoded[name] = encode(name, column)
-        keys = row_keys(
-            [codes for _, codes in encoded.values()], [len(domain) for domain, _ in encoded.values()], count
-        )
-        self.holders, ranks = ranked(keys)
+        columns = [codes for _, codes in encoded.values()]
+        widths = [len(domain) for domain, _ in encoded.values()]
+        self.holders, ranks = ranked(row_keys(columns, widths, count))
         self.columns = {name: (domain, codes[self.holders]) for name, (domain, codes) in encoded.items()}
         self.counts = np.bincount(ranks) * float(observation.times)
 
@@ -94,8 +98,9 @@ def repeated(numbers: Numbers, counts: Array, exact: bool) -> Numbers:
     if exact:
         if not isinstance(numbers, Rational):
             raise not_exact("a likelihood")
-        allow_exact(math.prod(numbers.shape), numbers.reduced().bits * float(counts.sum()))
-        powers = numbers.reduced().power(counts.astype(np.int64)[:, None])
+        lowest = numbers.reduced()
+        allow_exact(math.prod(numbers.shape), lowest.bits * float(counts.sum()))
+        powers = lowest.power(counts.astype(np.int64)[:, None])
         return Rational(*(array.astype(object).prod(0) for array in np.broadcast_arrays(*powers.arrays)))
     if _magnifies_errors(numbers, counts):
         term = _powers(numbers, counts)
@@ -103,7 +108,7 @@ def repeated(numbers: Numbers, counts: Array, exact: bool) -> Numbers:
             detail = f"The likelihood is rounded, and has too few digits to be repeated {counts.max():,.0f} times."
             raise Problem("bad-expression", f"{detail} Give it as an expression.")
         numbers, counts = term.numbers, np.ones(len(counts))
-    rows = Rounded(*numbers.rounded().arrays)
+    rows = Rounded(*numbers.rounded().arrays)  # An `Estimate` leaves its error bounds behind here.
     if len(counts) == 1:
         return rows[0] if counts[0] == 1 else rows[0].power(counts)
     with np.errstate(all="ignore"):
@@ -111,7 +116,7 @@ def repeated(numbers: Numbers, counts: Array, exact: bool) -> Numbers:
 
 
 def _magnifies_errors(numbers: Numbers, counts: Array) -> bool:
-    """Whether plain powers could be inaccurate, as that of 1 - 1e-18 to 1e15 is."""
+    """Whether powers in doubles could be inaccurate, as (1 - 1e-18) ** 1e15 is: a power multiplies relative errors."""
     error = numbers.fixed.max() if isinstance(numbers, Estimate) else 0.0
     most = counts.max(initial=0)
     return bool(most > 1 and most * (error + EPSILON) > TOLERANCE)
@@ -119,12 +124,13 @@ def _magnifies_errors(numbers: Numbers, counts: Array) -> bool:
 
 @np.errstate(all="ignore")
 def _powers(numbers: Numbers, counts: Array) -> Term:
-    """Each row to the power of its count."""
+    """Each row to the power of its count, with bounded errors."""
     exponents = Rational(integers([[int(count)] for count in counts.tolist()]))
     return power(numbers, exponents, FOR_LIKELIHOODS)
 
 
 def from_formula(network: Network, formula: str, data: DataRows, exact: bool) -> Likelihood:
+    """The product of an expression over the rows of the data, at each hypothesis."""
     tree = parse(formula)
     names = dict.fromkeys(tree.names())
     for name in names:
@@ -139,13 +145,15 @@ def from_formula(network: Network, formula: str, data: DataRows, exact: bool) ->
     budget().allow_entries(size, "The likelihood", "Use fewer variables, or coarser grids.")
     account, advice = budget(), "Use coarser grids, or send the data in several updates."
     product: Numbers = ONE.spread((size,))
-    kinds = np.zeros(1, np.int8)
+    policy = NEVER_ROUND if exact else FOR_LIKELIHOODS
+    kinds = np.zeros(1, np.int8)  # For each hypothesis, how the likelihood is undefined there, if it is.
     for block in data.blocks(size):
-        counts, before = data.counts[block], account.operations
-        rows, nowhere = Axis(len(counts)), Node((), ())
+        counts = data.counts[block]
+        before = account.operations
+        rows, no_table = Axis(len(counts)), Node((), ())
         for name, (domain, codes) in data.columns.items():
-            variables[name] = DataVariable(name, domain, rows, nowhere, codes[block])
-        column = Evaluation(variables, split=False)(tree, NEVER_ROUND if exact else FOR_LIKELIHOODS)
+            variables[name] = DataVariable(name, domain, rows, no_table, codes[block])
+        column = Evaluation(variables, split=False)(tree, policy)
         term = column.over((rows, *axes)).as_weight()
         term = term.rearranged(lambda array: array.reshape(-1, size), (len(counts), *shape_of(axes)))
         if not exact and _magnifies_errors(term.numbers, counts):
@@ -153,6 +161,7 @@ def from_formula(network: Network, formula: str, data: DataRows, exact: bool) ->
         if term.worst > Kind.TEXT:
             kinds = np.maximum(kinds, np.broadcast_to(term.kinds, term.shape).max(0))
         product = multiplied(product, repeated(term.numbers, counts, exact))
+        # The remaining blocks will cost as much as this one, so too many of them are refused now.
         blocks_left = max(len(data) - block.stop, 0) / len(counts)
         account.foresee((account.operations - before) * blocks_left, "The likelihood", advice)
     if kinds.any():
@@ -176,13 +185,52 @@ class DataVariable(Variable):
 
 
 def multiplied(so_far: Numbers, more: Numbers) -> Numbers:
+    """The product, which is refused if it is exact and too long."""
     if isinstance(so_far, Rational) and isinstance(more, Rational):
         allow_exact(len(more), so_far.bits + more.bits)
     return so_far * more
 
 
 def from_table(network: Network, table: Table, observed: Event | None, data: DataRows, exact: bool) -> Likelihood:
-    """Given variables that are not the prior's may come with the data."""
+    """The probability that a table gives to what was observed, at each hypothesis.
+
+    A pattern is one distinct observation: the event, or a row of the data. Its probability at a hypothesis is the
+    sum over the table's rows that agree with both. Given variables that are not the prior's come with the data.
+    """
+    frame = table.frame
+    _check_table(network, table, data, exact)
+    table_cells = len(frame) * len(frame.names)
+    budget().spend(CELL_OPERATIONS * table_cells, CELL_BYTES * table_cells, "The observation")
+    codes = frame.codes()
+    if observed is not None:
+        with within("observed"):
+            pattern_of_row = _matching(table, codes, observed)
+        counts = data.counts
+    else:
+        pattern_of_row, counts = _patterns(table, codes, data)
+    positions = [n for n, name in enumerate(frame.given) if name in network.variables]
+    sizes = [frame.sizes[n] for n in positions]
+    hypotheses = math.prod(sizes)
+    hypothesis_of_row = row_keys([codes[n] for n in positions], sizes, len(frame))
+    product: Numbers = ONE.spread((hypotheses,))
+    budget().spend(ENTRY_OPERATIONS * len(counts) * hypotheses, 0, "The observation")
+    cell_numbers = table.numbers(exact)
+    if not exact and _magnifies_errors(cell_numbers, counts):
+        cell_numbers = table.probabilities
+    by_pattern = np.argsort(pattern_of_row, kind="stable")
+    edges = np.searchsorted(pattern_of_row[by_pattern], np.arange(len(counts) + 1))
+    step = max(1, BLOCK // hypotheses)
+    for start in range(0, len(counts), step):
+        block = counts[start : start + step]
+        rows = by_pattern[edges[start] : edges[start + len(block)]]
+        cells = (pattern_of_row[rows] - start) * hypotheses + hypothesis_of_row[rows]
+        chances = cell_numbers[rows].group_sums(cells, len(block) * hypotheses)
+        product = multiplied(product, repeated(chances.reshape(len(block), hypotheses), block, exact))
+    with within("table"):
+        return _onto_prior(network, table, positions, product)
+
+
+def _check_table(network: Network, table: Table, data: DataRows, exact: bool) -> None:
     frame = table.frame
     if exact and table.inexact:
         raise not_exact(table.title)
@@ -196,44 +244,19 @@ def from_table(network: Network, table: Table, observed: Event | None, data: Dat
             raise Problem(
                 "incompatible-tables", f"The table is given {quoted(name)}, which the prior lacks. {hint}", "table"
             )
-    budget().spend(30 * len(frame) * len(frame.names), 16 * len(frame) * len(frame.names), "The observation")
-    codes = frame.codes()
-    if observed is not None:
-        with within("observed"):
-            pattern_of_row, counts = _matching(table, codes, observed) - 1, data.counts
-    else:
-        pattern_of_row, counts = _patterns(table, codes, data)
-    positions = [n for n, name in enumerate(frame.given) if name in network.variables]
-    sizes = [frame.sizes[n] for n in positions]
-    groups, hypotheses = row_keys([codes[n] for n in positions], sizes, len(frame)), math.prod(sizes)
-    product: Numbers = ONE.spread((hypotheses,))
-    budget().spend(10 * len(counts) * hypotheses, 0, "The observation")
-    cell_numbers = table.numbers(exact)
-    if not exact and _magnifies_errors(cell_numbers, counts):
-        cell_numbers = table.probabilities
-    by_pattern = np.argsort(pattern_of_row, kind="stable")
-    edges = np.searchsorted(pattern_of_row[by_pattern], np.arange(len(counts) + 1))
-    for start in range(0, len(counts), step := max(1, BLOCK // hypotheses)):
-        block = counts[start : start + step]
-        rows = by_pattern[edges[start] : edges[start + len(block)]]
-        cells = (pattern_of_row[rows] - start) * hypotheses + groups[rows]
-        chances = cell_numbers[rows].group_sums(cells, len(block) * hypotheses)
-        product = multiplied(product, repeated(chances.reshape(len(block), hypotheses), block, exact))
-    with within("table"):
-        return _onto_prior(network, table, positions, product)
 
 
 def _matching(table: Table, codes: Sequence[Array], event: Event) -> Array:
-    """1 for each row at which the event holds, and 0 elsewhere."""
+    """The event is the only pattern, so this is 0 for each row at which it holds, and -1 elsewhere."""
     frame = table.frame
-    rows, nowhere = Axis(len(frame)), Node((), ())
+    rows, no_table = Axis(len(frame)), Node((), ())
     columns = zip(frame.names, frame.domains, codes, strict=True)
-    variables = {name: Variable(name, domain, rows, nowhere, column) for name, domain, column in columns}
+    variables = {name: Variable(name, domain, rows, no_table, column) for name, domain, column in columns}
     column = truth_column(event_tree(event, variables), variables)
     for hazard in column.hazards():
         if (hazard.factor.floats * table.probabilities.signs()).any():
             raise hazard.problem
-    return np.broadcast_to(column.truths(), len(frame)).astype(np.intp)
+    return np.where(np.broadcast_to(column.truths(), len(frame)), 0, -1)
 
 
 def _patterns(table: Table, codes: Sequence[Array], data: DataRows) -> tuple[Array, Array]:
@@ -249,6 +272,7 @@ def _patterns(table: Table, codes: Sequence[Array], data: DataRows) -> tuple[Arr
             recoded = _recoded(name, domain, known, is_given=name in frame.given)
         columns.append(np.concatenate([recoded[data_codes], codes[position]]))
         sizes.append(len(known) + 1)
+    # The data and the table are ranked together, so that rows that agree have the same rank.
     _, ranks = ranked(row_keys(columns, sizes, len(data) + len(frame)))
     holders, pattern_of_datum = ranked(ranks[: len(data)])
     pattern = np.full(ranks.max() + 1, -1)
@@ -257,12 +281,14 @@ def _patterns(table: Table, codes: Sequence[Array], data: DataRows) -> tuple[Arr
 
 
 def _recoded(name: str, domain: Domain, known: Domain, is_given: bool) -> Array:
-    """A number that the table never gives gets a code of its own, which no row has."""
-    codes = [(known.code if is_given else known.observed_code)(name, value) for value in domain.values]
+    """The table's code for each value of the data. A number that the table lacks gets a code that no row has."""
+    code_of = known.code if is_given else known.observed_code
+    codes = [code_of(name, value) for value in domain.values]
     return np.array([len(known) if code is None else code for code in codes], np.intp)
 
 
 def _onto_prior(network: Network, table: Table, positions: Sequence[int], by_group: Numbers) -> Likelihood:
+    """A likelihood on the prior's axes, from one for each combination of the table's columns at `positions`."""
     parents = [network.variables[table.given[n]].unpruned for n in positions]
     axes = scope_of(parent.axis for parent in parents)
     budget().allow_entries(size_of(axes), "The likelihood")
@@ -270,6 +296,9 @@ def _onto_prior(network: Network, table: Table, positions: Sequence[int], by_gro
     for position, parent in zip(positions, parents, strict=True):
         network.engine.check(parent.hazards)
         lookup = parent_codes(table, position, parent, network.engine)
-        codes = parent.positions() if lookup is None else np.maximum(lookup, 0)[parent.positions()]
+        codes = parent.positions()
+        if lookup is not None:
+            codes = np.maximum(lookup, 0)[codes]  # A value that the table lacks is impossible, so any code will do.
         groups = groups * table.frame.sizes[position] + aligned(codes, scope_of([parent.axis]), axes)
-    return Likelihood(axes, by_group[np.broadcast_to(groups, shape_of(axes) or 1).ravel()], [p.node for p in parents])
+    flat = np.broadcast_to(groups, shape_of(axes) or 1).ravel()
+    return Likelihood(axes, by_group[flat], [parent.node for parent in parents])

@@ -12,37 +12,53 @@ from service.probability.expressions.variables import Origins, ResultAxis, Varia
 from service.probability.networks.network import Network
 from service.probability.values.arrays import Array, ranked, row_keys
 
+# These estimate the nanoseconds and bytes of listing one outcome, and what each variable adds to that.
+OUTCOME_OPERATIONS, VARIABLE_OPERATIONS = 150, 20
+OUTCOME_BYTES, VARIABLE_BYTES = 40, 8
+
 
 class OutcomeAxes:
-    """Axes whose combinations are the outcomes of some variables: variables that share an axis still do."""
+    """Axes on which each joint outcome of some variables is one combination of positions.
+
+    Variables may share an axis, as those of a sparse table do, and several of its positions may then give them the
+    same values. Such positions are merged, so that the engine adds up their probabilities.
+    """
 
     def __init__(self, network: Network, variables: Sequence[Variable]) -> None:
         self.variables = variables
-        self.homes: dict[str, tuple[Axis, Array | None]] = {}
+        # For each variable, its axis, and its code at each position unless the positions are the codes.
+        self.located: dict[str, tuple[Axis, Array | None]] = {}
         self.nodes: list[Node] = []
         self._merge_results()
         sharing: dict[Axis, list[Variable]] = {}
         for variable in variables:
-            if variable.name not in self.homes:
+            if variable.name not in self.located:
                 sharing.setdefault(variable.axis, []).append(variable)
         names = {variable.name for variable in variables}
         for axis, group in sharing.items():
-            node, holders = Node((), [variable.node for variable in group]), None
-            if all(variable.codes is not None for variable in group):
-                holders, codes = _distinct(network, group, names)
-                if len(holders) == axis.size:
-                    holders = None
-                else:
-                    merged = Axis(len(holders))
-                    axis, node = merged, Node([function([axis], merged, codes)], [node])
-            self.nodes.append(node)
-            for variable in group:
-                self.homes[variable.name] = (axis, variable.codes if holders is None else variable.positions()[holders])
-        self.axes: Scope = scope_of(axis for axis, _ in self.homes.values())
+            self._place(network, axis, group, names)
+        self.axes: Scope = scope_of(axis for axis, _ in self.located.values())
+
+    def _place(self, network: Network, axis: Axis, group: Sequence[Variable], wanted: Iterable[str]) -> None:
+        """Variables that share an axis stay on it, unless it repeats their values."""
+        node = Node((), [variable.node for variable in group])
+        if all(variable.codes is not None for variable in group):
+            holders, codes = _distinct(network, group, wanted)
+            if len(holders) < axis.size:
+                merged = Axis(len(holders))
+                self.nodes.append(Node([function([axis], merged, codes)], [node]))
+                for variable in group:
+                    self.located[variable.name] = merged, variable.positions()[holders]
+                return
+        self.nodes.append(node)
+        for variable in group:
+            self.located[variable.name] = axis, variable.codes
 
     def _merge_results(self) -> None:
-        """Results of the same few variables can have far more combinations than those variables have outcomes.
-        They then share one axis, over the combinations that occur."""
+        """Puts defined variables with common origins on one axis, over the combinations that occur.
+
+        On an axis each, they could have far more combinations than their origins have outcomes.
+        """
         results = {variable.axis for variable in self.variables if isinstance(variable.axis, ResultAxis)}
         origins = Origins.joined([each.origins for each in self.variables if each.axis in results])
         if origins is None or not origins.axes:
@@ -53,7 +69,9 @@ class OutcomeAxes:
         share_arguments = len(set(arguments)) < len(arguments)
         if not share_arguments and size_of({variable.axis for variable in group}) <= outcomes:
             return
-        budget().spend(outcomes * (150 + 20 * len(group)), outcomes * (40 + 8 * len(group)), "The question", FEWER)
+        operations = outcomes * (OUTCOME_OPERATIONS + VARIABLE_OPERATIONS * len(group))
+        memory = outcomes * (OUTCOME_BYTES + VARIABLE_BYTES * len(group))
+        budget().spend(operations, memory, "The question", FEWER)
         positions = origins.positions_on(tuple(variable.axis for variable in group))
         columns = [
             np.broadcast_to(variable.positions()[on_axis], shape_of(origins.axes)).ravel()
@@ -63,13 +81,13 @@ class OutcomeAxes:
         merged = Axis(len(holders))
         self.nodes.append(Node([function(origins.axes, merged, codes)], origins.nodes))
         for variable, column in zip(group, columns, strict=True):
-            self.homes[variable.name] = merged, column[holders]
+            self.located[variable.name] = merged, column[holders]
 
     def decode(self, codes: Codes, count: int) -> list[Array]:
         """A column of codes for each variable."""
         columns = []
         for variable in self.variables:
-            axis, values = self.homes[variable.name]
+            axis, values = self.located[variable.name]
             positions = codes[axis] if axis.size > 1 else np.zeros(count, np.intp)
             columns.append(positions if values is None else values[positions])
         return columns

@@ -1,4 +1,8 @@
-"""How an answer moves with one entry of a table, the rest of its distribution keeping their proportions."""
+"""Sensitivity analysis: how the probability of an event moves with one entry of a table.
+
+The other entries of the same distribution follow by proportional covariation: they share what is left in the
+proportions that they had. If they were all 0, they share it equally.
+"""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -20,13 +24,18 @@ from service.probability.questions.answers import CurveAnswer, Derivative, Ranki
 from service.probability.questions.basics import probability_of
 from service.probability.questions.situation import Situation
 from service.probability.tables.compiling import CompiledTable
-from service.probability.tables.frame import Frame
+from service.probability.tables.frame import BYTES_PER_TEXT_BYTE, Frame
 from service.probability.tables.rows import distinct_rows
 from service.probability.tables.table import Table
-from service.probability.values.arrays import Array
+from service.probability.values.arrays import Array, all_combinations
 from service.probability.values.notation import write_cells, write_numbers
-from service.probability.values.numbers import ONE, ONE_RUN, ZERO, Numbers, Rational, choose
+from service.probability.values.numbers import ONE, ONE_RUN, SAFE_LOG, ZERO, Numbers, Rational, choose
 from service.probability.values.scalars import spelling
+
+# These estimate the nanoseconds and bytes of one item of an answer.
+OPERATIONS_PER_POINT = 200_000
+OPERATIONS_PER_DERIVATIVE = 30_000
+BYTES_PER_DERIVATIVE = 1000
 
 
 @dataclass(frozen=True)
@@ -45,50 +54,60 @@ def curve(
     parameter: Parameter,
     at: Sequence[Fraction],
 ) -> CurveAnswer:
-    """Both probabilities are linear in the entry, so its two extremes settle them."""
+    """The sensitivity function P(event | evidence) = (a p + b) / (c p + d), where p is the entry.
+
+    The numerator is P(event, evidence) and the denominator is P(evidence). Both are linear in the entry, so its two
+    extremes settle them.
+    """
     with within("parameter"):
         table, codes = _entry(network, parameter)
     if network.outgrown:
         as_it_stands = situation_in(network)
-        as_it_stands.refuse_outgrown(_indicator(as_it_stands, event).nodes)
+        as_it_stands.refuse_outgrown(_binary_event(as_it_stands, event).nodes)
     ends = []
     for extreme in _extremes(table, codes):
         situation = situation_in(Network(replaced(network.parts, [extreme])))
-        indicator = _indicator(situation, event)
-        joint = situation.network.engine.joint((indicator.axis,), indicator.nodes, situation.evidence, situation.exact)
+        binary = _binary_event(situation, event)
+        joint = situation.network.engine.joint((binary.axis,), binary.nodes, situation.evidence, situation.exact)
         joint = joint * situation.evidence.scale
         ends.append((joint[1:], joint.total()))
-    (b, d), (top, bottom) = ends
-    if not (d + bottom).signs().any():
+    (joint_at_0, total_at_0), (joint_at_1, total_at_1) = ends
+    both_totals = total_at_0 + total_at_1
+    if not both_totals.signs().any():
         raise situation_in(network).impossible()
-    # A common factor cancels, and keeps the coefficients from underflowing with the evidence.
-    unit = ONE if situation.exact or abs((d + bottom).logs().item()) < 600 else d + bottom
-    coefficients = {"a": top - b, "b": b, "c": bottom - d, "d": d}
+    coefficients = {"a": joint_at_1 - joint_at_0, "b": joint_at_0, "c": total_at_1 - total_at_0, "d": total_at_0}
+    # A common factor cancels. Dividing by one stops the coefficients from underflowing with the evidence.
+    unit = ONE if situation.exact or abs(both_totals.logs().item()) < SAFE_LOG else both_totals
     points = []
-    budget().spend(200_000 * len(at), 0, "The curve", "Ask for fewer points.")
+    budget().spend(OPERATIONS_PER_POINT * len(at), 0, "The curve", "Ask for fewer points.")
     for p in at:
-        present, absent = Rational.of(p), Rational.of(1 - p)
-        total = bottom * present + d * absent
-        share = situation.write((top * present + b * absent).share_of(total)) if total.signs().any() else None
-        points.append([situation.write(present), share])
+        entry, rest = Rational.of(p), Rational.of(1 - p)
+        total = total_at_1 * entry + total_at_0 * rest
+        probability = None
+        if total.signs().any():
+            joint = joint_at_1 * entry + joint_at_0 * rest
+            probability = situation.write(joint.share_of(total))
+        points.append([situation.write(entry), probability])
     return {
         "coefficients": {name: situation.write(value / unit) for name, value in coefficients.items()},
         "curve": points,
     }
 
 
-def _indicator(situation: Situation, event: Event) -> CompiledEvent:
+def _binary_event(situation: Situation, event: Event) -> CompiledEvent:
     network = situation.network
     with within("event"):
-        indicator = CompiledEvent.binary(truth_column(event_tree(event, network.variables), network.variables))
-        network.engine.check(indicator.hazards, situation.evidence)
-    return indicator
+        binary = CompiledEvent.binary(truth_column(event_tree(event, network.variables), network.variables))
+        network.engine.check(binary.hazards, situation.evidence)
+    return binary
 
 
 def _entry(network: Network, parameter: Parameter) -> tuple[Table, list[int]]:
-    several = not isinstance(parameter.variable, str)
-    names = list(parameter.variable) if several else [str(parameter.variable)]
-    values = parameter.value if several else [parameter.value]
+    """The table that a parameter is in, and its code in each of the table's columns."""
+    if isinstance(parameter.variable, str):
+        names, values = [parameter.variable], [parameter.value]
+    else:
+        names, values = list(parameter.variable), parameter.value
     network.variable(names[0], "variable")
     if names[0] not in network.tables:
         raise invalid(f"{quoted(names[0])} is defined by an expression, so it has no table.", "variable")
@@ -105,7 +124,8 @@ def _entry(network: Network, parameter: Parameter) -> tuple[Table, list[int]]:
     chosen = {**parameter.given, **dict(zip(names, values, strict=True))}
     codes = []
     for name, domain in zip(table.frame.names, table.frame.domains, strict=True):
-        with within("given", name) if name in table.given else within("value"):
+        place = ("given", name) if name in table.given else ("value",)
+        with within(*place):
             codes.append(domain.code(name, chosen[name]))
     if table.frame.width == 1:
         raise invalid(f"{quoted(names[0])} has a single value, so its probability cannot vary.", "variable")
@@ -114,59 +134,79 @@ def _entry(network: Network, parameter: Parameter) -> tuple[Table, list[int]]:
 
 def _extremes(table: Table, entry: Sequence[int]) -> list[Table]:
     """The table with the entry at 0, and at 1."""
-    frame, first = table.frame, len(table.given)
+    frame = table.frame
     columns = frame.codes()
     agrees = [column == code for column, code in zip(columns, entry, strict=True)]
-    in_group = np.all([np.ones(len(frame), bool), *agrees[:first]], 0)
-    others = np.flatnonzero(in_group & ~np.all(agrees, 0) & (table.probabilities.signs() > 0))
-
-    def with_group(codes: Sequence[Array], weights: Numbers) -> Table:
-        kept = np.flatnonzero(~in_group)
-        joined = [np.concatenate((column[kept], new)) for column, new in zip(columns, codes, strict=True)]
-        new_frame, holders, _ = distinct_rows(frame.given, frame.variables, frame.domains, joined)
-        is_new = holders >= len(kept)
-        old = table.probabilities[np.append(kept, 0)[np.minimum(holders, len(kept))]]
-        new = weights.normalized(ONE_RUN)[np.maximum(holders - len(kept), 0)]
-        return replace(table, frame=new_frame, probabilities=choose(is_new, new, old))
-
+    in_distribution = np.all([np.ones(len(frame), bool), *agrees[: len(table.given)]], 0)
+    is_entry = np.all(agrees, 0)
+    others = np.flatnonzero(in_distribution & ~is_entry & (table.probabilities.signs() > 0))
     if len(others):
-        at_zero = with_group([column[others] for column in columns], table.probabilities[others])
+        codes, weights = [column[others] for column in columns], table.probabilities[others]
     else:
-        budget().allow_entries(frame.width, "The entry's distribution")
-        outcomes = Frame((), frame.variables, frame.domains[first:]).codes()
-        rest = np.flatnonzero(np.any([column != code for column, code in zip(outcomes, entry[first:], strict=True)], 0))
-        codes = [*(np.full(len(rest), code) for code in entry[:first]), *(column[rest] for column in outcomes)]
-        at_zero = with_group(codes, ONE.spread(rest.shape))
-    return [at_zero, with_group([np.array([code]) for code in entry], ONE)]
+        codes = _other_outcomes(frame, entry)
+        weights = ONE.spread(codes[0].shape)
+    untouched = np.flatnonzero(~in_distribution)
+    at_zero = _with_distribution(table, untouched, codes, weights)
+    at_one = _with_distribution(table, untouched, [np.array([code]) for code in entry], ONE)
+    return [at_zero, at_one]
+
+
+def _other_outcomes(frame: Frame, entry: Sequence[int]) -> list[Array]:
+    """The codes of every other entry of the same distribution, whether or not it has a row."""
+    budget().allow_entries(frame.width, "The entry's distribution")
+    given = len(frame.given)
+    outcomes = all_combinations(frame.sizes[given:])
+    differs = [column != code for column, code in zip(outcomes, entry[given:], strict=True)]
+    others = np.flatnonzero(np.any(differs, 0))
+    given_columns = [np.full(len(others), code) for code in entry[:given]]
+    return given_columns + [column[others] for column in outcomes]
+
+
+def _with_distribution(table: Table, old_rows: Array, codes: Sequence[Array], weights: Numbers) -> Table:
+    """A table with some of its old rows, and one new distribution, which has these codes and weights."""
+    frame = table.frame
+    joined = [np.concatenate((column[old_rows], new)) for column, new in zip(frame.codes(), codes, strict=True)]
+    new_frame, holders, _ = distinct_rows(frame.given, frame.variables, frame.domains, joined)
+    is_new = holders >= len(old_rows)
+    # Both kinds of number are looked up for every row. Where a kind does not apply, its first number stands in.
+    old = table.probabilities[np.append(old_rows, 0)[np.minimum(holders, len(old_rows))]]
+    new = weights.normalized(ONE_RUN)[np.maximum(holders - len(old_rows), 0)]
+    return replace(table, frame=new_frame, probabilities=choose(is_new, new, old))
 
 
 def ranking(situation_in: Callable[[Network], Situation], network: Network, event: Event, top: int) -> RankingAnswer:
-    """Every entry's derivative, from one backward pass."""
+    """The entries with the steepest derivatives. One backward pass (reverse-mode differentiation) gives them all."""
     if any(compiled.rows for compiled in network.tables.values()):
         # An outcome with no row is an entry too.
         network = Network([part if part.is_definition else _completed(part.as_table()) for part in network.parts])
     situation = situation_in(network)
-    indicator = _indicator(situation, event)
-    answer = probability_of(situation, indicator)
-    keep = (indicator.axis,)
-    contraction = Contraction(indicator.nodes, situation.evidence.unsliced(), keep)
+    binary = _binary_event(situation, event)
+    answer = probability_of(situation, binary)
+    event_axes = (binary.axis,)
+    contraction = Contraction(binary.nodes, situation.evidence.unsliced(), event_axes)
     leaf_of = {factor: slot for slot, factor in enumerate(contraction.factors)}
-    tables = {p: _completed(p.table) for p in dict.fromkeys(network.tables.values()) if p.table.frame.width > 1}
+    movable = [compiled for compiled in dict.fromkeys(network.tables.values()) if compiled.table.frame.width > 1]
+    tables = {compiled: _completed(compiled.table) for compiled in movable}
     involved = [compiled for compiled in tables if compiled.factor in leaf_of]
-    plan = add_backward_pass(
-        network.engine.plan(contraction, keep).copy(), leaves=[leaf_of[p.factor] for p in involved]
-    )
+    leaves = [leaf_of[compiled.factor] for compiled in involved]
+    plan = add_backward_pass(network.engine.plan(contraction, event_axes).copy(), leaves=leaves)
     slots, arithmetic = contraction.solve(plan, situation.exact)
     joint = contraction.numbers(slots[plan.results[0]], arithmetic)
     total = joint.total()
-    fails, holds = joint[:1] / (total * total), joint[1:] / (total * total)
+    # By the quotient rule, T / (T + F) has the derivative (T' F - F' T) / (T + F) ** 2, where T and F are the
+    # probabilities of the evidence with the event true, and with it false.
+    squared = total * total
+    false_weight, true_weight = joint[:1] / squared, joint[1:] / squared
     derivatives: dict[Table, Numbers] = {table: ZERO.spread([len(table.frame)]) for table in tables.values()}
     for compiled, slot in zip(involved, plan.results[1:], strict=True):
         factor, table = compiled.factor, tables[compiled]
-        outside = aligned(np.asarray(slots[slot]), plan.scopes[slot], keep + factor.scope)
-        rest = contraction.numbers(np.broadcast_to(outside, (2, *factor.shape)).reshape(2, -1), arithmetic, factor)
-        without, with_event = (_by_entry(compiled, rest[n]) for n in (0, 1))
-        slopes = with_event * fails - without * holds  # The quotient rule, for P(event, given) / P(given).
+        gradient = aligned(np.asarray(slots[slot]), plan.scopes[slot], event_axes + factor.scope)
+        by_factor = contraction.numbers(
+            np.broadcast_to(gradient, (2, *factor.shape)).reshape(2, -1), arithmetic, factor
+        )
+        false_slopes = _by_entry(compiled, by_factor[0])
+        true_slopes = _by_entry(compiled, by_factor[1])
+        slopes = true_slopes * false_weight - false_slopes * true_weight
         derivatives[table] = _covaried(table.numbers(situation.exact), slopes, table.frame.width)
     has_gaps = any(compiled.has_gaps for compiled in network.tables.values())
     if has_gaps:
@@ -175,6 +215,7 @@ def ranking(situation_in: Callable[[Network], Situation], network: Network, even
 
 
 def _completed(table: Table) -> Table:
+    """The table with a row of probability 0 for each combination that it leaves out."""
     frame = table.frame
     if frame.listed is None:
         return table
@@ -185,7 +226,7 @@ def _completed(table: Table) -> Table:
 
 
 def _by_entry(compiled: CompiledTable, by_factor: Numbers) -> Numbers:
-    """From the factor's layout, which follows the parents' values, to the table's own."""
+    """Slopes in the order of the table's rows. Its factor has them in the order of the parents' values."""
     frame = compiled.table.frame
     if compiled.groups is None:
         return by_factor
@@ -194,26 +235,33 @@ def _by_entry(compiled: CompiledTable, by_factor: Numbers) -> Numbers:
 
 
 def _covaried(entries: Numbers, slopes: Numbers, width: int) -> Numbers:
-    """From the slope along each entry alone, to that with the rest of its distribution making room."""
-    groups = np.arange(len(entries)) // width
-    is_largest = np.arange(len(entries)) % width == entries.logs().reshape(-1, width).argmax(1)[groups]
+    """Derivatives under proportional covariation, from the partial derivatives `slopes`.
+
+    What an entry gains, the rest of its distribution loses. So its derivative is its own slope, less the mean of
+    the others' slopes weighted by their probabilities.
+    """
+    groups, outcomes = np.divmod(np.arange(len(entries)), width)
+    largest = entries.logs().reshape(-1, width).argmax(1)
+    is_largest = outcomes == largest[groups]
 
     def sums(terms: Numbers) -> Numbers:
         return terms.signed_group_sums(groups, len(entries) // width)[groups]
 
     def of_others(terms: Numbers) -> Numbers:
-        """Subtracting an entry near 1 from its distribution's total would lose the others' digits."""
+        """For each entry, the sum over the rest of its distribution."""
+        # The largest is left out of the sum, since subtracting it afterwards could cancel the others' digits.
         return choose(is_largest, sums(terms.masked(~is_largest)), sums(terms) - terms)
 
-    room = of_others(entries)
-    is_certain = room.signs() == 0
-    shared = of_others(entries * slopes) / choose(is_certain, ONE, room)
+    rest = of_others(entries)
+    is_certain = rest.signs() == 0
+    mean_slope = of_others(entries * slopes) / choose(is_certain, ONE, rest)
     if is_certain.any():
-        shared = choose(is_certain, of_others(slopes) / Rational.of(width - 1), shared)
-    return slopes - shared
+        mean_slope = choose(is_certain, of_others(slopes) / Rational.of(width - 1), mean_slope)
+    return slopes - mean_slope
 
 
 def _is_uncertain(table: Table) -> Array:
+    """Which entries are neither 0 nor 1."""
     is_positive = table.probabilities.signs().reshape(-1, table.frame.width) > 0
     return (is_positive & (is_positive.sum(1, keepdims=True) > 1)).ravel()
 
@@ -226,20 +274,24 @@ def _steepest(derivatives: Mapping[Table, Numbers], top: int, exact: bool, uncer
     if uncertain_only and tables:
         order = order[np.concatenate(list(map(_is_uncertain, tables)))[order]]
     order = order[:top]
-    budget().spend(30_000 * len(order), 0, "The answer", "Lower top.")
-    parameters: list[Derivative] = []
-    for position, entry in zip((np.searchsorted(starts, order, "right") - 1).tolist(), order.tolist(), strict=True):
-        table, row = tables[position], entry - int(starts[position])
-        values = table.frame.values_at(row)
-        budget().retain(1000 + 6 * sum(len(spelling(value)) for value in values), "The answer", "Lower top.")
-        given, own = values[: len(table.given)], values[len(table.given) :]
-        parameters.append(
-            {
-                "variable": table.variables[0] if len(own) == 1 else table.variables,
-                "value": own[0] if len(own) == 1 else own,
-                "given": dict(zip(table.given, given, strict=True)),
-                "probability": write_cells(table.numbers(exact)[row : row + 1], exact)[0],
-                "derivative": write_numbers(derivatives[table][row : row + 1], exact)[0],
-            }
-        )
-    return parameters
+    budget().spend(OPERATIONS_PER_DERIVATIVE * len(order), 0, "The answer", "Lower top.")
+    owners = np.searchsorted(starts, order, "right") - 1
+    rows = order - starts[owners]
+    return [
+        _derivative(tables[owner], row, derivatives[tables[owner]], exact)
+        for owner, row in zip(owners.tolist(), rows.tolist(), strict=True)
+    ]
+
+
+def _derivative(table: Table, row: int, derivatives: Numbers, exact: bool) -> Derivative:
+    values = table.frame.values_at(row)
+    text = sum(len(spelling(value)) for value in values)
+    budget().retain(BYTES_PER_DERIVATIVE + BYTES_PER_TEXT_BYTE * text, "The answer", "Lower top.")
+    given, own = values[: len(table.given)], values[len(table.given) :]
+    return {
+        "variable": table.variables[0] if len(own) == 1 else table.variables,
+        "value": own[0] if len(own) == 1 else own,
+        "given": dict(zip(table.given, given, strict=True)),
+        "probability": write_cells(table.numbers(exact)[row : row + 1], exact)[0],
+        "derivative": write_numbers(derivatives[row : row + 1], exact)[0],
+    }

@@ -126,7 +126,7 @@ def test_many_columns_are_drawn_as_marginals(draw):
         weighed("1", x=[10**60 + n for n in range(50)]),
         weighed("1", x=[5e-324 * n for n in range(50)]),
         weighed("1", x=[2**63 - 1 - n for n in range(50)] + [0.5, -(2**62)]),
-        weighed("normal_pdf(x, y, 0.01)", ["y"], y=grid(0, 300), x=grid(0, 300)),
+        weighed("normal_pdf(x, y, 0.01)", ["y"], y=grid(0, 300), x=grid(0, 300)) | {"normalize": True},
         weighed("x + y", x=grid(0, 300), y=grid(0, 300)),
         weighed("1", ["n" * 200], **{"n" * 200: ["v" * 5000, "w"], "名" * 200: grid(0, 9)}),
         {"variables": ["a", "b"], "samples": [[f"a{n}", f"b{(n + 50) % 100}"] for n in range(100)] * 2},
