@@ -35,6 +35,7 @@ class CompiledQuestion:
         self.entries = [*source.entries, *source.override]
         self.snapshot = snapshot
         self.network = source.network(snapshot)
+        self.notes: list[str] = []
 
     @staticmethod
     def of(catalog: Catalog, question: questions.Question) -> "CompiledQuestion":
@@ -46,16 +47,21 @@ class CompiledQuestion:
         network, question = variant or self.network, self.question
         evidence = evidence_of(network, question.given, question.soft)
         pieces = partial(findings, network, question.given, question.soft)
-        return Situation(network, evidence, question.exact, question.discrete, pieces)
+        situation = Situation(network, evidence, question.exact, question.discrete, pieces)
+        if network is self.network:
+            self.notes = situation.judge_posteriors()
+        return situation
 
     def completed(self, answer: AnyAnswer) -> AnyAnswer:
-        return with_sources(answer, self.snapshot, self.entries)
+        return with_sources(answer, self.snapshot, self.entries, self.notes)
 
 
-def with_sources(answer: AnyAnswer, snapshot: Snapshot, entries: Sequence[Entry]) -> AnyAnswer:
-    """Adds the revisions that were read, and the notes on inline tables."""
+def with_sources(
+    answer: AnyAnswer, snapshot: Snapshot, entries: Sequence[Entry], more: Sequence[str] = ()
+) -> AnyAnswer:
+    """Adds the revisions that were read, the notes on inline tables, and `more` notes."""
     common: answers.Answer = answer
-    notes = notes_of(entries) + common.pop("notes", [])
+    notes = [*notes_of(entries), *more, *common.pop("notes", [])]
     common["sources"] = snapshot.sources()
     if notes:
         common["notes"] = notes

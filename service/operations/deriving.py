@@ -16,6 +16,7 @@ from service.probability.questions import basics, rules
 from service.probability.questions.answers import Derived, DiagnosticTestAnswer, RuleAnswer
 from service.probability.questions.bayes import bayes as posterior_of
 from service.probability.questions.likelihoods import Observation
+from service.probability.questions.situation import Situation
 from service.probability.tables import grids
 from service.store.catalog import Catalog
 from service.store.revisions import DISTRIBUTION, Revision
@@ -47,7 +48,7 @@ def bayes(catalog: Catalog, question: questions.BayesQuestion, write: WriteReque
         if not question.discrete:
             if problem := grids.outgrown(derived.table):
                 raise problem
-            derived.working["notes"] = grids.notes_on_ends(derived.table)
+            derived.working["notes"] += grids.notes_on_ends(derived.table)
         with_sources(derived.working, snapshot, inference.entries)
         return derived
 
@@ -94,7 +95,8 @@ class _Inference:
                     (table,) = single_tables(snapshot, [self.tables[position]])
             observations.append(Observation(table, spec.observed, spec.likelihood, spec.data, spec.times))
         hypothesis = request.variables or [name for name in network.variables if name not in request.define]
-        return posterior_of(network, observations, hypothesis, request.exact, request.bayes_table)
+        prior = Situation(network, exact=request.exact, discrete=request.discrete)
+        return posterior_of(prior, observations, hypothesis, request.bayes_table)
 
 
 def _answer(

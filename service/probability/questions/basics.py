@@ -79,7 +79,7 @@ def joint(situation: Situation, names: Sequence[str] | None, per: Sequence[str] 
     sources = [network.tables[name].table for name in names if name in network.tables]
     if all(source.counted for source in sources) and len(sources) == len(names):
         table = grids.counted(table)
-    notes = situation.judge_posteriors(outcome_axes.variables)
+    notes = []
     if missing := frame.missing_given():
         notes.append(f"Impossible combinations, such as {missing}, have no rows.")
     return Derived(table, {**situation.about_evidence(weights.total()), "notes": notes})

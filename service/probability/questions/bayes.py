@@ -1,6 +1,7 @@
 """From a prior and observations to a posterior, with the working."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -105,11 +106,13 @@ def _matches(frame: Frame, codes: Sequence[Array]) -> Array:
     return row_of[ranks[count:]]
 
 
-def bayes(
-    network: Network, observations: Sequence[Observation], names: Sequence[str] | None, exact: bool, working: bool
-) -> Derived:
-    """A prior that has outgrown its grid is no fault, since the observations may bring it back."""
-    before = Situation(network, NOTHING, exact, discrete=True)
+def bayes(prior: Situation, observations: Sequence[Observation], names: Sequence[str] | None, working: bool) -> Derived:
+    """A prior that has outgrown its grid is no fault, since the observations may bring it back.
+
+    The grids that are summed out are judged here. The caller judges the posterior, which may be stored regardless.
+    """
+    network, exact = prior.network, prior.exact
+    before = replace(prior, discrete=True)
     outcome_axes = OutcomeAxes(network, before.select(names))
     is_one_table = len(set(network.tables.values())) == 1
     if not is_one_table and size_of(outcome_axes.axes) > budget().limits.max_entries:
@@ -138,12 +141,13 @@ def bayes(
             alone = with_likelihood(NOTHING, likelihood.axes, likelihood.numbers, likelihood.nodes)
             yield Finding(f"observations/{position}{observation.summary}", alone)
 
-    situation = Situation(network, evidence, exact, findings=findings)
+    situation = Situation(network, evidence, exact, prior.discrete, findings)
     joint = network.engine.joint(outcome_axes.axes, outcome_axes.nodes, evidence, exact)[hypotheses.positions]
     total = situation.possible(joint.total())
     inexact = bool(network.inexact) or any(each.table and each.table.inexact for each in observations)
     posterior = Table(frame, joint.normalized(ONE_RUN), inexact=inexact)
-    answer: Working = {**situation.about_evidence(total)}
+    notes = situation.judge_posteriors(outcome_axes.nodes, apart_from=frame.names)
+    answer: Working = {**situation.about_evidence(total), "notes": notes}
     if working:
         answer["bayes_table"] = _working(hypotheses, list(products.values()), joint * evidence.scale, posterior, exact)
     return Derived(posterior, answer)

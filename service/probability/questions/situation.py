@@ -1,7 +1,7 @@
 """What every question starts from, and the parts that their answers share."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 
 from service.base.problems import Problem, invalid
@@ -52,14 +52,17 @@ class Situation:
             if factor in self.network.outgrown:
                 raise self.network.outgrown[factor].anew()
 
-    def judge_posteriors(self, variables: Sequence[Variable]) -> list[str]:
-        """Refuses a grid that the evidence outgrows, if these variables depend on it. Returns notes on the others."""
+    def judge_posteriors(self, nodes: Iterable[Node] = (), apart_from: Container[str] = ()) -> list[str]:
+        """Refuses a grid that is outgrown given the evidence, if the evidence or these nodes depend on it.
+
+        Returns notes on the other such grids.
+        """
         if self.discrete or not self.has_evidence or not self.network.grids:
             return []
-        informed = set(ancestry(self.evidence.nodes)).intersection(ancestry(each.node for each in variables))
+        informed = set(ancestry([*self.evidence.nodes, *nodes]))
         notes = []
         for grid, compiled in self.network.grids:
-            if compiled.factor in informed:
+            if compiled.factor in informed and grid.variable not in apart_from:
                 variable = self.network.variables[grid.variable].on_own_axis()
                 marginal = self.network.engine.joint((variable.axis,), [variable.node], self.evidence)
                 if problem := grid.outgrown(marginal):

@@ -37,7 +37,7 @@ def summary(
     elif quantiles or cdf:
         detail = f"{quoted(name)} is not numeric, so it has no quantiles and no cdf."
         raise invalid(detail, "quantiles" if quantiles else "cdf")
-    return {**answer, **situation.about_evidence(total), "notes": situation.judge_posteriors([variable])}
+    return {**answer, **situation.about_evidence(total)}
 
 
 def _mode(probabilities: Numbers) -> int:

@@ -133,7 +133,22 @@ def test_a_posterior_is_judged(shared_api):
     shared_api.ask("bayes", **body, discrete=True).ok()
 
 
-@pytest.mark.parametrize("question", [("summary", {"variable": "Odds"}), ("condition", {"variables": ["p"]})])
+def test_a_grid_that_is_summed_out_of_a_posterior_is_judged(shared_api):
+    observations = [{"likelihood": "binomial_pmf(2450, 1e6, A)"}, {"likelihood": "binomial_pmf(2490, 1e6, B)"}]
+    body = {"prior": [uniform("A", RATES), uniform("B", RATES)], "define": {"W": "B > A"}, "variables": ["W"]}
+    shared_api.ask("bayes", **body, observations=observations).refused("too-coarse", "'A'")
+    shared_api.ask("bayes", **body, observations=observations, discrete=True).ok()
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        ("summary", {"variable": "Odds"}),
+        ("condition", {"variables": ["p"]}),
+        ("probability", {"event": "p > 0.5"}),
+        ("sample", {"size": 1}),
+    ],
+)
 def test_what_is_given_can_outgrow_a_grid(shared_api, question):
     grid = steps(0.02, 0.98, 0.02)
     values = {"p": grid, "k": steps(0, 5000)}
