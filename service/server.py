@@ -7,7 +7,6 @@ import os
 import platform
 import shutil
 import socket
-import struct
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +23,7 @@ from service.settings import Settings, SetupError
 from service.store.database import THREADS
 
 SHUTDOWN_SECONDS = 60  # Longer than the largest question that the default limits allow.
+CONNECTIONS = 1000  # Of a worker. Further ones wait to be accepted.
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # From malloc.h.
 
 
@@ -46,7 +46,8 @@ class _Gunicorn(BaseApplication):
             "bind": f"fd://{listener.detach()}",
             "workers": settings.workers,
             "worker_class": worker.Worker,
-            "worker_tmp_dir": folder,
+            "worker_tmp_dir": os.path.dirname(folder),  # No worker could start if this were removed.
+            "worker_connections": CONNECTIONS,
             "threads": THREADS,
             "keepalive": 75,  # Longer than proxies keep an idle connection, so that they close it first.
             "timeout": 2 * SHUTDOWN_SECONDS,
@@ -98,11 +99,8 @@ def listen(settings: Settings) -> socket.socket:
     except (OSError, TypeError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
         raise SetupError(f"Cannot listen on {host}, port {settings.port}: {cause}.") from None
-    # Connections inherit these. Gunicorn alone would let a stalled client keep a thread for ever.
-    for direction in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
-        listener.setsockopt(socket.SOL_SOCKET, direction, struct.pack("ll", settings.client_timeout_seconds, 0))
-    if hasattr(socket, "TCP_DEFER_ACCEPT"):  # A connection arrives with its first bytes, which show if it is a probe.
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_DEFER_ACCEPT, 1)
+    # Connections inherit this. Gunicorn sets it too, but too late for those that open while the service starts.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
 

@@ -1,63 +1,126 @@
-"""Gunicorn's threaded worker, with probes that never queue and refusals that are problem details."""
+"""Gunicorn's threaded worker, in which no client holds up another, and refusals are problem details."""
 
-import socket
+import select
 import time
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
 from typing import Any
+from wsgiref.types import InputStream, StartResponse, WSGIEnvironment
 
+from flask import Response
 from gunicorn.http.errors import InvalidResponseHeader, LimitRequestHeaders, LimitRequestLine, ParseException
-from gunicorn.workers.gthread import ThreadWorker
+from gunicorn.workers.gthread import TConn, ThreadWorker
 
-from service.api.http.errors import PROBLEM_JSON, problem_document
+from service.api.http.context import HAS_LEFT, SECONDS_STUCK
+from service.api.http.errors import PROBLEM_JSON, error_response, problem_document
 from service.api.http.wire import json_response
 from service.base.problems import Problem
+from service.clients import STRIDE_BYTES, Client, Seats, Transit
 
 LINE_BYTES = 8190  # The most that gunicorn allows.
 HEADERS = 100
 DRAIN_SECONDS = 5
-_PROBES = b"GET /healthz", b"GET /readyz "
+PROBES = "/healthz", "/readyz"
 
 
-def _refusal(error: BaseException) -> tuple[int, Problem]:
+def _refusal(error: BaseException) -> Response:
     """In words of our own, since gunicorn's quote the faulty line, which may hold a key."""
     if isinstance(error, LimitRequestLine):
-        return 414, Problem("too-large", f"The request line, with its URL, is over {LINE_BYTES:,} bytes.")
-    if isinstance(error, LimitRequestHeaders):
-        return 431, Problem("too-large", f"The limit is {HEADERS} headers, of {LINE_BYTES:,} bytes each.")
-    if isinstance(error, ParseException) and not isinstance(error, InvalidResponseHeader):
-        return 400, Problem("invalid-request", f"The request is not well-formed HTTP ({type(error).__name__}).")
-    return 500, Problem("internal", "Something went wrong in the service. Its log has the cause.")
+        status, problem = 414, Problem("too-large", f"The request line, with its URL, is over {LINE_BYTES:,} bytes.")
+    elif isinstance(error, LimitRequestHeaders):
+        status, problem = 431, Problem("too-large", f"The limit is {HEADERS} headers, of {LINE_BYTES:,} bytes each.")
+    elif isinstance(error, ParseException) and not isinstance(error, InvalidResponseHeader):
+        detail = f"The request is not well-formed HTTP ({type(error).__name__})."
+        status, problem = 400, Problem("invalid-request", detail)
+    else:
+        return error_response(error)
+    return json_response(problem_document(problem, status), status, PROBLEM_JSON)
+
+
+class _Connection(TConn):
+    """Gunicorn's own would wait for the client as it closes, which is on the worker's main loop."""
+
+    def wait_for_data(self, timeout: float) -> bool:
+        return self.sock.is_ready(select.POLLIN, timeout)
+
+    def close(self, graceful: bool = False) -> None:
+        super().close()
+
+
+class _Body:
+    """A request's body. The request may give up its seat while that arrives, and then queues for another."""
+
+    def __init__(self, stream: InputStream, client: Client, seats: Seats) -> None:
+        self.stream = stream
+        self.client = client
+        self.seats = seats
+
+    def read(self, size: int) -> bytes:
+        data = self.stream.read(size)
+        self.client.take_seat(self.seats)
+        return data
 
 
 class Worker(ThreadWorker):
-    def init_process(self) -> None:
-        self.probe_threads = {probe: ThreadPoolExecutor(1) for probe in _PROBES}
-        super().init_process()
+    def get_thread_pool(self) -> ThreadPoolExecutor:
+        """Every connection can have a thread. They are started only as they are needed."""
+        return ThreadPoolExecutor(self.worker_connections)
 
-    def enqueue_req(self, conn: Any) -> None:
-        """A probe on a new connection has a thread of its own, so that a busy worker is not taken for a dead one."""
-        if not conn.initialized:
-            with suppress(OSError):
-                opening = conn.sock.recv(len(_PROBES[0]), socket.MSG_PEEK | socket.MSG_DONTWAIT)
-                if thread := self.probe_threads.get(opening):
-                    finish = partial(self.method_queue.defer, self.finish_request, conn)
-                    return thread.submit(self.handle, conn).add_done_callback(finish)
-        return super().enqueue_req(conn)
+    def load_wsgi(self) -> None:
+        super().load_wsgi()
+        self.application = self.app.wsgi()
+        self.wsgi = self._answer
+        self.seats = Seats(self.cfg.threads)
+        # A probe has a seat of its own, so that a busy worker is not taken for a dead one.
+        self.probe_seats = {path: Seats(1) for path in PROBES}
+        few, limits = self.cfg.threads, self.app.settings.limits
+        self.transit = Transit(few, few * limits.max_body_bytes, limits.max_memory_bytes // 2)
 
-    def handle_error(self, req: Any, client: socket.socket, addr: Any, exc: BaseException) -> None:
-        status, problem = _refusal(exc)
-        if status == 500:
-            self.log.error("The request failed.", exc_info=exc)
-        response = json_response(problem_document(problem, status), status, PROBLEM_JSON)
+    def accept(self, listener: Any) -> None:
+        # Another worker may have taken the connection, or its client may have left.
+        with suppress(BlockingIOError, ConnectionAbortedError):
+            accepted, address = listener.accept()
+            client = Client(accepted, self.app.settings.client_timeout_seconds, self.transit)
+            self.nr_conns += 1
+            self.enqueue_req(_Connection(self.cfg, client, address, listener.getsockname()))
+
+    def handle(self, conn: _Connection) -> Any:
+        """One request, on a thread of its own. The result is false if the connection is to be closed."""
+        client = conn.sock
+        client.begin_request()
+        try:
+            stays_open = super().handle(conn)
+        finally:
+            self.transit.release(client)
+        if not stays_open:
+            client.linger()
+        return stays_open
+
+    def _answer(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        """The headers have arrived before this, and the answer is sent after it, so neither needs a seat."""
+        client = environ["gunicorn.socket"]
+        seats = self.probe_seats.get(environ["PATH_INFO"], self.seats)
+        environ["wsgi.input"] = _Body(environ["wsgi.input"], client, seats)
+        environ[HAS_LEFT] = client.has_left
+        environ[SECONDS_STUCK] = self.seats.seconds_stuck
+        client.take_seat(seats)
+        try:
+            return self.application(environ, start_response)
+        finally:
+            client.give_up_seat()
+            client.begin_answer()
+
+    def handle_error(self, req: Any, client: Client, addr: Any, exc: BaseException) -> None:
+        client.begin_answer()
+        response = _refusal(exc)
 
         def send(status: str, headers: list[tuple[str, str]], _: Any) -> None:
             lines = [f"HTTP/1.1 {status}", "Connection: close", *map(": ".join, headers), "", ""]
             with suppress(OSError):
                 client.sendall("\r\n".join(lines).encode() + response.data)
 
-        self.wsgi.extensions["monitor"].around(response)({"REMOTE_ADDR": addr[0], "REQUEST_METHOD": ""}, send)
+        self.application.extensions["monitor"].around(response)({"REMOTE_ADDR": addr[0], "REQUEST_METHOD": ""}, send)
 
 
 def drain(_: Worker, request: Any, __: Any, response: Any) -> None:
@@ -65,5 +128,5 @@ def drain(_: Worker, request: Any, __: Any, response: Any) -> None:
     if getattr(response, "status_code", 0) >= 400 and not request.body.failed:
         deadline = time.monotonic() + DRAIN_SECONDS
         with suppress(OSError, ParseException):
-            while request.body.read(2**16) and time.monotonic() < deadline:
+            while request.body.read(STRIDE_BYTES) and time.monotonic() < deadline:
                 pass

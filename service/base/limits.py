@@ -2,10 +2,11 @@
 
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from time import monotonic
 
 from service.base.problems import Problem
 
@@ -37,6 +38,10 @@ class Memory:
         self.lock = threading.Lock()
 
 
+class Abandoned(Exception):
+    """The client has left. This is no `Problem`, since those may be caught, worked around and remembered."""
+
+
 class Budget:
     """One request's account against the limits. Inside `with`, it is what `budget()` returns."""
 
@@ -45,8 +50,12 @@ class Budget:
     # A long job claims a share of memory however little it needs, so that threads stay free for others.
     LONG_OPERATIONS = 500_000_000
     LONG_JOBS_AT_ONCE = 4
+    # A request looks this often whether its client is still there, so a short one never does.
+    LOOK_SECONDS = 0.1
 
-    def __init__(self, limits: Limits, memory: Memory) -> None:
+    def __init__(self, limits: Limits, memory: Memory, has_left: Callable[[], bool] | None = None) -> None:
+        self.has_left = has_left
+        self.next_look = monotonic() + self.LOOK_SECONDS
         self.limits = limits
         self.memory = memory
         self.operations = 0.0
@@ -80,6 +89,7 @@ class Budget:
 
     def spend(self, operations: float, memory: float, what: str, advice: str = "") -> None:
         """Account for work that is about to start, and its scratch memory. An operation is about a nanosecond."""
+        self.stop_if_abandoned()
         memory += self.retained
         if memory > self.limits.max_memory_bytes or self.operations + operations > self.limits.max_operations:
             self.allow("max_memory_bytes", memory, what + " needs {} bytes of working memory", advice)
@@ -89,6 +99,13 @@ class Budget:
             memory = max(memory, self.limits.max_memory_bytes // self.LONG_JOBS_AT_ONCE)
         if memory > max(self.held, self.SMALL_BYTES):
             self._hold(int(memory))
+
+    def stop_if_abandoned(self) -> None:
+        """Each charge calls this. So should a long loop that was charged for in advance."""
+        if self.has_left and monotonic() > self.next_look:
+            if self.has_left():
+                raise Abandoned()
+            self.next_look = monotonic() + self.LOOK_SECONDS
 
     def retain(self, memory: int, what: str, advice: str = "") -> None:
         """Account for memory that stays in use until the request ends, and so adds up."""

@@ -8,12 +8,12 @@ import socket
 import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psycopg
 
-from service.store.database import THREADS, WRITE_LOCK
+from service.store.database import WRITE_LOCK
 from tests.deployment.traffic import COIN, assert_retry_later, at_once, double_odds, doublings, repeating, start_belief
 from tests.support.needs import needs
 from tests.support.postgres import PASSWORD, Postgres, programs
@@ -131,15 +131,6 @@ def test_sigterm_finishes_what_is_in_flight_and_clears_up(postgres):
         assert server.process.wait(30) == 0
         assert not list(Path(server.scratch.name).iterdir())
         assert not is_listening(server.port)
-
-
-def test_probes_answer_while_every_thread_is_taken(sqlite_url, linux):
-    with Server(sqlite_url, client_timeout_seconds=3600) as server, ExitStack() as stalled:
-        for _ in range(2 * THREADS):
-            client = stalled.enter_context(socket.create_connection(("127.0.0.1", server.port)))
-            client.sendall(b"POST /v1/joint HTTP/1.1\r\n")
-        server.get("/healthz").ok()
-        server.get("/readyz").ok()
 
 
 def test_a_stalled_client_loses_its_thread(sqlite_url):

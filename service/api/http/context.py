@@ -9,6 +9,9 @@ from service.base.limits import Memory
 from service.settings import Settings
 from service.store.catalog import Catalog
 
+# Keys of a request's environ, under which the server offers functions that look at the connection and the worker.
+HAS_LEFT, SECONDS_STUCK = "bayesd.has_left", "bayesd.seconds_stuck"
+
 
 @dataclass(frozen=True)
 class Service:

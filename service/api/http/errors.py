@@ -10,6 +10,7 @@ from marshmallow import ValidationError
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from service.api.http.wire import json_response
+from service.base.limits import Abandoned
 from service.base.problems import Place, Problem, quoted
 
 PROBLEM_JSON = "application/problem+json"
@@ -38,6 +39,14 @@ STATUSES = {
     "unavailable": 503,
     "busy": 503,
 }
+# Python 3.13 reworded these four, and a title must not depend on the Python that runs the service.
+TITLES = {status.value: status.phrase for status in HTTPStatus} | {
+    413: "Request Entity Too Large",
+    414: "Request-URI Too Long",
+    416: "Requested Range Not Satisfiable",
+    422: "Unprocessable Entity",
+}
+CLIENT_LEFT = "499 Client Closed Request"  # As in nginx. It reaches only the log and the metrics.
 MOST_ERRORS = 20
 log = logging.getLogger("bayesd")
 
@@ -48,7 +57,7 @@ def pointer(place: Place) -> str:
 
 def problem_document(problem: Problem, status: int | None = None) -> dict[str, Any]:
     status = status or getattr(problem, "status", None) or STATUSES[problem.code]
-    document = {"title": HTTPStatus(status).phrase, "status": status, "code": problem.code, "detail": problem.detail}
+    document = {"title": TITLES[status], "status": status, "code": problem.code, "detail": problem.detail}
     if problem.place or problem.line:
         position = {name: number for name, number in (("line", problem.line), ("column", problem.column)) if number}
         document["errors"] = [{"pointer": pointer(problem.place), "detail": problem.detail, **position}]
@@ -70,7 +79,9 @@ def _validation_document(error: ValidationError) -> dict[str, Any]:
     return problem_document(Problem("invalid-request", detail)) | {"errors": errors}
 
 
-def error_response(error: Exception) -> Response:
+def error_response(error: BaseException) -> Response:
+    if isinstance(error, Abandoned):
+        return Response(status=CLIENT_LEFT)
     headers = {}
     if isinstance(error, Problem):
         document = problem_document(error)

@@ -11,7 +11,7 @@ from flask import Response, request
 from marshmallow import Schema, ValidationError
 
 from service.api.http.access import Access
-from service.api.http.context import service
+from service.api.http.context import HAS_LEFT, service
 from service.api.http.errors import PROBLEM_JSON
 from service.api.http.wire import JSON, json_body, json_response
 from service.api.schemas.answers import Problem as ProblemSchema
@@ -72,7 +72,7 @@ class Blueprint(flask_smorest.Blueprint):
             @functools.wraps(handler)
             def serve(**arguments: Any) -> Response:
                 shared = service()
-                with Budget(shared.settings.limits, shared.memory):
+                with Budget(shared.settings.limits, shared.memory, request.environ.get(HAS_LEFT)):
                     if query_schema:
                         arguments["query"] = query_schema.load(_single_values())
                     elif request.query_string:

@@ -83,6 +83,8 @@ def _received(request: Request) -> bytes:
         return b""
     try:
         data: bytes = environ["wsgi.input"].read(limit + 1 if length is None else length)
+    except Problem:
+        raise
     except Exception:  # Each server has its own errors for a client that stops, or breaks its chunks.
         raise Problem("malformed-json", "The body could not be read to its end.") from None
     if len(data) > limit:

@@ -5,7 +5,7 @@ For P(B) from P(A) and P(B | A), the slots are [(A), (A, B), 1, (B)], and the on
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import chain, combinations
 from typing import Any
@@ -23,6 +23,7 @@ NEVER = 2**60  # The rank of an output axis, which is never summed out.
 BYTES_PER_DOUBLE = 8
 WORTH_FREEING = 2**16  # A plan that makes fewer entries holds them all until it ends.
 WORTH_COUNTING = 64 * WORTH_FREEING  # One with fewer operations has too little scratch memory to count.
+WORTH_STOPPING = 100_000_000  # In doubles, one with fewer operations ends too soon to look whether its client has left.
 # Searching a bucket for its best pair repays its time only with few operands, of which one is large.
 FEW_OPERANDS, LARGE_OPERAND = 8, 1000
 ADVICE = "Ask about fewer variables, or observe more of those between them."
@@ -217,7 +218,8 @@ class Plan:
         instructions = self._usual_instructions if is_usual else self._instructions(arithmetic, hold_all)
         slots: list[Any] = [*leaves, arithmetic.one]
         floors = watch.floors if watch else []
-        for kernel, left, right, freed in instructions:
+        steps = instructions if is_usual and self.operations < WORTH_STOPPING else _while_wanted(instructions)
+        for kernel, left, right, freed in steps:
             if watch:  # This is inline, since a call for each step would slow a large network by a tenth.
                 floor = floors[left] + floors[right]
                 floors.append(floor if floor >= LEAST_SAFE_LOG else watch.measure(slots, left, right))
@@ -225,3 +227,11 @@ class Plan:
             for slot in freed:
                 slots[slot] = None
         return slots
+
+
+def _while_wanted(instructions: Iterable[Instruction]) -> Iterator[Instruction]:
+    """Stops between two steps if the client has left."""
+    account = budget()
+    for instruction in instructions:
+        account.stop_if_abandoned()
+        yield instruction
