@@ -1,12 +1,15 @@
 """Backing up and restoring. A backup is a SQLite database, whatever it was taken from, with its schema's version."""
 
+import errno
+import fcntl
 import os
 import shutil
 import sqlite3
+import stat
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection, MetaData, NullPool, Table, create_engine, func, insert, select
@@ -20,6 +23,7 @@ from service.store.schema import blobs, metadata, names, revisions
 BLOBS_AT_ONCE = 16  # Each may be megabytes.
 ROWS_AT_ONCE = 2000
 TURN_SECONDS = 0.05
+_NOT_THE_FILES_FAULT = "SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_BUSY", "SQLITE_READONLY"
 _REVISION_COUNT = select(func.count()).select_from(revisions)
 
 
@@ -35,10 +39,10 @@ def backup(database: Database, path: Path) -> int:
             draft.touch(0o600)
             with _file(draft, "rw") as copy:
                 count = _copy_out(database, copy)
-            with draft.open("r+b") as written:
-                os.fsync(written)
+            _sync(draft)
             path.touch(exist_ok=False)  # Claims the name, in case another backup has finished meanwhile.
             draft.replace(path)
+        _sync_folder(path.parent)
     except OSError as error:
         raise SetupError(f"Cannot write {path}: {error.strerror}.") from None
     except DBAPIError as error:
@@ -54,6 +58,28 @@ def restore(database: Database, path: Path) -> int:
             raise SetupError(f"The database {database} already holds data. Restore into an empty one.")
         _copy_rows(source, target, metadata.sorted_tables)
         return target.execute(_REVISION_COUNT).scalar_one()
+
+
+def _sync(path: Path) -> None:
+    """Waits until it is on the disk. On macOS, fsync alone leaves it in the drive's cache."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+        if hasattr(fcntl, "F_FULLFSYNC"):
+            with suppress(OSError):  # Not every file system has it.
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+    finally:
+        os.close(descriptor)
+
+
+def _sync_folder(folder: Path) -> None:
+    """A file's name is in its folder, and could otherwise be lost in a power cut."""
+    try:
+        _sync(folder)
+    except OSError as error:
+        if error.errno not in (errno.EACCES, errno.EINVAL):
+            raise
+        os.sync()  # The folder may be written but not read, or its file system cannot sync one alone.
 
 
 @contextmanager
@@ -126,11 +152,22 @@ def _copy_in_turns(live: Path, copy: Connection, tables: Sequence[Table]) -> Non
         run(f"INSERT INTO main.{name} SELECT * FROM temp.{name}")
 
 
+def _check_readable(path: Path) -> None:
+    """SQLite would say only that it is unable to open the file."""
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise SetupError(f"{path} is not a regular file.")
+        path.open("rb").close()
+    except FileNotFoundError:
+        raise SetupError(f"There is no file {path}.") from None
+    except OSError as error:
+        raise SetupError(f"Cannot read {path} as user {os.geteuid()}: {error.strerror}.") from None
+
+
 @contextmanager
 def _checked(path: Path) -> Iterator[Connection]:
     """A sound backup, at this program's schema. An older one is migrated in a copy."""
-    if not path.is_file():
-        raise SetupError(f"There is no file {path}.")
+    _check_readable(path)
     with ExitStack() as stack:
         try:
             source = stack.enter_context(_file(path, "ro"))
@@ -143,6 +180,8 @@ def _checked(path: Path) -> Iterator[Connection]:
                 and source.exec_driver_sql("PRAGMA integrity_check(1)").scalar() == "ok"
             )
         except DBAPIError as error:
+            if getattr(error.orig, "sqlite_errorname", "").startswith(_NOT_THE_FILES_FAULT):
+                raise SetupError(f"Cannot read {path}: {error.orig}.") from None
             raise SetupError(f"{path} is not a whole bayesd backup: {error.orig}.") from None
         if not is_sound:
             raise SetupError(f"{path} is not a whole bayesd backup.")

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+import tempfile
 from contextlib import closing
 
 import pytest
@@ -15,6 +16,8 @@ from service.store.schema import blobs, metadata, receipts, revisions
 from tests.conftest import in_process
 from tests.deployment.traffic import COIN, double_odds, doublings, repeating, start_belief
 from tests.support.server import Server, bayesd, eventually
+
+NOBODY = 65534
 
 
 def run(command, file, url):
@@ -148,6 +151,32 @@ def test_a_backup_replaces_no_file(original, tmp_path):
     (tmp_path / "taken").write_text("mine")
     refused("backup", tmp_path / "taken", original[0], "already exists")
     assert (tmp_path / "taken").read_text() == "mine"
+
+
+def test_a_backup_is_synced_before_it_is_named_and_its_folder_after(original, tmp_path, monkeypatch):
+    file, synced, fsync = tmp_path / "backup", [], os.fsync
+
+    def noting(descriptor):
+        synced.append((os.fstat(descriptor).st_ino, file.exists()))
+        fsync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", noting)
+    run("backup", file, original[0])
+    assert synced == [(file.stat().st_ino, False), (tmp_path.stat().st_ino, True)]
+
+
+@pytest.mark.parametrize("closed", ["backup", "."], ids=["file", "folder"])
+def test_a_backup_that_may_not_be_read_is_not_called_damaged(original, sqlite_url, closed):
+    user = os.geteuid()
+    with tempfile.TemporaryDirectory() as folder:  # Pytest's own folders are closed to other users.
+        os.chmod(folder, 0o755)
+        file = shutil.copy(original[1], f"{folder}/backup")
+        os.chmod(f"{folder}/{closed}", 0)
+        os.seteuid(user or NOBODY)  # Root may read anything.
+        try:
+            refused("restore", file, sqlite_url, "Cannot read .* Permission denied")
+        finally:
+            os.seteuid(user)
 
 
 def test_a_mistyped_path_makes_nothing(original, postgres, sqlite_url, tmp_path):
