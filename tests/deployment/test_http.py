@@ -4,8 +4,10 @@ import json
 import os
 import signal
 import socket
+import subprocess
 from collections import Counter
 from http.client import HTTPResponse
+from pathlib import Path
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -173,3 +175,31 @@ def test_metrics_add_up_over_workers_even_dead_ones(server, linux):
             ("GET", "/metrics", "200"): scrapes,
         }
     assert counts(server, "bayesd_request_duration_seconds_count")["POST", "/v1/joint"] == 80
+
+
+@pytest.mark.parametrize("lost", ["bayesd-*", "bayesd-*/*"], ids=["folder", "files"])
+def test_the_service_outlives_its_metrics(sqlite_url, linux, lost):
+    def is_counted():
+        server.post("/v1/joint", {"source": COIN}).ok()
+        return counts(server, "bayesd_requests_total")["POST", "/v1/joint", "200"]
+
+    with Server(sqlite_url) as server:
+        subprocess.run(["rm", "-r", *Path(server.scratch.name).glob(lost)], check=True)
+        eventually(is_counted, 10)
+        subprocess.run(["rm", "-r", *Path(server.scratch.name).glob(lost)], check=True)
+        os.kill(server.workers()[0], signal.SIGKILL)
+        eventually(is_counted, 10)
+
+
+@pytest.mark.parametrize(
+    ("data", "title"),
+    [
+        (b"GET /" + b"x" * 9000 + b" HTTP/1.1\r\n\r\n", "Request-URI Too Long"),
+        (OPENING + b"Content-Length: 999999\r\n\r\n", "Request Entity Too Large"),
+        (OPENING + b"Content-Length: 2\r\n\r\n{}", "Unprocessable Entity"),
+        (b"GET / HTTP/1.1\r\nHost: localhost\r\nRange: bytes=999999-\r\n\r\n", "Requested Range Not Satisfiable"),
+    ],
+    ids=["414", "413", "422", "416"],
+)
+def test_a_title_is_the_same_on_every_python(server, data, title):
+    assert raw(server, data)["title"] == title
