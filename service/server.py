@@ -19,7 +19,7 @@ from service import worker
 from service.api.http.access import is_local
 from service.api.http.log import JsonFormatter
 from service.base.limits import MIB
-from service.settings import Settings, SetupError
+from service.settings import CALLERS_KEY, Settings, SetupError
 from service.store.database import THREADS
 
 SHUTDOWN_SECONDS = 60  # Longer than the largest question that the default limits allow.
@@ -56,6 +56,7 @@ class _Gunicorn(BaseApplication):
             "limit_request_field_size": worker.LINE_BYTES,
             "limit_request_fields": worker.HEADERS,
             "forwarded_allow_ips": "",
+            "on_starting": lambda arbiter: _warn_of_mistaken_key(settings, arbiter.log),
             "post_request": worker.drain,
             "logger_class": _JsonLogger,
             "preload_app": True,
@@ -74,6 +75,11 @@ class _Gunicorn(BaseApplication):
         app = create_app(self.settings)
         _tune_memory()
         return app
+
+
+def _warn_of_mistaken_key(settings: Settings, log: Logger) -> None:
+    if os.environ.get(CALLERS_KEY) and not (settings.api_keys or settings.read_keys):
+        log.warning("%s is for callers, and does not protect the service. BAYESD_API_KEYS does.", CALLERS_KEY)
 
 
 def _tune_memory() -> None:

@@ -1,16 +1,17 @@
 """Every setting, read from `BAYESD_*` variables and checked before anything starts."""
 
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from service.base.cores import cores
 from service.base.limits import MIB, Limits
 from service.base.problems import suggestion
 
 PREFIX = "BAYESD_"
+CALLERS_KEY = "BAYESD_KEY"  # This is no setting. The explorer's commands read a caller's key from it.
 # Kubernetes describes a service called bayesd or bayesd-db in variables like ours, BAYESD_PORT among them.
 _SERVICE_LINK = re.compile(r"\w*_(SERVICE_(HOST|PORT)|PORT_\d+_|PORT=(tcp|udp|sctp)://)")
 _MOST = {"PORT": 65535, "WORKERS": 1024, "SECONDS": 3600}  # By the last word of a setting's name.
@@ -20,15 +21,11 @@ class SetupError(Exception):
     """Something that the operator has to put right. The message says what."""
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @dataclass(frozen=True)
 class Settings:
     host: str = "127.0.0.1"
     port: int = 8000
-    workers: int = min(_cores(), 4)
+    workers: int = min(cores(), 4)
     database_url: str = field(default="sqlite:///bayesd.db", repr=False)
     database_timeout_seconds: int = 5
     client_timeout_seconds: int = 30
@@ -50,6 +47,7 @@ class Settings:
             for name, text in environment.items()
             if name.startswith(PREFIX) and text.strip() and not _SERVICE_LINK.match(f"{name}={text}")
         }
+        written.pop(CALLERS_KEY, None)
         known = defaults()
         for secret in ("API_KEYS", "READ_KEYS", "DATABASE_URL"):
             if path := written.pop(f"{PREFIX}{secret}_FILE", None):

@@ -9,12 +9,13 @@ from pathlib import Path
 import psycopg
 import pytest
 
+from service.base.cores import cores
 from service.cli import main
 from service.server import listen
 from service.settings import Settings, SetupError, defaults
 from tests.conftest import in_process
 from tests.support.postgres import PASSWORD, QUOTED_PASSWORD, free_port
-from tests.support.server import bayesd
+from tests.support.server import Server, bayesd
 
 
 def assert_one_line(message, *mentions):
@@ -44,6 +45,33 @@ def test_settings_are_read_from_variables_and_files(tmp_path):
     settings = Settings.read(variables | {"BAYESD_API_KEYS_FILE": str(tmp_path / "keys")})
     assert (settings.limits.max_cases, settings.request_log, settings.port) == (7, False, 8000)
     assert (settings.api_keys, settings.read_keys) == (("a", "b", "c"), ())
+
+
+def test_the_explorers_variable_for_a_key_is_no_setting(sqlite_url):
+    with Server(sqlite_url, key=PASSWORD) as server:
+        server.get("/v1/models").ok()
+        assert "BAYESD_KEY is for callers" in server.log()
+        assert PASSWORD[:6] not in server.log()
+
+
+@pytest.mark.parametrize(
+    ("membership", "files", "is_limited"),
+    [
+        ("0::/", {"cpu.max": "50000 100000"}, True),
+        ("0::/pod/app", {"pod/cpu.max": "100000 100000", "pod/app/cpu.max": "max 100000"}, True),
+        ("0::/", {"cpu.max": "max 100000"}, False),
+        ("0::/", {"cpu.max": "900000000 100000"}, False),
+        ("3:cpu:/docker/1", {"cpu/cpu.cfs_quota_us": "100000", "cpu/cpu.cfs_period_us": "100000"}, True),
+        ("3:cpu:/", {"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, False),
+    ],
+)
+def test_a_cpu_quota_limits_the_cores(tmp_path, membership, files, is_limited):
+    visible = cores(tmp_path)
+    written = {"proc/self/cgroup": membership} | {f"sys/fs/cgroup/{name}": text for name, text in files.items()}
+    for name, text in written.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    assert cores(tmp_path) == (1 if is_limited else visible)
 
 
 def test_what_kubernetes_says_of_a_service_called_bayesd_is_no_setting():
