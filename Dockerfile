@@ -2,7 +2,7 @@ FROM python:3.11-slim-bookworm AS build
 RUN python -m venv /opt/bayesd
 WORKDIR /source
 COPY requirements/run.txt requirements/
-# Whole wheels, so their licence notices stay with them: pygraphviz's cover the Graphviz that it bundles.
+# The wheels keep their licence notices, which do not cover every library that they bundle. See docs/running.md.
 RUN /opt/bayesd/bin/pip install --no-cache-dir -r requirements/run.txt
 COPY pyproject.toml README.md LICENSE ./
 COPY migrations migrations
