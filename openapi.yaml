@@ -96,6 +96,21 @@ paths:
         schema:
           type: string
       - in: query
+        name: message
+        description: Kept with the new revision.
+        schema:
+          maxLength: 1000
+          type: string
+        required: false
+      - in: query
+        name: keep
+        description: Afterwards, drop the revisions before the newest so many.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 1000000000
+        required: false
+      - in: query
         name: charset
         description: The text's encoding. By default that of the Content-Type, or else it is detected.
         schema:
@@ -727,6 +742,21 @@ paths:
         description: Only if this is not the `ETag`. With `*`, only if nothing has the name.
         schema:
           type: string
+      - in: query
+        name: message
+        description: Kept with the new revision.
+        schema:
+          maxLength: 1000
+          type: string
+        required: false
+      - in: query
+        name: keep
+        description: Afterwards, drop the revisions before the newest so many.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 1000000000
+        required: false
       - in: query
         name: charset
         description: The text's encoding. By default that of the Content-Type, or else it is detected.
@@ -1369,6 +1399,21 @@ paths:
         description: Only if this is not the `ETag`. With `*`, only if nothing has the name.
         schema:
           type: string
+      - in: query
+        name: message
+        description: Kept with the new revision.
+        schema:
+          maxLength: 1000
+          type: string
+        required: false
+      - in: query
+        name: keep
+        description: Afterwards, drop the revisions before the newest so many.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 1000000000
+        required: false
       - in: query
         name: charset
         description: The text's encoding. By default that of the Content-Type, or else it is detected.
@@ -2030,6 +2075,21 @@ paths:
         description: Only if this is still the `ETag`.
         schema:
           type: string
+      - in: query
+        name: message
+        description: Kept with the new revision.
+        schema:
+          maxLength: 1000
+          type: string
+        required: false
+      - in: query
+        name: keep
+        description: Afterwards, drop the revisions before the newest so many.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 1000000000
+        required: false
       responses:
         '200':
           description: Done.
@@ -2220,6 +2280,21 @@ paths:
           the name.
         schema:
           type: string
+      - in: query
+        name: message
+        description: Kept with the new revision.
+        schema:
+          maxLength: 1000
+          type: string
+        required: false
+      - in: query
+        name: keep
+        description: Afterwards, drop the revisions before the newest so many.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 1000000000
+        required: false
       responses:
         '200':
           description: Done.
@@ -2348,6 +2423,21 @@ paths:
           the name.
         schema:
           type: string
+      - in: query
+        name: message
+        description: Kept with the new revision.
+        schema:
+          maxLength: 1000
+          type: string
+        required: false
+      - in: query
+        name: keep
+        description: Afterwards, drop the revisions before the newest so many.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 1000000000
+        required: false
       responses:
         '200':
           description: Done.
@@ -3241,6 +3331,21 @@ paths:
           the name.
         schema:
           type: string
+      - in: query
+        name: message
+        description: Kept with the new revision.
+        schema:
+          maxLength: 1000
+          type: string
+        required: false
+      - in: query
+        name: keep
+        description: Afterwards, drop the revisions before the newest so many.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 1000000000
+        required: false
       responses:
         '200':
           description: Done.
@@ -3372,6 +3477,21 @@ paths:
         description: Only if this is still the `ETag`.
         schema:
           type: string
+      - in: query
+        name: message
+        description: Kept with the new revision.
+        schema:
+          maxLength: 1000
+          type: string
+        required: false
+      - in: query
+        name: keep
+        description: Afterwards, drop the revisions before the newest so many.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 1000000000
+        required: false
       responses:
         '200':
           description: Done.
@@ -4149,9 +4269,21 @@ components:
         cause:
           description: What made it.
           type: string
+        message:
+          description: The `message` of the write.
+          oneOf:
+          - type: string
+          - type: 'null'
+        author:
+          description: The name of the key that wrote it.
+          oneOf:
+          - type: string
+          - type: 'null'
       required:
+      - author
       - cause
       - created_at
+      - message
       - revision
     History:
       type: object
@@ -4566,11 +4698,11 @@ components:
           items:
             type: string
         distribution:
+          description: Absent only from a repeat, once it has been pruned.
           $ref: '#/components/schemas/Distribution'
         saved:
           $ref: '#/components/schemas/Identity'
       required:
-      - distribution
       - sources
     JointQuestion:
       type: object
@@ -5688,13 +5820,13 @@ components:
           items:
             type: string
         distribution:
+          description: Absent only from a repeat, once it has been pruned.
           $ref: '#/components/schemas/Distribution'
         saved:
           $ref: '#/components/schemas/Identity'
         bayes_table:
           $ref: '#/components/schemas/BayesTable'
       required:
-      - distribution
       - sources
     UpdateRequest:
       type: object
@@ -5748,6 +5880,7 @@ components:
           items:
             type: string
         distribution:
+          description: Absent only from a repeat, once it has been pruned.
           $ref: '#/components/schemas/Distribution'
         saved:
           $ref: '#/components/schemas/Identity'
@@ -5756,7 +5889,6 @@ components:
         revision:
           type: integer
       required:
-      - distribution
       - revision
       - sources
     RuleQuestion:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-from benchmarks import aims, endpoints, files, inference, load, networks
+from benchmarks import aims, endpoints, files, inference, load, networks, writers
 
 PARTS = {
     "inference": lambda options: inference.run(networks.chosen(options.networks)),
@@ -14,6 +14,7 @@ PARTS = {
     "aims": lambda _: aims.run(),
     "endpoints": lambda _: endpoints.run(),
     "load": lambda _: load.run(),
+    "writers": lambda options: writers.run(options.against),
 }
 
 parser = argparse.ArgumentParser("make bench ARGS=")
@@ -21,6 +22,7 @@ parser.add_argument(
     "networks", nargs="?", type=Path, help="a folder of .bif or .bif.gz files; by default, generated ones"
 )
 parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+parser.add_argument("--against", type=Path, help="another checkout, whose rate of writes is measured in the same run")
 options = parser.parse_args()
 
 peers = ", ".join(f"{name} {version(name)}" for name in ("numpy", "pyagrum", "pgmpy", "icepool", "empiricaldist"))

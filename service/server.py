@@ -78,7 +78,7 @@ class _Gunicorn(BaseApplication):
 
 
 def _warn_of_mistaken_key(settings: Settings, log: Logger) -> None:
-    if os.environ.get(CALLERS_KEY) and not (settings.api_keys or settings.read_keys):
+    if os.environ.get(CALLERS_KEY) and not settings.keys:
         log.warning("%s is for callers, and does not protect the service. BAYESD_API_KEYS does.", CALLERS_KEY)
 
 
@@ -94,7 +94,7 @@ def _tune_memory() -> None:
 
 def listen(settings: Settings) -> socket.socket:
     host = settings.host.strip("[]")
-    if settings.auth and not (settings.api_keys or settings.read_keys or is_local(host)):
+    if settings.auth and not (settings.keys or is_local(host)):
         raise SetupError(
             f"Serving on {host} needs a key: set BAYESD_API_KEYS, or BAYESD_AUTH=off to let in anyone who can reach it."
         )

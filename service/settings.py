@@ -1,14 +1,17 @@
 """Every setting, read from `BAYESD_*` variables and checked before anything starts."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from service.base.cores import cores
 from service.base.limits import MIB, Limits
 from service.base.problems import suggestion
+from service.keys import EVERY_NAME, Key, is_usable, read_access_file
 
 PREFIX = "BAYESD_"
 CALLERS_KEY = "BAYESD_KEY"  # This is no setting. The explorer's commands read a caller's key from it.
@@ -31,14 +34,31 @@ class Settings:
     client_timeout_seconds: int = 30
     api_keys: tuple[str, ...] = field(default=(), repr=False)
     read_keys: tuple[str, ...] = field(default=(), repr=False)
+    access_file: str = ""
     auth: bool = True
     request_log: bool = True
     cache_bytes: int = 256 * MIB
     limits: Limits = field(default_factory=Limits)
 
     def __post_init__(self) -> None:
-        if not self.auth and (self.api_keys or self.read_keys):
+        if self.keys and not self.auth:
             raise SetupError("BAYESD_AUTH=off lets anyone in, but keys are set too. Unset one or the other.")
+
+    @cached_property
+    def keys(self) -> tuple[Key, ...]:
+        """A secret that is listed both to read and to write may write, and comes last."""
+        unnamed = [Key(secret, ()) for secret in self.read_keys] + [Key(secret, EVERY_NAME) for secret in self.api_keys]
+        if not self.access_file:
+            return tuple(unnamed)
+        try:
+            named = read_access_file(_file_text("BAYESD_ACCESS_FILE", self.access_file))
+        except ValueError as error:
+            raise SetupError(f"BAYESD_ACCESS_FILE cannot be used: {error}.".replace("?.", "?")) from None
+        secrets = Counter(key.secret for key in (*unnamed, *named))
+        for key in named:
+            if secrets[key.secret] > 1:
+                raise SetupError(f"BAYESD_ACCESS_FILE cannot be used: the key of [{key.name}] is set twice.")
+        return (*unnamed, *named)
 
     @staticmethod
     def read(environment: Mapping[str, str]) -> "Settings":
@@ -94,7 +114,7 @@ def _parsed(name: str, text: str, default: Any) -> Any:
         return int(text)
     if isinstance(default, tuple):
         keys = tuple(key.strip() for line in text.splitlines() for key in line.split(",") if key.strip())
-        if not keys or not all(key.isascii() and key.isprintable() and " " not in key for key in keys):
+        if not keys or not all(map(is_usable, keys)):
             raise SetupError(f"{name} must hold keys of printable ASCII without spaces, separated by commas.")
         return keys
     return text

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from service.base.problems import invalid, within
 from service.operations import questions, saving
 from service.operations.asking import CompiledQuestion, with_sources
 from service.operations.resolving import Source, find, single_tables
-from service.operations.saving import TableAnswer
+from service.operations.saving import TableReply
 from service.operations.specs import build_entry
-from service.operations.writing import WriteRequest
+from service.operations.writing import Write, WriteRequest
 from service.probability.networks.sources import Entry, Reference
 from service.probability.questions import basics, rules
 from service.probability.questions.answers import Derived, DiagnosticTestAnswer, RuleAnswer
@@ -19,16 +18,11 @@ from service.probability.questions.likelihoods import Observation
 from service.probability.questions.situation import Situation
 from service.probability.tables import grids
 from service.store.catalog import Catalog
-from service.store.revisions import DISTRIBUTION, Revision
+from service.store.revisions import DISTRIBUTION
 from service.store.snapshot import Snapshot
 
 
-class Outcome(NamedTuple):
-    answer: TableAnswer
-    stored: Revision | None = None
-
-
-def joint(catalog: Catalog, question: questions.JointQuestion, write: WriteRequest) -> Outcome:
+def joint(catalog: Catalog, question: questions.JointQuestion, write: WriteRequest) -> TableReply:
     source = question.applied_to(question.source, "source")
 
     def derive(snapshot: Snapshot) -> Derived:
@@ -40,7 +34,7 @@ def joint(catalog: Catalog, question: questions.JointQuestion, write: WriteReque
     return _answer(catalog, question, [*source.entries, *source.override], derive, write)
 
 
-def bayes(catalog: Catalog, question: questions.BayesQuestion, write: WriteRequest) -> Outcome:
+def bayes(catalog: Catalog, question: questions.BayesQuestion, write: WriteRequest) -> TableReply:
     inference = _Inference(question, question.applied_to(question.prior, "prior"))
 
     def derive(snapshot: Snapshot) -> Derived:
@@ -55,20 +49,22 @@ def bayes(catalog: Catalog, question: questions.BayesQuestion, write: WriteReque
     return _answer(catalog, question, inference.entries, derive, write)
 
 
-def update(catalog: Catalog, name: str, request: questions.Observing, write: WriteRequest) -> Outcome:
+def update(catalog: Catalog, name: str, request: questions.Observing, write: WriteRequest) -> TableReply:
     belief = Reference(name)
     inference = _Inference(request, request.applied_to(belief, "prior"))
 
     def derive(snapshot: Snapshot) -> Derived:
-        prior = find(snapshot, belief, DISTRIBUTION)
-        write.check(prior)
-        derived = inference.posterior(snapshot)
+        write.check(find(snapshot, belief, DISTRIBUTION))
+        return complete(inference.posterior(snapshot), snapshot)
+
+    def complete(derived: Derived, snapshot: Snapshot) -> Derived:
         if not request.discrete:
             derived.working["notes"] = grids.notes_on_storing(derived.table) + grids.notes_on_ends(derived.table)
         with_sources(derived.working, snapshot, inference.entries)
-        return replace(derived, table=replace(derived.table, description=snapshot.table(prior).description))
+        description = snapshot.table(snapshot.revision(belief)).description
+        return replace(derived, table=replace(derived.table, description=description))
 
-    return Outcome(*saving.Update(name, inference.entries, derive, request.exact, write).run(catalog))
+    return saving.Update(Write(catalog, name, write), inference.entries, derive, request.exact, complete).run()
 
 
 class _Inference:
@@ -105,14 +101,14 @@ def _answer(
     entries: Sequence[Entry],
     derive: Callable[[Snapshot], Derived],
     write: WriteRequest,
-) -> Outcome:
+) -> TableReply:
     if question.save_as is not None:
-        save = saving.SaveAs(question.save_as, entries, derive, question.exact, write, question.replace)
-        return Outcome(*save.run(catalog))
+        write_to_name = Write(catalog, question.save_as, write)
+        return saving.SaveAs(write_to_name, entries, derive, question.exact, question.replace).run()
     if question.replace:
         raise invalid("replace goes with save_as.", "replace")
     derived = derive(Snapshot(catalog, entries))
-    return Outcome({"distribution": derived.table.document(question.exact), **derived.working})
+    return TableReply({"distribution": derived.table.document(question.exact), **derived.working})
 
 
 def rule(question: questions.RuleQuestion) -> RuleAnswer:

@@ -1,4 +1,4 @@
-"""What each question takes. The fields are those of its request, and an absent one has its default here."""
+"""What each question takes. An absent field has its default here, unless its schema gives one, as a flag's does."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -108,6 +108,7 @@ class Observing(Supposing):
 @dataclass(frozen=True, kw_only=True)
 class BayesQuestion(Observing, Saving):
     prior: SourceSpec
+    bayes_table: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -124,6 +124,8 @@ class ListedRevision(TypedDict):
     revision: int
     created_at: str
     cause: str
+    message: str | None
+    author: str | None
 
 
 def list_names(catalog: Catalog, kind: str, containing: str, cursor: str, limit: int) -> Page[ListedName]:
@@ -143,7 +145,8 @@ def list_revisions(catalog: Catalog, current: Revision, cursor: str | None, limi
         before = int(cursor)
     rows = catalog.history(current.name, before, limit + 1)
     items: list[ListedRevision] = [
-        {"revision": row.number, "created_at": _time(row.created_at), "cause": row.cause} for row in rows[:limit]
+        {"revision": number, "created_at": _time(created_at), "cause": cause, "message": message, "author": author}
+        for number, created_at, (cause, message, author) in rows[:limit]
     ]
     return {"items": items, "next": str(items[-1]["revision"]) if len(rows) > limit else None}
 

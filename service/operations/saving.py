@@ -6,109 +6,147 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import NotRequired
+from functools import cache
+from typing import NamedTuple
 
 import orjson
 
 from service.base.limits import budget
 from service.base.problems import Problem, invalid, quoted, within
-from service.operations.writing import Identity, WriteRequest, commit, draft_of_table, identity
+from service.operations.drafts import draft_of_table
+from service.operations.writing import Identity, Outdated, Write, after_the_commit, identity
 from service.probability.networks.sources import Entry, Reference
 from service.probability.questions.answers import Derived, Working
 from service.probability.tables import grids
 from service.probability.tables.table import Table, TableDocument
 from service.probability.values.scalars import dumps, read_value
 from service.store import codec
-from service.store.catalog import Catalog
-from service.store.receipts import Receipt, add_receipt, find_receipt
+from service.store.receipts import add_receipt, drop_expired_receipts, find_receipt
 from service.store.revisions import DISTRIBUTION, Draft, Revision
 from service.store.snapshot import Snapshot
-from service.store.transaction import Transaction, transaction
+from service.store.transaction import Transaction
 
-QUICK_SECONDS = 0.25  # Work that is this quick may be done again under the write lock.
-SLOW_TRIES = 3  # Slower work starts again outside the lock, and takes it only on its last try.
+QUICK_SECONDS = 0.03  # Work that took no more of the processor than this may be done again under the lock.
+PRUNED = "This repeats an earlier request, which was counted once. Its distribution has been pruned since."
 
 
-class TableAnswer(Working):
+class TableAnswer(Working, total=False):
     distribution: TableDocument
-    saved: NotRequired[Identity]
-    revision: NotRequired[int]
+    saved: Identity
+    revision: int
+
+
+class TableReply(NamedTuple):
+    answer: TableAnswer
+    stored: Revision | None = None
+
+
+class _Attempt(NamedTuple):
+    """A table as it was worked out from one snapshot."""
+
+    snapshot: Snapshot
+    derived: Derived
+    draft: Draft
+
+    def document(self, exact: bool) -> TableDocument:
+        """The answer shows what is stored, to the last digit, as a repeat of it will."""
+        return codec.read_table(codec.Scaffold.of(self.derived.table), self.draft.state.data).document(exact)
+
+
+class _Repeat(Exception):
+    """The idempotency key has been used, and its first answer stands."""
+
+    def __init__(self, reply: TableReply) -> None:
+        self.reply = reply
 
 
 @dataclass(frozen=True)
 class _DerivedWrite(ABC):
-    """Optimistic concurrency: the table is worked out first, and again if what it read has changed by the commit."""
-
-    name: str
+    write: Write
     entries: Sequence[Entry]  # All that `derive` reads.
     derive: Callable[[Snapshot], Derived]
     exact: bool
-    write: WriteRequest
 
     @abstractmethod
     def _draft(self, derived: Derived, snapshot: Snapshot) -> Draft: ...
 
     @abstractmethod
-    def _commit(self, changes: Transaction, current: Revision | None, draft: Draft, answer: TableAnswer) -> Revision:
+    def _commit(self, changes: Transaction, draft: Draft, answer: TableAnswer) -> Revision:
         """Also says in the answer what was stored."""
 
-    def run(self, catalog: Catalog) -> tuple[TableAnswer, Revision]:
-        if self.write.key is not None:
-            with catalog.database.reading() as connection:
-                if repeat := self._repeat(Snapshot(catalog, (), connection)):
-                    return repeat
-        for attempt in range(1, SLOW_TRIES + 1):
-            started = time.perf_counter()
-            snapshot, before = Snapshot.with_current(catalog, self.entries, self.name)
-            answer, draft = self._worked_out(snapshot)
-            may_block = time.perf_counter() - started < QUICK_SECONDS or attempt == SLOW_TRIES
-            with transaction(catalog) as changes:
-                latest, current = Snapshot.with_current(catalog, self.entries, self.name, changes.connection)
-                if repeat := self._repeat(latest):
-                    return repeat
-                # A change to the name is lost only if the question read it, itself or through a model.
-                if current != before and latest.revisions != snapshot.revisions:
-                    if not may_block:
-                        continue
-                    answer, draft = self._worked_out(latest)
-                self.write.check(current)
-                stored = self._commit(changes, current, draft, answer)
-                self._keep_receipt(changes, answer, stored)
-                return answer, stored
-        raise AssertionError("The last attempt always commits.")
+    def _adjusted(self, attempt: _Attempt, latest: Snapshot) -> Derived | None:
+        """What `derive` would give for the latest revisions, if there is a short cut from an earlier attempt."""
+        return None
 
-    def _worked_out(self, snapshot: Snapshot) -> tuple[TableAnswer, Draft]:
-        """The answer shows what is stored, to the last digit, as a repeat of it will.
+    def run(self) -> TableReply:
+        try:
+            answer, stored, document = self.write.run(self._prepare)
+        except _Repeat as repeat:
+            return repeat.reply
+        with after_the_commit():
+            drop_expired_receipts(self.write.catalog)
+        return TableReply({"distribution": document(), **answer}, stored)
 
-        It is written out before the commit, since an answer that is refused as too large must change nothing.
-        """
+    def _prepare(self) -> Callable[[Transaction], tuple[TableAnswer, Revision, Callable[[], TableDocument]]]:
+        catalog, name, request = self.write.catalog, self.write.name, self.write.request
+        # The name is read before the sources. If it is still the same at the commit, they saw no older revision of it.
+        before = Snapshot(catalog, [Reference(name)])
+        snapshot = before if list(self.entries) == [Reference(name)] else Snapshot(catalog, self.entries)
+        self._stop_if_repeated(snapshot)
+        started = time.thread_time()
+        first = self._attempt(self.derive(snapshot), snapshot)
+        is_quick = time.thread_time() - started < QUICK_SECONDS
+        # It is written out now, since an answer that is refused as too large must change nothing.
+        first_document = first.document(self.exact)
+
+        def finish(changes: Transaction) -> tuple[TableAnswer, Revision, Callable[[], TableDocument]]:
+            self._stop_if_repeated(changes.snapshot(()))
+            attempt = first
+            if changes.current(name) != before.revisions.get(name):
+                attempt = self._caught_up(first, changes.snapshot(self.entries), is_quick)
+            document = cache(lambda: first_document if attempt is first else attempt.document(self.exact))
+            if self.exact:
+                document()  # Fractions may have grown too long. Doubles cannot, so they wait until the lock is free.
+            answer: TableAnswer = {**attempt.derived.working}
+            stored = self._commit(changes, attempt.draft, answer)
+            if request.key is not None:
+                add_receipt(changes, stored, request.key, request.fingerprint, dumps(answer))
+            return answer, stored, document
+
+        return finish
+
+    def _attempt(self, derived: Derived, snapshot: Snapshot) -> _Attempt:
+        return _Attempt(snapshot, derived, self._draft(derived, snapshot))
+
+    def _caught_up(self, attempt: _Attempt, latest: Snapshot, is_quick: bool) -> _Attempt:
+        """The name has changed. That change would be lost only if it was read, itself or through a model."""
+        if latest.revisions == attempt.snapshot.revisions:
+            return attempt
         with budget().separately():
-            derived = self.derive(snapshot)
-            draft = self._draft(derived, snapshot)
-            stored = codec.read_table(codec.Scaffold.of(derived.table), draft.state.data)
-            return {"distribution": stored.document(self.exact), **derived.working}, draft
+            if derived := self._adjusted(attempt, latest):
+                return self._attempt(derived, latest)
+            if is_quick:
+                return self._attempt(self.derive(latest), latest)
+        raise Outdated()
 
-    def _keep_receipt(self, changes: Transaction, answer: TableAnswer, stored: Revision) -> None:
-        """The table is the bulk of an answer, and is not copied: it is the revision's content."""
-        if self.write.key is not None:
-            rest = dumps({**answer, "distribution": None})
-            add_receipt(changes, self.name, self.write.key, Receipt(self.write.fingerprint, rest, stored.content))
-        changes.drop_expired_receipts()
-
-    def _repeat(self, snapshot: Snapshot) -> tuple[TableAnswer, Revision] | None:
-        """The first answer to this idempotency key, if there has been one."""
-        if self.write.key is None or snapshot.connection is None:
-            return None
-        receipt = find_receipt(snapshot.connection, self.name, self.write.key)
+    def _stop_if_repeated(self, snapshot: Snapshot) -> None:
+        name, request = self.write.name, self.write.request
+        receipt = None if request.key is None else find_receipt(snapshot, name, request.key)
         if receipt is None:
-            return None
-        if receipt.fingerprint != self.write.fingerprint:
+            return
+        if receipt.fingerprint != request.fingerprint:
             raise invalid("This Idempotency-Key was already used for this name, with another body.")
         answer: TableAnswer = json.loads(receipt.answer, parse_float=orjson.Fragment, parse_int=_whole_number)
-        saved = answer.get("saved") or Identity(name=self.name, kind=DISTRIBUTION, revision=answer["revision"])
-        stored = Revision(self.name, saved["kind"], saved["revision"], *receipt.content)
-        answer["distribution"] = snapshot.table(stored).document(self.exact)
-        return answer, stored
+        answer.pop("distribution", None)
+        saved = answer.get("saved") or Identity(name=name, kind=DISTRIBUTION, revision=answer["revision"])
+        if receipt.content:
+            stored: Revision | None = Revision(name, saved["kind"], saved["revision"], *receipt.content)
+        else:  # The revision itself may still be there, held by a model.
+            numbered = Reference(name, saved["revision"])
+            stored = Snapshot(snapshot.catalog, [numbered], snapshot.connection).revisions.get(str(numbered))
+        if stored is None:
+            raise _Repeat(TableReply({**answer, "notes": [*answer.get("notes", ()), PRUNED]}))
+        raise _Repeat(TableReply({"distribution": snapshot.table(stored).document(self.exact), **answer}, stored))
 
 
 def _whole_number(digits: str) -> object:
@@ -119,14 +157,28 @@ def _whole_number(digits: str) -> object:
 class Update(_DerivedWrite):
     """A belief's posterior becomes its next revision, even if it equals the prior."""
 
+    complete: Callable[[Derived, Snapshot], Derived]  # What `derive` does to a bare posterior.
+
     def _draft(self, derived: Derived, snapshot: Snapshot) -> Draft:
-        prior = snapshot.revision(Reference(self.name))
+        prior = snapshot.revisions[self.write.name]
         if codec.Scaffold.of(derived.table) == codec.Scaffold.of(snapshot.table(prior)):
             return draft_of_table(derived.table, prior.scaffold)  # This spares encoding the values again.
         return draft_of_table(derived.table)
 
-    def _commit(self, changes: Transaction, current: Revision | None, draft: Draft, answer: TableAnswer) -> Revision:
-        stored = commit(changes, self.name, current, draft, "update", always=True).revision
+    def _adjusted(self, attempt: _Attempt, latest: Snapshot) -> Derived | None:
+        """If only the prior's numbers have changed, the likelihood still holds, and one product is left to do."""
+        name, earlier = self.write.name, attempt.snapshot.revisions
+        prior = latest.revisions.get(name)
+        if prior is None or {**earlier, name: prior} != latest.revisions or attempt.derived.reweighed is None:
+            return None
+        uses = sum(isinstance(entry, Reference) and entry.name == name for entry in self.entries)
+        if uses > 1 or prior.scaffold != earlier[name].scaffold:
+            return None
+        posterior = attempt.derived.reweighed(latest.table(prior))
+        return posterior and self.complete(posterior, latest)
+
+    def _commit(self, changes: Transaction, draft: Draft, answer: TableAnswer) -> Revision:
+        stored = self.write.commit(changes, draft, "update", always=True).revision
         answer["revision"] = stored.number
         return stored
 
@@ -141,11 +193,14 @@ class SaveAs(_DerivedWrite):
             derived.working.setdefault("notes", []).extend(notes)
         return draft_of_table(derived.table)
 
-    def _commit(self, changes: Transaction, current: Revision | None, draft: Draft, answer: TableAnswer) -> Revision:
+    def _commit(self, changes: Transaction, draft: Draft, answer: TableAnswer) -> Revision:
+        name, request = self.write.name, self.write.request
+        current = changes.current(name)
+        request.check(current)
         with within("save_as"):
             if current and not self.may_replace:
-                raise Problem("conflict", f"{quoted(self.name)} is already stored. Set replace to true to replace it.")
-            stored = commit(changes, self.name, current, draft, f"saved from {self.write.origin}").revision
+                raise Problem("conflict", f"{quoted(name)} is already stored. Set replace to true to replace it.")
+            stored = self.write.commit(changes, draft, f"saved from {request.origin}").revision
         answer["saved"] = identity(stored)
         return stored
 

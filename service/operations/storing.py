@@ -1,42 +1,44 @@
 """Storing what a request sends, copying a revision, pruning and deleting."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from service.base.limits import budget
 from service.base.problems import Problem, invalid, listed, quoted, within
+from service.operations.drafts import draft_of_model, draft_of_table, holding
 from service.operations.reading import find_table
 from service.operations.resolving import find
 from service.operations.specs import ModelSpec, TableSpec
-from service.operations.writing import Commit, WriteRequest, commit, draft_of_model, draft_of_table
+from service.operations.writing import Commit, Outdated, Write, WriteRequest, after_the_commit
 from service.probability.networks.sources import Entry, Model, Reference, inline
 from service.probability.tables import grids
 from service.probability.tables.table import Table
+from service.store import dropping
 from service.store.catalog import Catalog
 from service.store.revisions import CONDITIONAL, DISTRIBUTION, MODEL, Revision
 from service.store.snapshot import Snapshot
-from service.store.transaction import Transaction, transaction
+from service.store.transaction import Transaction, transact
 
 Upload = TableSpec | ModelSpec | Table | Model | Reference  # As JSON, as read from a file, or to be copied.
 MOST_MODELS_NAMED = 50
 
 
-class Stored(NamedTuple):
+class PutResult(NamedTuple):
     commit: Commit
     notes: list[str]
 
 
-def put(catalog: Catalog, kind: str, name: str, upload: Upload, write: WriteRequest) -> Stored:
+def put(catalog: Catalog, kind: str, name: str, upload: Upload, request: WriteRequest) -> PutResult:
+    write = Write(catalog, name, request)
     if isinstance(upload, Reference):
-        return Stored(_copy(catalog, kind, name, upload, write), [])
+        return PutResult(_copy(write, kind, upload), [])
     content = upload.build() if isinstance(upload, TableSpec | ModelSpec) else upload
     if isinstance(content, Model):
         notes = [*content.notes, *_notes_on_grids(content.tables)]
-        return Stored(_put_model(catalog, name, content, "put", write), notes)
+        return PutResult(write.run(lambda: _prepare_model(write, content, "put")), notes)
     _refuse_other_kind(content, kind, name)
     notes = [*content.notes, *grids.notes_on_storing(content)]
-    return Stored(_put_table(catalog, name, content, "put", write), notes)
+    return PutResult(write.run(lambda: _prepare_table(write, content, "put")), notes)
 
 
 def _notes_on_grids(entries: Iterable[Entry]) -> list[str]:
@@ -49,81 +51,106 @@ def _refuse_other_kind(table: Table, kind: str, name: str) -> None:
         raise invalid(f"A table {having} given variables is a {own}: put it at /v1/{own}s/{name}.", "given")
 
 
-def _put_table(catalog: Catalog, name: str, table: Table, cause: str, write: WriteRequest) -> Commit:
+def _prepare_table(write: Write, table: Table, cause: str) -> Callable[[Transaction], Commit]:
     draft = draft_of_table(table)
-    with transaction(catalog) as changes:
-        current = changes.current(name)
-        write.check(current)
-        return commit(changes, name, current, draft, cause)
+    return lambda changes: write.commit(changes, draft, cause)
 
 
-def _put_model(catalog: Catalog, name: str, model: Model, cause: str, write: WriteRequest) -> Commit:
-    with budget().separately():
-        draft = draft_of_model(model, Snapshot(catalog, model.tables))
-    with transaction(catalog) as changes:
+def _prepare_model(write: Write, model: Model, cause: str) -> Callable[[Transaction], Commit]:
+    checked = draft_of_model(model, Snapshot(write.catalog, model.tables))
+
+    def finish(changes: Transaction) -> Commit:
+        changes.lock(revision.name for revision in checked.held.values())
         latest = changes.snapshot(model.tables)
-        if latest.revisions != draft.held:  # One of its tables has changed meanwhile.
-            draft = draft_of_model(model, latest)
-        current = changes.current(name)
-        write.check(current)
-        return commit(changes, name, current, draft, cause)
+        is_whole = latest.revisions.keys() == checked.held.keys()
+        draft = holding(checked, latest.revisions, latest) if is_whole else None
+        if draft is None:
+            raise Outdated()
+        _refuse_unexpected(model, latest.sources())
+        return write.commit(changes, draft, cause)
+
+    return finish
 
 
-def _copy(catalog: Catalog, kind: str, name: str, origin: Reference, write: WriteRequest) -> Commit:
+def _refuse_unexpected(model: Model, sources: dict[str, int]) -> None:
+    """An old revision that is put back would follow today's tables, and so not be what it was."""
+    if model.expected is None or model.expected == sources:
+        return
+    name = next(name for name in (*sources, *model.expected) if sources.get(name) != model.expected.get(name, 0))
+    would_hold = f"revision {sources[name]}" if name in sources else "no revision"
+    detail = (
+        f"The model would hold {would_hold} of {quoted(name)}, which is not what its sources say. Leave out sources "
+        'to follow the current tables, or put {"from": "name@revision"} to go back to a revision of the model.'
+    )
+    raise Problem("stale-revision", detail, "sources")
+
+
+def _copy(write: Write, kind: str, origin: Reference) -> Commit:
     """A revision that answers as `origin` does, and goes on doing so."""
-    snapshot = Snapshot(catalog, [origin])
+    snapshot = Snapshot(write.catalog, [origin])
     with within("from"):
         revision = find(snapshot, origin, kind)
     cause = f"from {revision}"
     if kind != MODEL:
-        return _put_table(catalog, name, snapshot.table(revision), cause, write)
+        return write.run(lambda: _prepare_table(write, snapshot.table(revision), cause))
     model, held = snapshot.model(revision), snapshot.held_by(revision)
 
     def pinned(entry: Entry) -> Entry:
         return replace(entry, revision=held[str(entry)].number) if isinstance(entry, Reference) else entry
 
-    return _put_model(catalog, name, replace(model, tables=list(map(pinned, model.tables))), cause, write)
+    return write.run(lambda: _prepare_model(write, replace(model, tables=list(map(pinned, model.tables))), cause))
 
 
-def put_model_table(catalog: Catalog, name: str, variable: str, spec: TableSpec, write: WriteRequest) -> Stored:
+def put_model_table(catalog: Catalog, name: str, variable: str, spec: TableSpec, request: WriteRequest) -> PutResult:
     """Replaces the table that defines a variable. Only this model changes, even if it named a stored table."""
-    table = spec.build()
-    with transaction(catalog) as changes:
-        snapshot = changes.snapshot_of(name)
-        current = find(snapshot, Reference(name), MODEL)
-        write.check(current)
-        model, old = snapshot.model(current), find_table(snapshot, current, variable)
-        if not old.is_whole_entry:
-            inner = quoted(str(model.tables[old.position]))
-            raise Problem("conflict", f"{quoted(variable)} comes from the model {inner}. Change it there.")
-        if set(table.variables) != set(old.table.variables):
-            detail = f"The new table must define {listed(old.table.variables)}, as the old one does."
-            raise Problem("incompatible-tables", detail, "variables")
-        tables = list(model.tables)
-        tables[old.position] = table
-        draft = draft_of_model(replace(model, tables=tables), changes.snapshot(tables))
-        committed = commit(changes, name, current, draft, f"put the table of {variable}")
-    return Stored(committed, [*table.notes, *grids.notes_on_storing(table)])
+    table, write = spec.build(), Write(catalog, name, request)
+
+    def prepare() -> Callable[[Transaction], Commit]:
+        snapshot = Snapshot(catalog, [Reference(name)])
+        before = find(snapshot, Reference(name), MODEL)
+        request.check(before)
+        finish = _prepare_model(write, _with_table(snapshot, before, variable, table), f"put the table of {variable}")
+
+        def finish_if_unedited(changes: Transaction) -> Commit:
+            current = changes.current(name)
+            if current is None or current.scaffold != before.scaffold:
+                raise Outdated()
+            return finish(changes)
+
+        return finish_if_unedited
+
+    return PutResult(write.run(prepare), [*table.notes, *grids.notes_on_storing(table)])
 
 
-def delete(catalog: Catalog, kind: str, name: str, write: WriteRequest) -> None:
-    with transaction(catalog) as changes:
-        _expected(changes, kind, name, write)
-        if holders := changes.holders(name):
+def _with_table(snapshot: Snapshot, revision: Revision, variable: str, table: Table) -> Model:
+    model, old = snapshot.model(revision), find_table(snapshot, revision, variable)
+    if not old.is_whole_entry:
+        inner = quoted(str(model.tables[old.position]))
+        raise Problem("conflict", f"{quoted(variable)} comes from the model {inner}. Change it there.")
+    if set(table.variables) != set(old.table.variables):
+        detail = f"The new table must define {listed(old.table.variables)}, as the old one does."
+        raise Problem("incompatible-tables", detail, "variables")
+    tables = list(model.tables)
+    tables[old.position] = table
+    return replace(model, tables=tables)
+
+
+def delete(catalog: Catalog, kind: str, name: str, request: WriteRequest) -> None:
+    def remove(changes: Transaction) -> None:
+        current = find(changes.snapshot([Reference(name)]), Reference(name), kind)
+        request.check(current)
+        if holders := dropping.holders(changes, name):
             models = listed(sorted(holders), MOST_MODELS_NAMED)
             is_held_now = any(holders.values())
             advice = "Change or delete them first." if is_held_now else "Only their old revisions do: prune those."
             raise Problem("in-use", f"{quoted(name)} is used by these models: {models}. {advice}")
-        changes.delete(name)
+        dropping.delete_name(changes, name, current.number)
+
+    transact(catalog, name, remove)
+    with after_the_commit():
+        dropping.sweep(catalog, name)
 
 
-def prune(catalog: Catalog, kind: str, name: str, keep: int, write: WriteRequest) -> None:
-    with transaction(catalog) as changes:
-        _expected(changes, kind, name, write)
-        changes.prune(name, keep)
-
-
-def _expected(changes: Transaction, kind: str, name: str, write: WriteRequest) -> Revision:
-    current = find(changes.snapshot_of(name), Reference(name), kind)
-    write.check(current)
-    return current
+def prune(catalog: Catalog, kind: str, name: str, keep: int, request: WriteRequest) -> None:
+    request.check(find(Snapshot(catalog, [Reference(name)]), Reference(name), kind))
+    dropping.prune(catalog, name, keep)

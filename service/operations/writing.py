@@ -1,30 +1,40 @@
-"""What all writes share: their conditions, their drafts, and new revisions for the models that follow them."""
+"""The course of every write: prepare without a lock, commit briefly under one, and start again if need be."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, TypedDict, TypeVar
 
 from service.base.limits import budget
-from service.base.problems import Problem, listed, quoted, shortened, within
-from service.operations.resolving import parts_of
-from service.probability.networks.definitions import definitions
-from service.probability.networks.network import Network
-from service.probability.networks.sources import Model
-from service.probability.tables.table import Table
-from service.store import codec
-from service.store.revisions import CONDITIONAL, DISTRIBUTION, MODEL, Draft, Outline, Revision
-from service.store.snapshot import Snapshot
-from service.store.transaction import Transaction
+from service.base.problems import Problem, listed, quoted
+from service.operations.following import Following, Unchecked
+from service.store.catalog import Catalog
+from service.store.dropping import prune, sweep
+from service.store.revisions import FOLLOWED, Draft, Outline, Provenance, Revision
+from service.store.transaction import TRIES, Transaction, Unswept, crowded_out, transact
 
+T = TypeVar("T")
 ANY_TAG = "*"
-OUTLINED_VARIABLES = 20
-OUTLINED_CHARACTERS = 200
+
+
+@dataclass(frozen=True)
+class Author:
+    """Whoever holds the request's key."""
+
+    name: str | None = None
+    prefixes: tuple[str, ...] = ("",)  # It may write the names that start with one of these.
+
+    def may_write(self, name: str) -> bool:
+        return name.startswith(self.prefixes)
 
 
 @dataclass(frozen=True)
 class WriteRequest:
     """What a request says of its write, apart from the content."""
 
+    author: Author = Author()
+    message: str | None = None
+    keep: int | None = None  # How many revisions to leave afterwards.
     if_match: frozenset[str] | None = None  # The current revision must have one of these tags.
     if_none_match: frozenset[str] = frozenset()
     key: str | None = None  # The idempotency key.
@@ -60,78 +70,61 @@ class Commit(NamedTuple):
     outline: Outline
 
 
-def draft_of_table(table: Table, known_scaffold: str | None = None) -> Draft:
-    outline = _outline(table.variables, table.description)
-    outline["row_count"] = len(table.frame)
-    if table.given:
-        outline = {"given": table.given[:OUTLINED_VARIABLES], **outline}
-    kind = CONDITIONAL if table.given else DISTRIBUTION
-    scaffold = known_scaffold or codec.table_scaffold(table)
-    return Draft(kind, scaffold, codec.Blob.of(codec.table_state(table)), outline, held={})
+class Outdated(Exception):
+    """What was prepared no longer fits what is stored, and preparing it again is too slow to do under the lock."""
 
 
-def draft_of_model(model: Model, snapshot: Snapshot, known_scaffold: str | None = None) -> Draft:
-    """It compiles the model, so that one which no question could use is never stored."""
-    with within("tables"):
-        parts = parts_of(snapshot, model.tables)
-    _refuse_unexpected(model, snapshot.sources())
-    network = Network([*parts, *definitions(model.define)])
-    network.engine.check(hazard for variable in network.variables.values() for hazard in variable.hazards)
-    for name in model.labels:
-        network.variable(name, "labels", name)
-    outline = _outline(list(network.variables), model.description)
-    outline["table_count"] = sum(not part.is_definition for part in parts)
-    held = snapshot.named()
-    return Draft(MODEL, known_scaffold or codec.model_scaffold(model), codec.model_state(held), outline, held)
+class Write:
+    """One request's write to one name, by optimistic concurrency."""
+
+    def __init__(self, catalog: Catalog, name: str, request: WriteRequest) -> None:
+        self.catalog = catalog
+        self.name = name
+        self.request = request
+        self._following = Following(catalog)
+
+    def run(self, prepare: Callable[[], Callable[[Transaction], T]]) -> T:
+        """`prepare` does the slow work, and returns the quick work that is left for under the lock."""
+        finish = None
+        for _ in range(TRIES):
+            try:
+                with budget().separately():
+                    finish = finish or prepare()
+                    result = transact(self.catalog, self.name, finish)
+            except Outdated:
+                finish = None
+            except Unchecked as unchecked:
+                self._following.check(unchecked)
+            except Unswept:
+                sweep(self.catalog, self.name)
+            else:
+                if self.request.keep:
+                    with after_the_commit():
+                        prune(self.catalog, self.name, self.request.keep, self.request.author.may_write)
+                return result
+        raise crowded_out()
+
+    def commit(self, changes: Transaction, draft: Draft, cause: str, always: bool = False) -> Commit:
+        """A new revision, unless the content is the same and not `always`, and one for each model that follows it."""
+        current, request = changes.current(self.name), self.request
+        request.check(current)
+        if current and current.kind != draft.kind:
+            raise Problem("conflict", f"{quoted(self.name)} is a {current.kind}, so it cannot also be a {draft.kind}.")
+        if current and current.content == draft.content and not always:
+            return Commit(current, False, draft.outline)
+        followers = changes.followers(self.name)
+        downstream = {self.name, *(follower.current.name for follower in followers)}
+        if looping := [reference for reference in draft.held if reference in downstream]:
+            raise Problem("incompatible-tables", f"The models form a cycle, through {listed(looping)}.", "tables")
+        revision = changes.next_revision(self.name, draft)
+        following = self._following.revisions(changes, revision, draft, followers)
+        changes.append(revision, draft, Provenance(cause, request.message, request.author.name))
+        followed = Provenance(f"{FOLLOWED}{revision}", request.message, request.author.name)
+        for model, model_draft in following:
+            changes.append(model, model_draft, followed)
+        return Commit(revision, current is None, draft.outline)
 
 
-def _outline(variables: Sequence[str], description: str) -> Outline:
-    outline: Outline = {"variables": variables[:OUTLINED_VARIABLES], "variable_count": len(variables)}
-    if description:
-        outline["description"] = shortened(description, OUTLINED_CHARACTERS)
-    return outline
-
-
-def _refuse_unexpected(model: Model, sources: dict[str, int]) -> None:
-    """An old revision that is put back would follow today's tables, and so not be what it was."""
-    if model.expected is None or model.expected == sources:
-        return
-    name = next(name for name in (*sources, *model.expected) if sources.get(name) != model.expected.get(name, 0))
-    would_hold = f"revision {sources[name]}" if name in sources else "no revision"
-    detail = (
-        f"The model would hold {would_hold} of {quoted(name)}, which is not what its sources say. Leave out sources "
-        'to follow the current tables, or put {"from": "name@revision"} to go back to a revision of the model.'
-    )
-    raise Problem("stale-revision", detail, "sources")
-
-
-def commit(
-    changes: Transaction, name: str, current: Revision | None, draft: Draft, cause: str, always: bool = False
-) -> Commit:
-    """A new revision, unless the content is the same and not `always`, and one for each model that follows it."""
-    if current and current.kind != draft.kind:
-        raise Problem("conflict", f"{quoted(name)} is a {current.kind}, so it cannot also be a {draft.kind}.")
-    if current and current.content == draft.content and not always:
-        return Commit(current, False, draft.outline)
-    followers = changes.followers(current) if current else []
-    if looping := [key for key in draft.held if key == name or key in followers]:
-        raise Problem("incompatible-tables", f"The models form a cycle, through {listed(looping)}.", "tables")
-    revision = changes.append(name, current, draft, cause)
-    for follower in followers:
-        _follow(changes, follower, revision)
-    return Commit(revision, current is None, draft.outline)
-
-
-def _follow(changes: Transaction, name: str, changed: Revision) -> None:
-    snapshot = changes.snapshot_of(name)
-    current = snapshot.revisions[name]
-    try:
-        with budget().separately():
-            model = snapshot.model(current)
-            draft = draft_of_model(model, changes.snapshot(model.tables), current.scaffold)
-    except Problem as problem:
-        if problem.code in ("busy", "unavailable"):
-            raise
-        detail = f"This change to {quoted(changed.name)} would break the model {quoted(name)}. {problem.detail}"
-        raise Problem("in-use", detail) from None
-    changes.append(name, current, draft, f"followed {changed}")
+def after_the_commit() -> suppress:
+    """Clearing up must not turn a write that has been made into an error. A later write finishes the job."""
+    return suppress(Problem)

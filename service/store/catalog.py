@@ -7,8 +7,10 @@ from sqlalchemy import func, select
 
 from service.base.cache import Cache
 from service.store.database import Database
-from service.store.revisions import Outline
+from service.store.revisions import Outline, Provenance
 from service.store.schema import IS_CURRENT, names, revisions
+
+_OF_A_ROW = revisions.c.created_at, revisions.c.outline
 
 
 class NameRow(NamedTuple):
@@ -21,7 +23,7 @@ class NameRow(NamedTuple):
 class HistoryRow(NamedTuple):
     number: int
     created_at: int
-    cause: str
+    provenance: Provenance
 
 
 class Catalog:
@@ -30,23 +32,27 @@ class Catalog:
         self.cache = Cache(cache_bytes)  # It is keyed by hashes of content, so nothing in it is ever out of date.
 
     def names(self, kind: str, containing: str, after: str, limit: int) -> list[NameRow]:
+        # With subqueries in place of a join, Postgres walks the index of names only as far as the page's end.
+        created_at, outline = (select(column).where(IS_CURRENT).scalar_subquery() for column in _OF_A_ROW)
         query = (
-            select(names.c.name, revisions.c.revision, revisions.c.created_at, revisions.c.outline)
-            .join_from(names, revisions, IS_CURRENT)
-            .where(names.c.kind == kind, names.c.name > after)
-            .where(func.lower(names.c.name).contains(containing.lower(), autoescape=True))
+            select(names.c.name, names.c.revision, created_at, outline)
+            .where(names.c.kind == kind, names.c.name > after, created_at.is_not(None))
             .order_by(names.c.name)
             .limit(limit)
         )
+        if containing:
+            query = query.where(func.lower(names.c.name).contains(containing.lower(), autoescape=True))
         rows = self.database.rows(query)
         return [NameRow(name, number, created_at, orjson.loads(outline)) for name, number, created_at, outline in rows]
 
     def history(self, name: str, before: int, limit: int) -> list[HistoryRow]:
         """The newest first."""
         query = (
-            select(revisions.c.revision, revisions.c.created_at, revisions.c.cause)
+            select(
+                revisions.c.revision, revisions.c.created_at, revisions.c.cause, revisions.c.message, revisions.c.author
+            )
             .where(revisions.c.name == name, revisions.c.revision < before)
             .order_by(revisions.c.revision.desc())
             .limit(limit)
         )
-        return [HistoryRow(*row) for row in self.database.rows(query)]
+        return [HistoryRow(number, time, Provenance(*rest)) for number, time, *rest in self.database.rows(query)]

@@ -1,47 +1,66 @@
-"""Connections and transactions: all that differs between SQLite and Postgres."""
+"""Connections and transactions, alike on SQLite and on Postgres."""
 
 import re
-import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from typing import Any
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from sqlalchemy import URL, Connection, CursorResult, Executable, create_engine, event, make_url, text
+from sqlalchemy import URL, Connection, Executable, create_engine, make_url
 from sqlalchemy.exc import ArgumentError, DataError, DBAPIError, IntegrityError, InternalError, ProgrammingError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 
 from service.base.problems import Problem
 from service.settings import SetupError
 from service.store import sqlite
+from service.store.turns import Turns
 
+if TYPE_CHECKING:
+    from service.store.postgres import Postgres
+
+T = TypeVar("T")
 THREADS = 8  # Of a worker, each of which may hold a connection.
-WRITE_LOCK = int.from_bytes(b"bayesd")
-STALLED_WRITER_SECONDS = 120
+# These are Postgres's codes for a lock that was not had in time, and for two writes that got in each other's way.
 LOCK_NOT_AVAILABLE = "55P03"
+COLLISIONS = {"40P01", "23503"}  # A deadlock, and a foreign key whose row another write has just added or dropped.
+_POSTGRES_URL = re.compile(r"postgres(ql)?(\+\w+)?://")
 
 
-def parse_url(written: str) -> URL:
-    try:
-        url = make_url(written)
-    except (ArgumentError, ValueError):
-        url = URL.create("")
-    if url.get_backend_name() in ("postgres", "postgresql"):
-        if re.search("://[^:/]*:[^@]*@.*@", written):  # Or the rest of the password would be shown, as a host.
-            raise SetupError("The database URL has an @ too many. Write one in a password as %40, or set PGPASSWORD.")
-        return url.set(drivername="postgresql+psycopg")
-    if url.drivername == "sqlite" and url.database not in (None, "", ":memory:") and not (url.host or url.query):
-        return url
-    raise SetupError("The database URL must look like sqlite:///bayesd.db or postgresql://user:password@host/name.")
+class Unavailable(Problem):
+    def __init__(self, is_locked: bool = False) -> None:
+        super().__init__("unavailable", "The database is unreachable, locked or full. Try again shortly.")
+        self.is_locked = is_locked
+
+    @property
+    def cause(self) -> Any:
+        """The driver's own error, which is for the operator alone."""
+        return getattr(self.__cause__, "orig", self.__cause__) or self.detail
+
+
+def is_collision(error: BaseException | None) -> bool:
+    """Whether the transaction that this error rolled back would probably succeed if it were tried again."""
+    if isinstance(error, Unavailable):
+        error = error.__cause__
+    return isinstance(error, DBAPIError) and getattr(error.orig, "sqlstate", None) in COLLISIONS
 
 
 class Database:
     """Statements commit on their own, except inside `writing` or `reading`."""
 
     def __init__(self, url: str, timeout_seconds: int = 5) -> None:
-        self.url = parse_url(url)
-        self.is_sqlite = self.url.drivername == "sqlite"
         self.timeout = timeout_seconds
-        self._turn = threading.Lock()  # Threads queue here, which is fairer and quicker than polling a file lock.
+        self._turns = Turns(timeout_seconds, most_waiting_long=THREADS // 2)
+        self._postgres: Postgres | None = None
+        if _POSTGRES_URL.match(url):
+            from service.store import postgres  # Its driver is large, so a service on SQLite does without it.
+
+            self._postgres = postgres.Postgres(url, timeout_seconds)
+            self.url = URL.create("postgresql+psycopg")
+            connecting: dict[str, Any] = {"creator": self._postgres.connect}
+        else:
+            self.url = _sqlite_url(url)
+            connecting = {"connect_args": {"factory": sqlite.Connection, "timeout": timeout_seconds}}
+        self.is_sqlite = self._postgres is None
         self.engine = create_engine(
             self.url,
             isolation_level="AUTOCOMMIT",
@@ -50,109 +69,114 @@ class Database:
             pool_timeout=timeout_seconds,
             pool_use_lifo=True,
             hide_parameters=True,
-            connect_args=self._driver_options(),
+            **connecting,
         )
-        if not self.is_sqlite:
-            event.listen(self.engine, "connect", self._set_up_postgres)
 
     def __str__(self) -> str:
-        """Safe to show."""
-        return str(self.url.set(drivername=self.url.get_backend_name(), query={}))
-
-    def _driver_options(self) -> dict[str, Any]:
-        if self.is_sqlite:
-            return {"factory": sqlite.Connection, "timeout": self.timeout}
-        # A server that has vanished is noticed in seconds, unless the URL says otherwise.
-        options = {
-            "application_name": "bayesd",
-            "client_encoding": "utf8",
-            "connect_timeout": self.timeout,
-            "tcp_user_timeout": 3000 * self.timeout,
-            "keepalives_idle": self.timeout,
-            "keepalives_interval": self.timeout,
-        }
-        return {name: value for name, value in options.items() if name not in self.url.query}
-
-    def _set_up_postgres(self, connection: Any, _: object) -> None:
-        if (encoding := connection.info.parameter_status("server_encoding")) not in ("UTF8", "SQL_ASCII"):
-            raise SetupError(f"The database {self} has the encoding {encoding}. It must be UTF8.")
-        if connection.execute("SELECT pg_backend_pid()").fetchone()[0] == connection.info.backend_pid:
-            connection.execute(f"SET lock_timeout = '{self.timeout}s'")
-        else:  # A pooler such as PgBouncer is in between, and may give each transaction another session.
-            connection.prepare_threshold = None
-
-    @contextmanager
-    def _connection(self) -> Iterator[Connection]:
-        try:
-            with self.engine.connect() as connection:
-                yield connection
-        except (IntegrityError, DataError, ProgrammingError):
-            raise  # The statement is at fault, and trying again will not help.
-        except (DBAPIError, PoolTimeout) as error:
-            raise Unavailable() from error
-
-    @contextmanager
-    def _transaction(self, opening: str) -> Iterator[Connection]:
-        """Closing rolls back what is open, after a failed COMMIT too: both drivers do that even in autocommit."""
-        with self._connection() as connection:
-            try:
-                _first_statement(connection, text(opening))
-                yield connection
-                connection.exec_driver_sql("COMMIT")
-            except InternalError:  # Such as a server that a failover has left read-only.
-                connection.invalidate()
-                raise
-
-    def reading(self) -> AbstractContextManager[Connection]:
-        """A transaction that reads one state of the database."""
-        return self._transaction("BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
-
-    @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        """The one transaction that may write, among all workers and replicas. An error rolls it back."""
-        if not self._turn.acquire(timeout=2 * self.timeout):
-            raise Unavailable()
-        opening = (
-            "BEGIN IMMEDIATE"
-            if self.is_sqlite
-            else f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{self.timeout}s'; "
-            f"SET LOCAL idle_in_transaction_session_timeout = '{STALLED_WRITER_SECONDS}s'; "
-            f"SELECT pg_advisory_xact_lock({WRITE_LOCK})"
-        )
-        try:
-            with self._transaction(opening) as connection:
-                yield connection
-        finally:
-            self._turn.release()
+        """It is safe to show."""
+        return str(self._postgres or self.url)
 
     def rows(self, query: Executable, parameters: Mapping[str, Any] | None = None) -> Sequence[Any]:
         """One statement, which sees one state of the database without a transaction."""
         with self._connection() as connection:
-            return _first_statement(connection, query, parameters).all()
+            return _first(connection, lambda: connection.execute(query, parameters)).all()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """A transaction that reads one state of the database."""
+        begin = "BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        with self._connection() as connection:
+            _first(connection, lambda: connection.exec_driver_sql(begin))
+            yield connection
+            connection.exec_driver_sql("COMMIT")
+
+    @contextmanager
+    def writing(self, names: Sequence[str] | None = None) -> Iterator[Connection]:
+        """A transaction in which no other worker or replica writes these names. An error rolls it back.
+
+        On SQLite no other writes at all, and nor does one on Postgres without `names`. That is for migrating and
+        restoring, whose statements may take any time.
+        """
+        deadline = time.monotonic() + self.timeout
+        with ExitStack() as stack:
+            try:
+                connection = stack.enter_context(self._locked(names, self._turns.first_wait()))
+            except Unavailable as refusal:
+                with self._turns.long_wait() as may_wait:
+                    if not (refusal.is_locked and may_wait):
+                        raise
+                    connection = stack.enter_context(self._locked(names, deadline - time.monotonic()))
+            if names is None and self._postgres:
+                stack.enter_context(_waiting_for(connection, None))
+            yield connection
+            connection.exec_driver_sql("COMMIT")
+
+    @contextmanager
+    def _locked(self, names: Sequence[str] | None, patience: float) -> Iterator[Connection]:
+        """A connection in a transaction that holds the locks, if they are had within `patience` seconds."""
+        deadline = time.monotonic() + patience
+        queue = self._turns.queue(names[0] if names and self._postgres else "")
+        if not queue.acquire(timeout=max(patience, 0)):
+            raise Unavailable(is_locked=True)
+        try:
+            with self._connection() as connection:
+                _first(connection, lambda: self._begin_writing(connection, names, deadline - time.monotonic()))
+                yield connection
+        finally:
+            queue.release()
+
+    def _begin_writing(self, connection: Connection, names: Collection[str] | None, patience: float) -> None:
+        if self._postgres:
+            connection.exec_driver_sql(self._postgres.begin_writing(names, patience))
+            return
+        with _waiting_for(connection, patience):
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
+        """Closing rolls back what is open, after a failed COMMIT too: both drivers do that even in autocommit."""
+        try:
+            with self.engine.connect() as connection:
+                try:
+                    yield connection
+                except InternalError:  # Such as a server that a failover has left read-only.
+                    connection.invalidate()
+                    raise
+        except (IntegrityError, DataError, ProgrammingError):
+            raise  # The statement is at fault, and the database is not.
+        except (DBAPIError, PoolTimeout) as error:
+            cause = getattr(error, "orig", None)
+            is_locked = sqlite.is_busy(cause) or getattr(cause, "sqlstate", None) == LOCK_NOT_AVAILABLE
+            raise Unavailable(is_locked) from error
 
 
-def _first_statement(
-    connection: Connection, statement: Executable, parameters: Mapping[str, Any] | None = None
-) -> CursorResult[Any]:
+def _sqlite_url(text: str) -> URL:
+    try:
+        url = make_url(text)
+    except (ArgumentError, ValueError):
+        url = URL.create("")
+    if url.drivername != "sqlite" or url.database in (None, "", ":memory:") or url.host or url.query:
+        raise SetupError("The database URL must look like sqlite:///bayesd.db or postgresql://user:password@host/name.")
+    return url
+
+
+@contextmanager
+def _waiting_for(connection: Connection, seconds: float | None) -> Iterator[None]:
+    """Changes for a while how long the driver's connection waits for the database."""
+    driver: Any = connection.connection.dbapi_connection
+    usual, driver.timeout = driver.timeout, seconds
+    try:
+        yield
+    finally:
+        driver.timeout = usual
+
+
+def _first(connection: Connection, statement: Callable[[], T]) -> T:
     """A pooled connection may have died. Nothing is lost yet, so another takes its place, which spares a ping."""
     try:
-        return connection.execute(statement, parameters)
+        return statement()
     except DBAPIError as error:
-        if not error.connection_invalidated:
+        if not error.connection_invalidated or getattr(error.orig, "is_silence", False):
             raise
         connection.rollback()
-        return connection.execute(statement, parameters)
-
-
-class Unavailable(Problem):
-    def __init__(self) -> None:
-        super().__init__("unavailable", "The database is unreachable, locked or full. Try again shortly.")
-
-    @property
-    def cause(self) -> Any:
-        """The driver's own error, which is for the operator alone."""
-        return getattr(self.__cause__, "orig", self.__cause__) or self.detail
-
-    @property
-    def is_locked(self) -> bool:
-        return sqlite.is_busy(self.cause) or getattr(self.cause, "sqlstate", "") == LOCK_NOT_AVAILABLE
+        return statement()

@@ -8,6 +8,7 @@ from service.store.blobs import Blob, digest
 
 DISTRIBUTION, CONDITIONAL, MODEL = KINDS = "distribution", "conditional", "model"
 TAG_DIGITS = 16
+FOLLOWED = "followed "  # The cause of a model's revision starts so if it was made by following a table.
 
 
 class Content(NamedTuple):
@@ -50,6 +51,12 @@ class Outline(TypedDict):
     table_count: NotRequired[int]
 
 
+class Provenance(NamedTuple):
+    cause: str
+    message: str | None
+    author: str | None
+
+
 @dataclass(frozen=True)
 class Draft:
     """Content that is encoded and ready to be written, so that the transaction can be short."""
@@ -64,6 +71,10 @@ class Draft:
     def content(self) -> Content:
         scaffold = self.scaffold if isinstance(self.scaffold, str) else self.scaffold.digest
         return Content(scaffold, self.state.digest)
+
+    @property
+    def blobs(self) -> dict[str, bytes]:
+        return dict(blob for blob in (self.scaffold, self.state) if isinstance(blob, Blob))
 
 
 def numbers_by_name(revisions: Iterable[Revision]) -> dict[str, int]:

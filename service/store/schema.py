@@ -13,6 +13,7 @@ from sqlalchemy import (
     Table,
     Text,
     and_,
+    text,
 )
 
 metadata = MetaData(
@@ -39,14 +40,15 @@ names = Table(
     Column("name", Name, primary_key=True),
     Column("kind", String(16), nullable=False),
     Column("revision", BigInteger, nullable=False),
+    Index("names_kind_ix", "kind", "name"),
 )
 
 
-def _content() -> list[Column[str]]:
+def _content(nullable: bool = False) -> list[Column[str]]:
     """The digests of a scaffold and a state."""
     return [
-        Column("shape", Digest, ForeignKey("blobs.digest"), key="scaffold", nullable=False, index=True),
-        Column("state", Digest, ForeignKey("blobs.digest"), nullable=False, index=True),
+        Column("shape", Digest, ForeignKey("blobs.digest"), key="scaffold", nullable=nullable, index=True),
+        Column("state", Digest, ForeignKey("blobs.digest"), nullable=nullable, index=True),
     ]
 
 
@@ -59,6 +61,8 @@ revisions = Table(
     Column("created_at", BigInteger, nullable=False),  # Milliseconds since 1970.
     Column("cause", Text, nullable=False),
     Column("summary", Text, key="outline", nullable=False),  # JSON.
+    Column("message", Text),
+    Column("author", Text),
 )
 IS_CURRENT = and_(revisions.c.name == names.c.name, revisions.c.revision == names.c.revision)
 
@@ -76,14 +80,17 @@ holds = Table(
     Index("holds_name_ix", "name", "revision"),
 )
 
-# What an update with an Idempotency-Key answered. The posterior is not copied: it is the content.
+# What a write with an Idempotency-Key answered. Its table is not copied: it is the content, until pruning frees that.
+_HAS_CONTENT = text("state IS NOT NULL")
 receipts = Table(
     "receipts",
     metadata,
     Column("name", Name, ForeignKey("names.name"), primary_key=True),
     Column("key", String(255), primary_key=True),
     Column("request", Digest, nullable=False),
-    *_content(),
+    *_content(nullable=True),
     Column("answer", LargeBinary, nullable=False),
     Column("created_at", BigInteger, nullable=False, index=True),
+    Column("revision", BigInteger, nullable=False),
+    Index("receipts_revision_ix", "name", "revision", sqlite_where=_HAS_CONTENT, postgresql_where=_HAS_CONTENT),
 )

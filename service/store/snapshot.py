@@ -1,9 +1,9 @@
 """Reading: which revisions some references stand for, and their content."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Executable, bindparam, select, tuple_
+from sqlalchemy import Connection, Executable, bindparam, exists, select, tuple_
 
 from service.base.problems import Problem, quoted
 from service.probability.networks.sources import Entry, Model, Reference
@@ -19,6 +19,9 @@ _COLUMNS = select(names.c.name, names.c.kind, revisions.c.revision, revisions.c.
 _CURRENT = _COLUMNS.join_from(names, revisions, IS_CURRENT)
 _CURRENT_OF_ONE = _CURRENT.where(names.c.name == bindparam("name"))
 _CURRENT_OF_MANY = _CURRENT.where(names.c.name.in_(bindparam("names", expanding=True)))
+_newest = revisions.alias("newest")
+_IS_NOT_DELETED = exists().where(_newest.c.name == names.c.name, _newest.c.revision == names.c.revision)
+_NONE: Mapping[str, bytes] = {}
 _BLOB = select(blobs.c.data).where(blobs.c.digest == bindparam("digest"))
 
 
@@ -32,29 +35,32 @@ class Vanished(Problem):
 class Snapshot:
     """One consistent look at some references: their revisions are read at once, and content never changes.
 
-    With a `connection`, it reads inside that connection's transaction.
+    With a `connection`, it reads inside that connection's transaction. `pending` are blobs that are not yet stored.
     """
 
-    def __init__(self, catalog: Catalog, entries: Iterable[Entry], connection: Connection | None = None) -> None:
+    def __init__(
+        self,
+        catalog: Catalog,
+        entries: Iterable[Entry],
+        connection: Connection | None = None,
+        pending: Mapping[str, bytes] = _NONE,
+    ) -> None:
         self.catalog = catalog
         self.connection = connection
-        self.references = {str(entry): entry for entry in entries if isinstance(entry, Reference)}
-        self.revisions = self._read_revisions()  # By reference: `name` or `name@3`. Unknown ones are left out.
+        self.pending = pending
+        references = {str(entry): entry for entry in entries if isinstance(entry, Reference)}
+        found = self._read_revisions(references.values())
+        # These are keyed by reference, `name` or `name@3`, in the order of the entries. Unknown ones are left out.
+        self.revisions = {reference: found[reference] for reference in references if reference in found}
 
     @staticmethod
-    def with_current(
-        catalog: Catalog, entries: Sequence[Entry], name: str, connection: Connection | None = None
-    ) -> tuple["Snapshot", Revision | None]:
-        """A snapshot of the entries, and one more name's current revision at the same moment."""
-        snapshot = Snapshot(catalog, [*entries, Reference(name)], connection)
-        current = snapshot.revisions.get(name)
-        if not any(isinstance(entry, Reference) and str(entry) == name for entry in entries):
-            del snapshot.references[name]
-            snapshot.revisions.pop(name, None)
-        return snapshot, current
+    def at(catalog: Catalog, held: Mapping[str, Revision], pending: Mapping[str, bytes] = _NONE) -> "Snapshot":
+        """Of revisions that are already known, by the references that name them."""
+        snapshot = Snapshot(catalog, (), pending=pending)
+        snapshot.revisions = dict(held)
+        return snapshot
 
-    def _read_revisions(self) -> dict[str, Revision]:
-        references = self.references.values()
+    def _read_revisions(self, references: Collection[Reference]) -> dict[str, Revision]:
         latest = [each.name for each in references if each.revision is None]
         numbered = [(each.name, each.revision) for each in references if each.revision is not None]
         found = {revision.name: revision for revision in map(Revision._make, self._current_rows(latest))}
@@ -62,21 +68,22 @@ class Snapshot:
         for start in range(0, len(numbered), NUMBERED_AT_ONCE):
             some = numbered[start : start + NUMBERED_AT_ONCE]
             query = _COLUMNS.join_from(names, revisions).where(
+                _IS_NOT_DELETED,
                 revisions.c.name.in_({name for name, _ in some}),
                 revisions.c.revision.in_({number for _, number in some}),
                 tuple_(revisions.c.name, revisions.c.revision).in_(some),
             )
-            found |= {str(revision): revision for revision in map(Revision._make, self._rows(query))}
+            found |= {str(revision): revision for revision in map(Revision._make, self.rows(query))}
         return found
 
     def _current_rows(self, latest: Sequence[str]) -> Sequence[Any]:
         if not latest:
             return []
         if len(latest) == 1:
-            return self._rows(_CURRENT_OF_ONE, {"name": latest[0]})
-        return self._rows(_CURRENT_OF_MANY, {"names": latest})
+            return self.rows(_CURRENT_OF_ONE, {"name": latest[0]})
+        return self.rows(_CURRENT_OF_MANY, {"names": latest})
 
-    def _rows(self, query: Executable, parameters: Mapping[str, Any] | None = None) -> Sequence[Any]:
+    def rows(self, query: Executable, parameters: Mapping[str, Any] | None = None) -> Sequence[Any]:
         if self.connection is None:
             return self.catalog.database.rows(query, parameters)
         return self.connection.execute(query, parameters).all()
@@ -87,12 +94,8 @@ class Snapshot:
             raise Problem("not-found", f"Nothing is stored as {quoted(str(reference))}.")
         return found
 
-    def named(self) -> dict[str, Revision]:
-        """The revisions in the order in which they were named. All must have been found."""
-        return {key: self.revisions[key] for key in self.references}
-
     def sources(self) -> dict[str, int]:
-        return numbers_by_name(self.named().values())
+        return numbers_by_name(self.revisions.values())
 
     def table(self, revision: Revision) -> Table:
         cache = self.catalog.cache
@@ -117,7 +120,9 @@ class Snapshot:
         return codec.read_model_state(self._blob(model.state))
 
     def _blob(self, digest: str) -> bytes:
-        rows = self._rows(_BLOB, {"digest": digest})
+        if digest in self.pending:
+            return self.pending[digest]
+        rows = self.rows(_BLOB, {"digest": digest})
         if not rows:
             raise Vanished()
         return rows[0][0]

@@ -27,6 +27,7 @@ class Connection(sqlite3.Connection):
             self.execute("PRAGMA busy_timeout = 0")
             self.execute("PRAGMA foreign_keys = ON")
             self.execute("PRAGMA synchronous = FULL")
+            self.execute("PRAGMA fullfsync = ON")  # On macOS, a plain fsync leaves the data in the drive's cache.
             self._set_journal_mode()
         except sqlite3.Error:
             self.close()

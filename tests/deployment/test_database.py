@@ -64,7 +64,7 @@ def test_an_error_rolls_back_and_frees_the_lock(opened, database_url):
 
 
 def test_foreign_keys_hold(opened, database_url):
-    row = dict.fromkeys(["name", "shape", "state", "cause", "summary"], "none") | {"revision": 1, "created_at": 1}
+    row = dict.fromkeys(["name", "scaffold", "state", "cause", "outline"], "none") | {"revision": 1, "created_at": 1}
     with pytest.raises(IntegrityError), opened(database_url).writing() as connection:
         connection.execute(insert(revisions), row)
 

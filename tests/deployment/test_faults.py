@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psycopg
 
-from service.store.database import WRITE_LOCK
+from service.store.postgres import WRITE_LOCK
 from tests.deployment.traffic import COIN, assert_retry_later, at_once, double_odds, doublings, repeating, start_belief
 from tests.support.needs import needs
 from tests.support.postgres import PASSWORD, Postgres, programs

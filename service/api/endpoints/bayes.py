@@ -6,12 +6,12 @@ from service.api.endpoints.examples import DISEASE, POSITIVE, TEST
 from service.api.endpoints.stored import name_parameter
 from service.api.http import conditions
 from service.api.http.access import Access
-from service.api.http.conditions import outcome_response, repeatable_write, write_for
+from service.api.http.conditions import repeatable_write, table_response, write_for
 from service.api.http.context import catalog
-from service.api.http.routing import Blueprint
+from service.api.http.routing import Blueprint, Query
 from service.api.schemas import answers as answer_schemas
 from service.api.schemas import questions as schemas
-from service.api.schemas.fields import a_name
+from service.api.schemas.writes import WriteOptions
 from service.operations import deriving, questions
 from service.probability.questions.answers import Answer
 from service.store.revisions import DISTRIBUTION
@@ -25,15 +25,16 @@ _OBSERVATIONS = [{"table": TEST, "observed": POSITIVE}]
     "POST",
     "/bayes",
     "askBayes",
+    query=WriteOptions,
     body=schemas.BayesQuestion,
     example={"prior": DISEASE, "observations": _OBSERVATIONS},
     answer=answer_schemas.BayesAnswer,
     errors=[404, 409, 412],
     parameters=conditions.OF_SAVING,
 )
-def posterior(body: questions.BayesQuestion) -> Response:
+def posterior(body: questions.BayesQuestion, query: Query) -> Response:
     """A posterior, with the working"""
-    return outcome_response(deriving.bayes(catalog(), body, write_for(body)))
+    return table_response(deriving.bayes(catalog(), body, write_for(body, query)))
 
 
 @blueprint.endpoint(
@@ -41,18 +42,19 @@ def posterior(body: questions.BayesQuestion) -> Response:
     "/distributions/<name>/update",
     "updateDistribution",
     access=Access.WRITE,
+    query=WriteOptions,
     body=schemas.UpdateRequest,
     example={"observations": _OBSERVATIONS},
     answer=answer_schemas.UpdateAnswer,
     errors=[404, 409, 412],
     parameters=[name_parameter(DISTRIBUTION), conditions.IDEMPOTENCY_KEY, conditions.IF_MATCH],
 )
-def update(name: str, body: questions.Observing) -> Response:
+def update(name: str, body: questions.Observing, query: Query) -> Response:
     """Make the posterior the next revision
 
     It is atomic: concurrent updates all count, on any number of replicas.
     """
-    return outcome_response(deriving.update(catalog(), a_name(name), body, repeatable_write()))
+    return table_response(deriving.update(catalog(), name, body, repeatable_write(name, query)))
 
 
 @blueprint.endpoint(

@@ -6,11 +6,12 @@ from werkzeug.routing import PathConverter
 from service.api.endpoints import examples
 from service.api.endpoints.stored import look_up, name_parameter, stored_response
 from service.api.http.access import Access
-from service.api.http.conditions import IF_MATCH, conditional_write, tagged
+from service.api.http.conditions import IF_MATCH, tagged, write_request
 from service.api.http.context import catalog
 from service.api.http.routing import Blueprint, Query
 from service.api.http.wire import json_response
 from service.api.schemas import answers, fields, tables
+from service.api.schemas.writes import WriteOptions
 from service.operations import storing
 from service.operations.specs import TableSpec
 from service.store.revisions import MODEL
@@ -58,15 +59,16 @@ def get(name: str, variable: str, query: Query) -> Response:
     PATH,
     "putModelTable",
     access=Access.WRITE,
+    query=WriteOptions,
     body=tables.Table,
     example=examples.DISEASE | {"rows": [["yes", 0.1], ["no", 0.9]]},
     answer=answers.Receipt,
     errors=[404, 409, 412],
     parameters=[name_parameter(MODEL), _VARIABLE, IF_MATCH],
 )
-def put(name: str, variable: str, body: TableSpec) -> Response:
+def put(name: str, variable: str, body: TableSpec, query: Query) -> Response:
     """Replace the table that defines a variable, in a new revision of the model
 
     Only this model changes. If it named a stored table here, it now holds its own instead.
     """
-    return stored_response(storing.put_model_table(catalog(), fields.a_name(name), variable, body, conditional_write()))
+    return stored_response(storing.put_model_table(catalog(), name, variable, body, write_request(name, query)))

@@ -7,11 +7,12 @@ from flask import Response
 from marshmallow import Schema
 
 from service.api.endpoints.examples import DICE, POSITIVE, SCREENING
-from service.api.http.conditions import OF_SAVING, outcome_response, write_for
+from service.api.http.conditions import OF_SAVING, table_response, write_for
 from service.api.http.context import catalog
-from service.api.http.routing import Blueprint, Handler
+from service.api.http.routing import Blueprint, Handler, Query
 from service.api.schemas import answers as answer_schemas
 from service.api.schemas import questions as schemas
+from service.api.schemas.writes import WriteOptions
 from service.operations import asking, deriving, questions
 from service.probability.questions.answers import Answer
 
@@ -21,12 +22,10 @@ blueprint = Blueprint("questions", __name__, url_prefix="/v1", description="Ques
 def question(
     path: str, operation: str, body: type[Schema], answer: type[Schema], **example: Any
 ) -> Callable[[Handler], Handler]:
-    errors, headers = [404], []
+    extras: dict[str, Any] = {"errors": [404]}
     if issubclass(body, schemas.Saving):
-        errors, headers = [404, 409, 412], OF_SAVING
-    return blueprint.endpoint(
-        "POST", path, operation, body=body, answer=answer, example=example, errors=errors, parameters=headers
-    )
+        extras = {"errors": [404, 409, 412], "parameters": OF_SAVING, "query": WriteOptions}
+    return blueprint.endpoint("POST", path, operation, body=body, answer=answer, example=example, **extras)
 
 
 @question(
@@ -51,9 +50,9 @@ def probability(body: questions.ProbabilityQuestion) -> Answer:
     given=POSITIVE,
     variables=["Disease"],
 )
-def condition(body: questions.JointQuestion) -> Response:
+def condition(body: questions.JointQuestion, query: Query) -> Response:
     """A distribution, given an event"""
-    return outcome_response(deriving.joint(catalog(), body, write_for(body)))
+    return table_response(deriving.joint(catalog(), body, write_for(body, query)))
 
 
 @question(
@@ -65,9 +64,9 @@ def condition(body: questions.JointQuestion) -> Response:
     define={"Sum": "First + Second"},
     variables=["Sum"],
 )
-def joint(body: questions.JointQuestion) -> Response:
+def joint(body: questions.JointQuestion, query: Query) -> Response:
     """A joint, marginal or conditional distribution"""
-    return outcome_response(deriving.joint(catalog(), body, write_for(body)))
+    return table_response(deriving.joint(catalog(), body, write_for(body, query)))
 
 
 @question(

@@ -8,11 +8,12 @@ from marshmallow import ValidationError
 
 from service.api.endpoints import examples, files
 from service.api.http.access import Access
-from service.api.http.conditions import IF_MATCH, IF_NONE_MATCH, conditional_write, is_unchanged, tagged
+from service.api.http.conditions import IF_MATCH, IF_NONE_MATCH, is_unchanged, tagged, write_request
 from service.api.http.context import catalog
 from service.api.http.routing import Blueprint, Handler, Query
 from service.api.http.wire import json_response
 from service.api.schemas import answers, fields, tables
+from service.api.schemas.writes import MOST_KEPT, WRITE_OPTIONS
 from service.base.problems import Problem
 from service.operations import reading, storing
 from service.operations.writing import identity
@@ -25,17 +26,17 @@ EXAMPLES: dict[str, tuple[str, Any]] = {
 }
 
 
-class Page(fields.Strict):
+class Paging(fields.Strict):
     limit = fields.query_whole("Items in a page.", 1, 1000, load_default=100)
     cursor = fields.text("The `next` of the page before.")
 
 
-class Search(Page):
+class Search(Paging):
     q = fields.text("Part of a name, in either case.")
 
 
 class Pruning(fields.Strict):
-    keep = fields.query_whole("How many of the newest to keep.", 1, 10**9, required=True)
+    keep = fields.query_whole("How many of the newest to keep.", 1, MOST_KEPT, required=True)
 
 
 def name_parameter(kind: str, at_revision: bool = False) -> dict[str, Any]:
@@ -58,7 +59,7 @@ def look_up(kind: str, reference: str) -> reading.Found:
         raise Problem("not-found", error.messages[0]) from None
 
 
-def stored_response(stored: storing.Stored) -> Response:
+def stored_response(stored: storing.PutResult) -> Response:
     revision, is_new_name, outline = stored.commit
     response = tagged(json_response({**identity(revision), **outline, "notes": stored.notes}), revision)
     if is_new_name:
@@ -103,8 +104,9 @@ def blueprint_for(kind: str) -> Blueprint:
 
         Each change is a new revision, and the same content again changes nothing.
         """
-        fields.a_name(name)
-        return stored_response(storing.put(catalog(), kind, name, files.read(kind, query, load), conditional_write()))
+        write = write_request(name, query)
+        file_options = {option: value for option, value in query.items() if option not in WRITE_OPTIONS}
+        return stored_response(storing.put(catalog(), kind, name, files.read(kind, file_options, load), write))
 
     @endpoint(
         "GET",
@@ -133,14 +135,14 @@ def blueprint_for(kind: str) -> Blueprint:
     )
     def delete(name: str) -> Response:
         """Delete a {kind} and its history"""
-        storing.delete(catalog(), kind, fields.a_name(name), conditional_write())
+        storing.delete(catalog(), kind, name, write_request(name, {}))
         return Response(status=204)
 
     @endpoint(
         "GET",
         "/<name>/revisions",
         f"list{title}Revisions",
-        query=Page,
+        query=Paging,
         answer=answers.History,
         errors=[404],
         parameters=[name],
@@ -160,7 +162,7 @@ def blueprint_for(kind: str) -> Blueprint:
     )
     def prune(name: str, query: Query) -> Response:
         """Drop a {kind}'s old revisions, except those that a model holds"""
-        storing.prune(catalog(), kind, fields.a_name(name), query["keep"], conditional_write())
+        storing.prune(catalog(), kind, name, query["keep"], write_request(name, {}))
         return Response(status=204)
 
     return blueprint

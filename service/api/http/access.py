@@ -9,9 +9,13 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
-from service.base.problems import Problem
+from service.api.http.log import KEY_NAME
+from service.base.problems import Problem, listed, quoted
+from service.operations.writing import Author
 from service.settings import Settings
 
+_AUTHOR = "bayesd.author"  # A key of a request's environ.
+_ANYONE = Author()
 _PROXY_HEADERS = {
     "HTTP_CDN_LOOP",
     "HTTP_CF_CONNECTING_IP",
@@ -60,10 +64,10 @@ def _fingerprint(key: str) -> bytes:
 class Gate:
     def __init__(self, settings: Settings) -> None:
         self.is_open = not settings.auth
-        self.keys = [(_fingerprint(key), Access.READ) for key in settings.read_keys]
-        self.keys += [(_fingerprint(key), Access.WRITE) for key in settings.api_keys]
+        self.keys = [(_fingerprint(key.secret), Author(key.name, key.prefixes)) for key in settings.keys]
 
-    def admit(self, environ: Mapping[str, Any], needed: Access) -> None:
+    def admit(self, environ: dict[str, Any], needed: Access) -> None:
+        """It notes in `environ` who the caller is."""
         if needed == Access.PROBE:
             return
         if not self.keys:
@@ -71,18 +75,36 @@ class Gate:
                 _require_local(environ)
             if needed > Access.PAGE:
                 _require_same_origin(environ)
+            environ[_AUTHOR] = _ANYONE
         elif needed > Access.PAGE:
-            self._require_key(environ, needed)
+            author = environ[_AUTHOR] = self._holder_of_key(environ)
+            environ[KEY_NAME] = author.name
+            if needed == Access.WRITE:
+                _require_writer(author)
 
-    def _require_key(self, environ: Mapping[str, Any], needed: Access) -> None:
+    def _holder_of_key(self, environ: Mapping[str, Any]) -> Author:
         scheme, _, key = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
         sent = _fingerprint(key.strip())
-        granted = max([access for known, access in self.keys if hmac.compare_digest(known, sent)], default=None)
-        if granted is None or scheme.lower() != "bearer":
+        holders = [author for known, author in self.keys if hmac.compare_digest(known, sent)]
+        if not holders or scheme.lower() != "bearer":
             cause = "The key is not known." if key and scheme.lower() == "bearer" else "This service needs a key."
             raise Problem("unauthorized", f"{cause} Send one as Authorization: Bearer KEY.")
-        if granted < needed:
-            raise Problem("forbidden", "This is a read key: it asks questions, and stores nothing.")
+        return holders[-1]
+
+
+def author_of(environ: Mapping[str, Any], name: str) -> Author:
+    """The caller that the gate admitted, who must be allowed to write this name."""
+    author: Author = environ[_AUTHOR]
+    _require_writer(author)
+    if not author.may_write(name):
+        rule = f"The key {quoted(author.name or '')} writes only names that start with {listed(author.prefixes)}"
+        raise Problem("forbidden", f"{rule}, and {quoted(name)} does not.")
+    return author
+
+
+def _require_writer(author: Author) -> None:
+    if not author.prefixes:
+        raise Problem("forbidden", "This is a read key: it asks questions, and stores nothing.")
 
 
 def _require_local(environ: Mapping[str, Any]) -> None:

@@ -1,21 +1,25 @@
 """The headers that make a write conditional or safe to repeat, and the ETags that they refer to."""
 
 import json
+import re
+from dataclasses import replace
 
 from flask import Response, request
 from werkzeug.datastructures import ETags
 
-from service.api.http.access import Access
-from service.api.http.context import service
+from service.api.http.access import author_of
+from service.api.http.routing import Query
 from service.api.http.wire import json_body, json_response
+from service.api.schemas.fields import a_name
 from service.base.problems import invalid
-from service.operations.deriving import Outcome
 from service.operations.questions import Saving
+from service.operations.saving import TableReply
 from service.operations.writing import ANY_TAG, WriteRequest
 from service.store.blobs import digest
-from service.store.revisions import Revision
+from service.store.revisions import TAG_DIGITS, Revision
 
 LONGEST_KEY = 255
+_TAG = re.compile(rf"[0-9]+-[0-9a-f]{{{TAG_DIGITS}}}(?=$|[-;:+])")
 IF_MATCH = {
     "name": "If-Match",
     "in": "header",
@@ -40,36 +44,41 @@ OF_SAVING = [
 ]
 
 
-def conditional_write() -> WriteRequest:
+def write_request(name: str, query: Query) -> WriteRequest:
+    """It refuses a name that is malformed, or that the caller's key may not write."""
+    author = author_of(request.environ, a_name(name))
     if_match = _tags(request.if_match) if "If-Match" in request.headers else None
-    return WriteRequest(if_match, _tags(request.if_none_match))
+    return WriteRequest(author, query.get("message"), query.get("keep"), if_match, _tags(request.if_none_match))
 
 
-def repeatable_write(origin: str = "") -> WriteRequest:
+def repeatable_write(name: str, query: Query, origin: str = "") -> WriteRequest:
     """It also takes an idempotency key. `origin` tells apart the questions that can save to one name."""
-    write, key = conditional_write(), request.headers.get("Idempotency-Key")
+    write = replace(write_request(name, query), origin=origin)
+    key = request.headers.get("Idempotency-Key")
     if key is None:
-        return WriteRequest(write.if_match, write.if_none_match, origin=origin)
+        return write
     if not (1 <= len(key) <= LONGEST_KEY and key.isprintable()):
         raise invalid(f"An Idempotency-Key has 1 to {LONGEST_KEY} printable characters.")
     # Bodies that differ only in spacing and in the order of their keys are the same request.
     body = json.dumps(json_body(request), sort_keys=True, default=lambda number: [str(number)])
-    return WriteRequest(write.if_match, write.if_none_match, key, digest((origin + body).encode()), origin)
+    return replace(write, key=key, fingerprint=digest((origin + body).encode()))
 
 
-def write_for(question: Saving) -> WriteRequest:
+def write_for(question: Saving, query: Query) -> WriteRequest:
     """A question needs only a read key, unless it saves its answer."""
-    if question.save_as is None:
-        return WriteRequest()
-    service().gate.admit(request.environ, Access.WRITE)
-    return repeatable_write(request.path)
+    if question.save_as is not None:
+        return repeatable_write(question.save_as, query, request.path)
+    for option in query:
+        raise invalid(f"{option}= goes with save_as.", option)
+    return WriteRequest()
 
 
 def _tags(header: ETags) -> frozenset[str]:
-    """Weak tags count too, since a proxy that compresses an answer weakens its tag."""
+    """A proxy that compresses an answer weakens its tag, or adds to it, as in -gzip. Neither changes the revision."""
     if header.star_tag:
         return frozenset([ANY_TAG])
-    return frozenset(header.as_set(include_weak=True)) - {ANY_TAG}
+    matches = map(_TAG.match, header.as_set(include_weak=True))
+    return frozenset(match[0] for match in matches if match)
 
 
 def is_unchanged(revision: Revision) -> bool:
@@ -82,5 +91,5 @@ def tagged(response: Response, revision: Revision | None) -> Response:
     return response
 
 
-def outcome_response(outcome: Outcome) -> Response:
-    return tagged(json_response(outcome.answer), outcome.stored)
+def table_response(reply: TableReply) -> Response:
+    return tagged(json_response(reply.answer), reply.stored)

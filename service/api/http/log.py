@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 from flask import has_request_context, request
 
-REQUEST_ID, ROUTE = "bayesd.request_id", "bayesd.route"  # Keys of a request's environ.
+REQUEST_ID, ROUTE, KEY_NAME = "bayesd.request_id", "bayesd.route", "bayesd.key_name"  # Keys of a request's environ.
 _LINE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z
 
 
@@ -24,6 +24,8 @@ def log_request(environ: Mapping[str, Any], status: str, seconds: float) -> None
         "status": int(status),
         "ms": int(seconds * 1e6) / 1000,
     }
+    if name := environ.get(KEY_NAME):
+        line["author"] = name
     try:  # noqa: SIM105 (suppress() takes as long as the line does)
         os.write(1, orjson.dumps(line, option=_LINE))
     except OSError:

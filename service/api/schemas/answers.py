@@ -111,6 +111,8 @@ class Revision(Schema):
     revision = described(INTEGER)
     created_at = described(TIME)
     cause = described(TEXT, "What made it.")
+    message = described(one_of(TEXT, NULL), "The `message` of the write.")
+    author = described(one_of(TEXT, NULL), "The name of the key that wrote it.")
 
 
 class History(Listing):
@@ -134,7 +136,9 @@ class ProbabilityAnswer(Answer):
 
 
 class DistributionAnswer(Answer):
-    distribution = fields.Nested(Distribution, required=True)
+    distribution = fields.Nested(
+        Distribution, metadata={"description": "Absent only from a repeat, once it has been pruned."}
+    )
     saved = fields.Nested(Identity)
 
 

@@ -9,6 +9,7 @@ from marshmallow import ValidationError, missing, validates_schema
 
 from service.api.schemas import fields
 from service.api.schemas.fields import TEXT, Custom, Strict
+from service.api.schemas.writes import WriteOptions
 from service.base.problems import invalid, quoted
 from service.formats.sheets.delimited import SEPARATORS
 
@@ -107,7 +108,7 @@ class _Csv(Strict):
     )
 
 
-class _Spreadsheet(_Csv):
+class _Spreadsheet(_Csv, WriteOptions):
     sheet = fields.text("Of a workbook, if several hold data.")
     totals = fields.query_choice("What to do with a `Total`. By default it is checked.", ["check", "keep", "drop"])
     smoothing = fields.smoothing()

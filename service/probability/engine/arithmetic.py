@@ -13,7 +13,7 @@ import numpy as np
 from service.probability.engine.factors import Axis, Scope, aligned, shape_of, size_of
 from service.probability.values.arrays import Array, log_sum, scattered_log_sum, scattered_max, scattered_sum
 
-CHUNK = 2**20  # The most entries of a product that are held at once.
+CHUNK = 2**20  # A product with more entries is taken in pieces, if its result has an axis to cut.
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""The backward pass, which gives every marginal for about twice the cost of one sum.
+"""The backward pass, which gives every marginal for about three times the cost of one sum.
 
 A finished plan is a binary tree of products. A slot's *outside* is the product of all the leaves that did not go into
 it, summed onto its axes. The root's outside is 1, and an operand's is its step's outside times the other operand.
@@ -21,7 +21,7 @@ def add_backward_pass(plan: Plan, axes: Sequence[Axis] = (), leaves: Sequence[in
     for axis in axes:
         read_at.setdefault(cheapest[axis], []).append(axis)
 
-    forward = list(enumerate(plan.steps, plan.one + 1))
+    forward = list(enumerate(plan.steps, plan.slot_of_one + 1))
     on_the_way = set(read_at)  # The slots between those that are read and the root. Only they need an outside.
     for slot, (_, left, right) in forward:
         if left in on_the_way or right in on_the_way:
@@ -33,17 +33,17 @@ def add_backward_pass(plan: Plan, axes: Sequence[Axis] = (), leaves: Sequence[in
     def reach(slot: int, its_outside: int) -> None:
         outside[slot] = its_outside
         for axis in read_at.get(slot, ()):
-            marginal[axis] = plan.contract(its_outside, slot, (axis,))
+            marginal[axis] = plan.add_step_onto(its_outside, slot, (axis,))
 
-    reach(root, plan.one)
+    reach(root, plan.slot_of_one)
     for slot, (_, left, right) in reversed(forward):
         for operand, other in ((left, right), (right, left)):
             if operand not in on_the_way:
                 continue
-            if other == plan.one:
+            if other == plan.slot_of_one:
                 reach(operand, outside[slot])
             else:
-                reach(operand, plan.contract(outside[slot], other, plan.scopes[operand]))
+                reach(operand, plan.add_step_onto(outside[slot], other, plan.scopes[operand]))
     plan.results = [root, *(marginal[axis] for axis in axes), *(outside[leaf] for leaf in leaves)]
     return plan
 
@@ -54,7 +54,7 @@ def _cheapest_slots(plan: Plan, root: int) -> dict[Axis, int]:
     for step, left, right in plan.steps:
         for operand in (left, right):
             # No other slot needs a leaf's outside, so reading there also pays for the step that makes it.
-            if operand < plan.one and left != plan.one:
+            if operand < plan.slot_of_one and left != plan.slot_of_one:
                 costs[operand] += step.operations
     cheapest: dict[Axis, int] = {}
     for slot in sorted(range(root + 1), key=costs.__getitem__, reverse=True):

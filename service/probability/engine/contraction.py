@@ -148,7 +148,7 @@ class Contraction:
         """The slots, or None if underflow may have changed any entry of any result."""
         watch = UnderflowWatch(self._least_logs) if self.may_underflow else None
         slots = self.run(plan, FLOATS, leaves, watch=watch)
-        if watch and watch.has_underflowed and any(slots[slot].min() < TRUSTED for slot in plan.results):
+        if watch and watch.may_have_underflowed and any(slots[slot].min() < TRUSTED for slot in plan.results):
             return None
         return slots
 

@@ -40,10 +40,10 @@ def in_integers(plan: Plan, entries: int, bits_of_factors: Sequence[float]) -> C
     """No entry exceeds 1, so a numerator is at most as long as its denominator, which is a product of the factors'."""
     most_bits = sum(bits_of_factors)
     allow_exact(1, most_bits)
-    if plan.one == len(bits_of_factors):
+    if plan.slot_of_one == len(bits_of_factors):
         bits = [*bits_of_factors, 0.0]
     else:  # The plan's leaves are the results of another, so each may be as long as any.
-        bits = [most_bits] * (plan.one + 1)
+        bits = [most_bits] * (plan.slot_of_one + 1)
     operations = GENERAL_STEP_OPERATIONS * float(len(plan.steps))
     for step, left, right in plan.steps:
         bits.append(min(most_bits, bits[left] + bits[right]))

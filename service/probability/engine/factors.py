@@ -18,7 +18,10 @@ BYTES_PER_ENTRY = 32
 
 
 class Axis:
-    """One dimension of the product. Usually it runs over one variable's values. It is equal only to itself."""
+    """One dimension of the product. Usually it runs over one variable's values. It is equal only to itself.
+
+    A position on it is called a code.
+    """
 
     __slots__ = ("size",)
 
@@ -117,6 +120,7 @@ class Function:
         arguments = scope_of(arguments)
         self.scope = (*arguments, target)
         self.determines: Axis | None = target
+        # A factor has one array for each arithmetic. Here all three are the codes.
         self.floats = self.logs = self.integers = codes.reshape(shape_of(arguments))
 
     @lazy

@@ -69,7 +69,7 @@ class Engine:
     ) -> tuple[Numbers, Numbers]:
         """Each axis's joint with the evidence, laid end to end; and the probability of the evidence.
 
-        An axis in `per` is not summed out, and adds a last dimension to both.
+        `nodes[i]` brings in `axes[i]`. An axis in `per` is not summed out, and adds a last dimension to both.
         """
         if len(axes) == 1 and not per:
             joint = self.joint((axes[0],), nodes, evidence, exact)
@@ -138,7 +138,7 @@ class Engine:
             plan.multiply_out()
             return add_backward_pass(plan, marginals) if marginals else plan
 
-        key = tuple(contraction.scopes), contraction.functions, output, marginals, self.reused
+        key = tuple(contraction.scopes), contraction.functions, output, marginals, self.reused, like
         return _plans.get(key, make, lambda plan: BYTES_PER_STEP * (1 + len(plan.steps)))
 
     def _eliminated(self, contraction: Contraction, output: Scope, runs: int) -> Plan:
@@ -168,7 +168,7 @@ class Engine:
 
     @lazy
     def _all_marginals(self) -> AllMarginalsPlan | None:
-        """None unless running it costs less than planning anew and then running a plan that is half as dear."""
+        """It is used only if its extra arithmetic, about half of it, costs less than planning each question."""
         if self.reused:
             with suppress(KeyError, Problem):
                 prepared = AllMarginalsPlan(self.nodes, self._rank)

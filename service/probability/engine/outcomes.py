@@ -123,7 +123,7 @@ def _traced(
         step.work if step.is_function else min(step.work, ending * (step.work // step.size))
         for step, _, _ in plan.steps
     ]
-    codes = ending * len({axis for scope in plan.scopes[: plan.one] for axis in scope})
+    codes = ending * len({axis for scope in plan.scopes[: plan.slot_of_one] for axis in scope})
     operations = OPTION_OPERATIONS * sum(options) + CODE_OPERATIONS * codes
     memory = BYTES_PER_DOUBLE * plan.all_entries + OPTION_BYTES * max(options, default=0) + CODE_BYTES * codes
     budget().spend(operations, memory, "The question", "Ask for fewer rows or variables.")

@@ -1,7 +1,7 @@
 """Plans: sequences of pairwise steps. A plan is made from scopes alone, so its cost is known before any array is.
 
 A run fills a list of *slots*: first the factors' arrays (the *leaves*), then the number 1, then each step's result.
-For P(B) from P(A) and P(B | A), the slots are [(A), (A, B), 1, (B)], and the one step multiplies slots 0 and 1.
+For P(B) from P(A) and P(B | A), the slots are [(A, B), (A), 1, (B)], and the one step multiplies slots 0 and 1.
 """
 
 from collections import Counter
@@ -36,7 +36,7 @@ class Plan:
 
     def __init__(self, leaves: Sequence[Scope], functions: Iterable[int], output: Scope) -> None:
         self.scopes = [*leaves, ()]  # Each slot's.
-        self.one = len(leaves)  # The slot of the number 1, and so the number of leaves.
+        self.slot_of_one = len(leaves)  # It is also the number of leaves.
         self.functions = frozenset(functions)  # The leaves that are functions.
         self.output = output
         self.steps: list[tuple[Step, int, int]] = []  # Each with the slots of its two operands.
@@ -61,7 +61,7 @@ class Plan:
         ranks = {**rank, **dict.fromkeys(self.output, NEVER)} if self.output else rank
         rank_of = ranks.__getitem__
         buckets: dict[int, list[int]] = {position: [] for position in sorted([*map(rank_of, self._users), NEVER])}
-        for slot, scope in enumerate(scopes[: self.one]):
+        for slot, scope in enumerate(scopes[: self.slot_of_one]):
             buckets[min(map(rank_of, scope)) if scope else NEVER].append(slot)
         for position, bucket in buckets.items():
             if not bucket or position == NEVER:
@@ -99,7 +99,7 @@ class Plan:
         """Leaves one result, which is a dense array over the output axes."""
         slots = self.results
         if len(slots) != 1 or slots[0] in self.functions:
-            self.results = [self._multiply(slots or [self.one])]
+            self.results = [self._multiply(slots or [self.slot_of_one])]
         return self
 
     def _multiply(self, slots: list[int]) -> int:
@@ -113,7 +113,7 @@ class Plan:
             slots = [*(slot for slot in slots if slot not in pair), self._pair(*pair)]
             slots.sort(key=lambda slot: size_of(scopes[slot]))
         if len(slots) == 1 or slots[0] in functions:
-            slots.insert(0, self.one)  # A step needs two operands, and its left one must be an array.
+            slots.insert(0, self.slot_of_one)  # A step needs two operands, and its left one must be an array.
         return reduce(self._pair, slots)
 
     def _is_worth_pairing(self, slots: Sequence[int]) -> bool:
@@ -136,7 +136,7 @@ class Plan:
                 summed += (axis,)
         return self._add(left, right, summed)
 
-    def contract(self, left: int, right: int, onto: Scope) -> int:
+    def add_step_onto(self, left: int, right: int, onto: Scope) -> int:
         """Adds a step that sums the product of two slots onto some axes and the output. Both stay usable."""
         union = dict.fromkeys(self.scopes[left] + self.scopes[right])
         return self._add(left, right, tuple([axis for axis in union if axis not in onto and axis not in self.output]))
@@ -150,8 +150,8 @@ class Plan:
         return len(self.scopes) - 1
 
     def copy(self) -> "Plan":
-        """The same steps, in a plan to which `contract` may add more."""
-        plan = Plan(self.scopes[: self.one], self.functions, self.output)
+        """The same steps, in a plan to which `add_step_onto` may add more."""
+        plan = Plan(self.scopes[: self.slot_of_one], self.functions, self.output)
         plan.scopes, plan.steps, plan.results = self.scopes.copy(), self.steps.copy(), self.results
         return plan
 
@@ -190,7 +190,7 @@ class Plan:
         last_use = {slot: position for position, (_, *operands) in enumerate(self.steps) for slot in operands}
         freed: list[list[int]] = [[] for _ in self.steps]
         for slot in last_use.keys() - self.results:
-            if slot > self.one:
+            if slot > self.slot_of_one:
                 freed[last_use[slot]].append(slot)
         return freed
 

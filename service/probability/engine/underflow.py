@@ -17,15 +17,15 @@ class UnderflowWatch:
 
     def __init__(self, floors_of_leaves: Sequence[float]) -> None:
         self.floors = [*floors_of_leaves, 0.0]  # The slot after the leaves holds the number 1.
-        self.has_underflowed = min(self.floors) < LEAST_SAFE_LOG
+        self.may_have_underflowed = min(self.floors) < LEAST_SAFE_LOG
 
     def measure(self, slots: Sequence[Array], left: int, right: int) -> float:
         """The floor of a step's result, from its operands' own entries."""
-        if self.has_underflowed:
+        if self.may_have_underflowed:
             return 0.0  # Nothing more is to be learned, so no later step needs measuring.
         for slot in (left, right):
             operand = slots[slot]
             self.floors[slot] = math.log(operand.min(initial=1, where=operand > 0))
         floor = self.floors[left] + self.floors[right]
-        self.has_underflowed = floor < LEAST_SAFE_LOG
+        self.may_have_underflowed = floor < LEAST_SAFE_LOG
         return floor

@@ -1,6 +1,6 @@
 """What the questions answer. Each is a dictionary that goes out as JSON, so nothing is converted on the way."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NotRequired, TypedDict
 
@@ -104,6 +104,8 @@ class Derived:
 
     table: Table
     working: Working
+    # For a posterior: the posterior of another prior on the same frame, or None if that needs the observations again.
+    reweighed: Callable[[Table], "Derived | None"] | None = None
 
 
 class RuleAnswer(Answer):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from service.base.lazy import lazy
 from service.base.limits import budget
 from service.base.problems import Problem, within
 from service.probability.engine.evidence import NOTHING, Evidence
@@ -31,7 +32,7 @@ from service.probability.tables.rows import distinct_rows, encode_columns, in_co
 from service.probability.tables.table import Table
 from service.probability.values.arrays import Array, ranked, row_keys, unravelled
 from service.probability.values.notation import read_numbers, write_cells
-from service.probability.values.numbers import ONE, ONE_RUN, Numbers
+from service.probability.values.numbers import ONE, ONE_RUN, Numbers, Rational
 
 WORKING_COLUMNS = ("prior", "likelihood", "joint", "posterior")
 
@@ -148,9 +149,26 @@ def bayes(prior: Situation, observations: Sequence[Observation], names: Sequence
     posterior = Table(frame, joint.normalized(ONE_RUN), inexact=inexact)
     notes = situation.judge_posteriors(outcome_axes.nodes, apart_from=frame.names)
     answer: Working = {**situation.about_evidence(total), "notes": notes}
+    weighing = _Weighing(hypotheses, list(products.values()), joint * evidence.scale)
     if working:
-        answer["bayes_table"] = _working(hypotheses, list(products.values()), joint * evidence.scale, posterior, exact)
-    return Derived(posterior, answer)
+        answer["bayes_table"] = weighing.table(hypotheses.prior, weighing.joint, posterior, exact)
+
+    def reweighed(other: Table) -> Derived | None:
+        other_prior = other.numbers(exact)
+        # The likelihood was checked only where the prior was positive.
+        if (other_prior.signs() > hypotheses.prior.signs()).any():
+            return None
+        other_joint = multiplied(other_prior, weighing.likelihood)
+        other_total = other_joint.total()
+        if not other_total.signs().any():
+            return None
+        other_posterior = Table(other.frame, other_joint.normalized(ONE_RUN), inexact=inexact)
+        other_answer: Working = {**Situation(network, Evidence(), exact).about_evidence(other_total)}
+        if working:
+            other_answer["bayes_table"] = weighing.table(other_prior, other_joint, other_posterior, exact)
+        return Derived(other_posterior, other_answer)
+
+    return Derived(posterior, answer, reweighed)
 
 
 def _likelihood(network: Network, hypotheses: Hypotheses, observation: Observation, exact: bool) -> Likelihood:
@@ -163,23 +181,36 @@ def _likelihood(network: Network, hypotheses: Hypotheses, observation: Observati
         return hypotheses.likelihood(observation.likelihood or (), data, exact)
 
 
-def _working(
-    hypotheses: Hypotheses, products: Sequence[Likelihood], joint: Numbers, posterior: Table, exact: bool
-) -> BayesTable:
-    prior, frame = hypotheses.prior, hypotheses.frame
-    allow_rows(len(frame), len(frame.names) + len(WORKING_COLUMNS), "The Bayes table", text=frame.text_bytes())
-    if all(set(product.axes) <= set(hypotheses.outcome_axes.axes) for product in products):
+class _Weighing:
+    """What the observations say of each hypothesis, apart from its prior."""
+
+    def __init__(self, hypotheses: Hypotheses, products: Sequence[Likelihood], joint: Numbers) -> None:
+        self.hypotheses = hypotheses
+        self.products = products
+        self.joint = joint
+        # If other axes were summed out, the likelihood is an average over them, and is undefined where the prior is 0.
+        self.is_average = any(axis not in hypotheses.outcome_axes.axes for each in products for axis in each.axes)
+
+    @lazy
+    def likelihood(self) -> Numbers:
+        prior = self.hypotheses.prior
+        if self.is_average:
+            averages = (self.joint / prior).masked(prior.signs() > 0)
+            return averages.reduced() if isinstance(averages, Rational) else averages
         likelihood: Numbers = ONE.spread(prior.shape)
-        for product in products:
-            likelihood = likelihood * hypotheses.at_each(product.axes, product.numbers)
-        likelihoods = write_cells(likelihood, exact)
-    else:
-        # The likelihood is an average over the variables that were summed out. It is undefined where the prior is 0.
-        has_prior = prior.signs() > 0
-        averages = write_cells((joint / prior).masked(has_prior), exact)
-        likelihoods = [cell if known else None for cell, known in zip(averages, has_prior.tolist(), strict=True)]
-    priors, joints, posteriors = (write_cells(column, exact) for column in (prior, joint, posterior.probabilities))
-    return {
-        "columns": [*frame.names, *WORKING_COLUMNS],
-        "rows": list(zip(*frame.columns(), priors, likelihoods, joints, posteriors, strict=True)),
-    }
+        for product in self.products:
+            likelihood = likelihood * self.hypotheses.at_each(product.axes, product.numbers)
+        return likelihood
+
+    def table(self, prior: Numbers, joint: Numbers, posterior: Table, exact: bool) -> BayesTable:
+        frame = self.hypotheses.frame
+        allow_rows(len(frame), len(frame.names) + len(WORKING_COLUMNS), "The Bayes table", text=frame.text_bytes())
+        likelihoods = write_cells(self.likelihood, exact)
+        if self.is_average:
+            has_prior = (prior.signs() > 0).tolist()
+            likelihoods = [cell if is_known else None for cell, is_known in zip(likelihoods, has_prior, strict=True)]
+        priors, joints, posteriors = (write_cells(column, exact) for column in (prior, joint, posterior.probabilities))
+        return {
+            "columns": [*frame.names, *WORKING_COLUMNS],
+            "rows": list(zip(*frame.columns(), priors, likelihoods, joints, posteriors, strict=True)),
+        }

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NotRequired, TypedDict
 
+import numpy as np
+
 from service.base.lazy import lazy
 from service.probability.engine.inference import Engine
 from service.probability.expressions.variables import Variable
@@ -94,6 +96,10 @@ class Table(Part):
         if frame.listed is None:
             return numbers
         return numbers.placed(row_keys(frame.listed, frame.sizes, len(frame)), math.prod(frame.sizes))
+
+    def allows_all_of(self, other: "Table") -> bool:
+        """Whether every row that is positive in another table on the same frame is positive here."""
+        return bool(np.all(self.probabilities.signs() >= other.probabilities.signs()))
 
     def marginal(self, variable: str) -> Numbers:
         """Of one of a distribution's variables."""

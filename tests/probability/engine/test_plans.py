@@ -66,4 +66,4 @@ def test_underflow_is_seen_even_if_the_floors_were_too_low(entries, underflows):
     axis = Axis(2)
     plan, watch = Plan.searched([(axis,), (axis,)], (), (axis,)).multiply_out(), UnderflowWatch([-500, -500])
     plan.run(np.array(entries), FLOATS, watch=watch)
-    assert watch.has_underflowed == underflows
+    assert watch.may_have_underflowed == underflows

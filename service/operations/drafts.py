@@ -1,0 +1,72 @@
+"""Tables and models, checked and encoded for the store."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from service.base.problems import shortened, within
+from service.operations.resolving import parts_of
+from service.probability.networks.definitions import definitions
+from service.probability.networks.network import Network
+from service.probability.networks.sources import Model
+from service.probability.tables.table import Table
+from service.store import codec
+from service.store.blobs import Blob
+from service.store.revisions import CONDITIONAL, DISTRIBUTION, MODEL, Draft, Outline, Revision
+from service.store.snapshot import Snapshot
+
+OUTLINED_VARIABLES = 20
+OUTLINED_CHARACTERS = 200
+
+
+def draft_of_table(table: Table, known_scaffold: str | None = None) -> Draft:
+    outline = _outline(table.variables, table.description)
+    outline["row_count"] = len(table.frame)
+    if table.given:
+        outline = {"given": table.given[:OUTLINED_VARIABLES], **outline}
+    kind = CONDITIONAL if table.given else DISTRIBUTION
+    scaffold = known_scaffold or codec.table_scaffold(table)
+    return Draft(kind, scaffold, Blob.of(codec.table_state(table)), outline, held={})
+
+
+def draft_of_model(model: Model, snapshot: Snapshot, known_scaffold: str | None = None) -> Draft:
+    """It compiles the model, so that one which no question could use is never stored."""
+    with within("tables"):
+        parts = parts_of(snapshot, model.tables)
+    network = Network([*parts, *definitions(model.define)])
+    network.engine.check(hazard for variable in network.variables.values() for hazard in variable.hazards)
+    for name in model.labels:
+        network.variable(name, "labels", name)
+    outline = _outline(list(network.variables), model.description)
+    outline["table_count"] = sum(not part.is_definition for part in parts)
+    held = snapshot.revisions
+    return Draft(MODEL, known_scaffold or codec.model_scaffold(model), codec.model_state(held), outline, held)
+
+
+def holding(model: Draft, held: Mapping[str, Revision], snapshot: Snapshot) -> Draft | None:
+    """The checked draft of a model on other revisions of its tables, or None if it would need checking again."""
+    if not all(_is_as_safe(model.held[reference], revision, snapshot) for reference, revision in held.items()):
+        return None
+    return replace(model, state=codec.model_state(held), held=held)
+
+
+def _is_as_safe(checked: Revision, other: Revision, snapshot: Snapshot) -> bool:
+    """Whether every model that compiles with one revision compiles with the other.
+
+    That depends on names, values, and which outcomes are possible. So it holds if only the numbers differ, and no
+    entry that was 0 has become positive.
+    """
+    if checked.content == other.content:
+        return True
+    if checked.scaffold != other.scaffold:
+        return False
+    if other.kind == MODEL:
+        before, after = snapshot.held_by(checked), snapshot.held_by(other)
+        return all(_is_as_safe(before[reference], after[reference], snapshot) for reference in before)
+    return snapshot.table(checked).allows_all_of(snapshot.table(other))
+
+
+def _outline(variables: Sequence[str], description: str) -> Outline:
+    outline: Outline = {"variables": variables[:OUTLINED_VARIABLES], "variable_count": len(variables)}
+    if description:
+        outline["description"] = shortened(description, OUTLINED_CHARACTERS)
+    return outline

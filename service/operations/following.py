@@ -1,0 +1,79 @@
+"""New revisions for the models that follow a change. Any that must be compiled again is compiled without a lock."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from service.base.limits import budget
+from service.base.problems import Problem, quoted
+from service.operations.drafts import draft_of_model, holding
+from service.store import codec
+from service.store.catalog import Catalog
+from service.store.revisions import MODEL, Draft, Revision
+from service.store.snapshot import Snapshot, Vanished
+from service.store.transaction import Follower, Transaction
+
+
+@dataclass
+class Unchecked(Exception):
+    """The change might break these models, so the lock is given up while they are compiled."""
+
+    changed: str
+    models: Mapping[Revision, Mapping[str, Revision]]  # Each one's current revision, and what it would hold.
+    pending: Mapping[str, bytes]  # The blobs of the revisions that were not committed, by digest.
+
+
+class Following:
+    """It remembers the models that one write has checked, from one of its tries to the next."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self._checked: dict[str, Draft] = {}  # By scaffold.
+        self._pending: dict[str, bytes] = {}
+
+    def revisions(
+        self, changes: Transaction, changed: Revision, draft: Draft, followers: Sequence[Follower]
+    ) -> list[tuple[Revision, Draft]]:
+        """Each follower's next revision. They come after those that they name, so each finds its own in `newest`."""
+        if not followers:
+            return []
+        self._pending |= draft.blobs
+        snapshot = Snapshot(self.catalog, (), changes.connection, self._pending)
+        newest = {changed.name: changed}
+        following, unchecked = [], {}
+        for current, outline in followers:
+            before = snapshot.held_by(current)
+            held = {reference: newest.get(reference, revision) for reference, revision in before.items()}
+            state = codec.model_state(held)
+            self._pending[state.digest] = state.data
+            newest[current.name] = current._replace(number=current.number + 1, state=state.digest)
+            as_stored = Draft(MODEL, current.scaffold, state, outline, before)
+            if new_draft := self._known_to_fit(as_stored, held, snapshot):
+                following.append((newest[current.name], new_draft))
+            else:
+                unchecked[current] = held
+        if unchecked:
+            raise Unchecked(changed.name, unchecked, self._pending)
+        return following
+
+    def _known_to_fit(self, as_stored: Draft, held: Mapping[str, Revision], snapshot: Snapshot) -> Draft | None:
+        checked = self._checked.get(as_stored.content.scaffold)
+        with suppress(Vanished):  # What it was checked with may have been pruned since.
+            if checked and (draft := holding(checked, held, snapshot)):
+                return draft
+        return holding(as_stored, held, snapshot)
+
+    def check(self, unchecked: Unchecked) -> None:
+        """Compiles each model, and refuses the change if one breaks. Each has the limits to itself."""
+        for current, held in unchecked.models.items():
+            snapshot = Snapshot.at(self.catalog, held, unchecked.pending)
+            try:
+                with budget().separately():
+                    self._checked[current.scaffold] = draft_of_model(
+                        snapshot.model(current), snapshot, current.scaffold
+                    )
+            except Problem as problem:
+                if problem.code in ("busy", "unavailable"):
+                    raise
+                change = f"This change to {quoted(unchecked.changed)} would break the model {quoted(current.name)}."
+                raise Problem("in-use", f"{change} {problem.detail}") from None

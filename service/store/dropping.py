@@ -1,0 +1,193 @@
+"""Dropping revisions and receipts, and the blobs that nothing else needs. A long history goes in short turns."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any
+
+from sqlalchemy import ColumnElement, and_, delete, exists, select, tuple_, update
+from sqlalchemy import Table as Relation
+
+from service.store.catalog import Catalog
+from service.store.revisions import FOLLOWED
+from service.store.schema import IS_CURRENT, blobs, holds, names, receipts, revisions
+from service.store.transaction import Transaction, transact
+
+ROWS_A_TURN = 250  # Dropping so many takes some tens of milliseconds.
+BLOBS_AT_ONCE = 1000
+PAUSE_SECONDS = 0.003  # Between turns, so that a writer in another process that polls SQLite's lock gets it.
+RECEIPTS_SPARED = 4  # A retry is most likely for the latest requests, so their receipts keep their content.
+
+Key = tuple[str, int]  # A revision's name and number.
+MayWrite = Callable[[str], bool]
+
+_IS_HELD = exists().where(holds.c.name == revisions.c.name, holds.c.revision == revisions.c.revision)
+_BLOB_USERS = revisions.c.scaffold, revisions.c.state, receipts.c.scaffold, receipts.c.state
+_IS_UNUSED = [~exists().where(user == blobs.c.digest) for user in _BLOB_USERS]
+
+
+def holders(changes: Transaction, name: str) -> dict[str, bool]:
+    """The other models that hold a revision of it, and for each whether its current revision does."""
+    query = (
+        select(holds.c.model, holds.c.model_revision == names.c.revision)
+        .distinct()
+        .join_from(holds, names, names.c.name == holds.c.model)
+        .join(revisions, IS_CURRENT)  # A deleted model holds nothing.
+        .where(holds.c.name == name, holds.c.model != name)
+    )
+    found: dict[str, bool] = {}
+    for model, is_current in changes.connection.execute(query):
+        found[model] = found.get(model, False) or is_current
+    return found
+
+
+def delete_name(changes: Transaction, name: str, number: int) -> None:
+    """Without its current revision, a name and all its history are gone for every reader. `sweep` clears the rest.
+
+    Its row in `names` stays, so that its numbers are never used again.
+    """
+    _drop_with_holds(changes, name, [number])
+
+
+def sweep(catalog: Catalog, name: str) -> None:
+    """Drops what a deleted name has left."""
+
+    def turn(changes: Transaction) -> bool:
+        if changes.current(name):
+            return False  # It has been swept, and stored again.
+        scalars = changes.connection.scalars
+        numbers = scalars(select(revisions.c.revision).where(revisions.c.name == name).limit(ROWS_A_TURN)).all()
+        keys = scalars(select(receipts.c.key).where(receipts.c.name == name).limit(ROWS_A_TURN)).all()
+        _drop_with_holds(changes, name, numbers)
+        drop(changes, receipts, and_(receipts.c.name == name, receipts.c.key.in_(keys)))
+        return ROWS_A_TURN in (len(numbers), len(keys))
+
+    while transact(catalog, name, turn):
+        time.sleep(PAUSE_SECONDS)
+
+
+def _drop_with_holds(changes: Transaction, name: str, numbers: Sequence[int]) -> None:
+    """Only the name itself, or a model that was deleted, can still hold these."""
+    changes.connection.execute(delete(holds).where(holds.c.name == name, holds.c.revision.in_(numbers)))
+    drop(changes, revisions, and_(revisions.c.name == name, revisions.c.revision.in_(numbers)))
+
+
+def prune(catalog: Catalog, name: str, keep: int, may_write: MayWrite | None = None) -> None:
+    """Drops the revisions before the newest `keep`, except those that a model holds.
+
+    With `may_write`, a model's revision goes along with what it holds, if it was only made by following a table, is
+    not the model's newest, and the model may be written.
+    """
+    numbers = select(revisions.c.revision).where(revisions.c.name == name)
+    oldest_kept = catalog.database.rows(numbers.order_by(revisions.c.revision.desc()).offset(keep - 1).limit(1))
+    if not oldest_kept:
+        return
+    ((before,),) = oldest_kept
+    candidates = numbers.where(revisions.c.revision < before).order_by(revisions.c.revision).limit(ROWS_A_TURN)
+    if may_write is None:
+        candidates = candidates.where(~_IS_HELD)
+    after = 0
+    while some := [number for (number,) in catalog.database.rows(candidates.where(revisions.c.revision > after))]:
+        keys = [(name, number) for number in some]
+        # Looking first, without a lock, spares a transaction where all of them are held for good.
+        if _droppable(catalog.database.rows, keys, may_write):
+            transact(catalog, name, partial(_prune_turn, name, keys, may_write))
+        if len(some) < ROWS_A_TURN:
+            break
+        after = some[-1]
+        time.sleep(PAUSE_SECONDS)
+    _release_receipts(catalog, name, before)
+
+
+def _prune_turn(name: str, keys: Sequence[Key], may_write: MayWrite | None, changes: Transaction) -> None:
+    numbers_of: dict[str, list[int]] = defaultdict(list)
+    for each, number in _droppable(lambda query: changes.connection.execute(query).all(), keys, may_write):
+        numbers_of[each].append(number)
+    changes.lock(numbers_of)
+    for model, numbers in numbers_of.items():
+        changes.connection.execute(delete(holds).where(holds.c.model == model, holds.c.model_revision.in_(numbers)))
+    current = changes.current(name)
+    for each, numbers in numbers_of.items():
+        condition = and_(revisions.c.name == each, revisions.c.revision.in_(numbers))
+        drop(changes, revisions, condition, in_use=current.content if current else ())
+
+
+def _droppable(rows: Callable[[Any], Sequence[Any]], keys: Sequence[Key], may_write: MayWrite | None) -> list[Key]:
+    """Those of the revisions that can go, and the models' revisions that go with them."""
+    holders_of: dict[Key, list[Key]] = defaultdict(list)
+    held_by: dict[Key, list[Key]] = defaultdict(list)
+    staying: list[Key] = []
+    frontier = list(keys)
+    while frontier:
+        some, frontier = frontier[:ROWS_A_TURN], frontier[ROWS_A_TURN:]
+        for name, number, model, model_number, is_spare in rows(_holders_of(some)):
+            holder = model, model_number
+            if holder not in held_by:
+                (frontier if is_spare and may_write and may_write(model) else staying).append(holder)
+            holders_of[name, number].append(holder)
+            held_by[holder].append((name, number))
+    stay = _reachable(staying, held_by)  # What is held by something that stays, stays.
+    return list(_reachable([key for key in keys if key not in stay], holders_of))
+
+
+def _holders_of(keys: Sequence[Key]) -> Any:
+    """Each hold on these revisions, and whether the holder was made by following and has been superseded."""
+    is_spare = and_(revisions.c.cause.startswith(FOLLOWED), revisions.c.revision != names.c.revision)
+    is_holder = and_(revisions.c.name == holds.c.model, revisions.c.revision == holds.c.model_revision)
+    return (
+        select(holds.c.name, holds.c.revision, holds.c.model, holds.c.model_revision, is_spare)
+        .join_from(holds, revisions, is_holder)
+        .join(names, names.c.name == holds.c.model)
+        .where(holds.c.name.in_({name for name, _ in keys}), holds.c.revision.in_({number for _, number in keys}))
+        .where(tuple_(holds.c.name, holds.c.revision).in_(keys))
+    )
+
+
+def _reachable(starts: Iterable[Key], edges: dict[Key, list[Key]]) -> dict[Key, None]:
+    found = dict.fromkeys(starts)
+    waiting = list(found)
+    for key in waiting:
+        for other in edges.get(key, ()):
+            if other not in found:
+                found[other] = None
+                waiting.append(other)
+    return found
+
+
+def _release_receipts(catalog: Catalog, name: str, before: int) -> None:
+    """The receipts of old revisions stay, so that a repeat still counts once, but they let go of their content."""
+    with_content = select(receipts.c.key).where(receipts.c.name == name, receipts.c.state.is_not(None))
+    oldest_first = with_content.where(receipts.c.revision < before).order_by(receipts.c.revision)
+
+    def turn(keys: Sequence[str], changes: Transaction) -> None:
+        these = and_(receipts.c.name == name, receipts.c.key.in_(keys))
+        contents = changes.connection.execute(select(receipts.c.scaffold, receipts.c.state).where(these)).all()
+        changes.connection.execute(update(receipts).where(these).values(scaffold=None, state=None))
+        current = changes.current(name)
+        _collect(changes, contents, current.content if current else ())
+
+    while keys := [key for (key,) in catalog.database.rows(oldest_first.limit(ROWS_A_TURN + RECEIPTS_SPARED))]:
+        if len(keys) <= RECEIPTS_SPARED:
+            break
+        transact(catalog, name, partial(turn, keys[:-RECEIPTS_SPARED]))
+        if len(keys) < ROWS_A_TURN + RECEIPTS_SPARED:
+            break
+        time.sleep(PAUSE_SECONDS)
+
+
+def drop(changes: Transaction, relation: Relation, condition: ColumnElement[bool], in_use: Iterable[str] = ()) -> None:
+    """Drops some revisions or receipts, and their blobs if nothing else has them."""
+    statement = delete(relation).where(condition).returning(relation.c.scaffold, relation.c.state)
+    _collect(changes, changes.connection.execute(statement).all(), in_use)
+
+
+def _collect(changes: Transaction, contents: Iterable[Sequence[str | None]], in_use: Iterable[str]) -> None:
+    digests = sorted({digest for content in contents for digest in content if digest}.difference(in_use))
+    for start in range(0, len(digests), BLOBS_AT_ONCE):
+        these = blobs.c.digest.in_(digests[start : start + BLOBS_AT_ONCE])
+        if not changes.catalog.database.is_sqlite:
+            # Two writes that each drop one of a blob's last two users must take turns, or each would see the other's.
+            in_order = select(blobs.c.digest).where(these).order_by(blobs.c.digest)
+            changes.connection.execute(in_order.with_for_update(key_share=True))
+        changes.connection.execute(delete(blobs).where(these, *_IS_UNUSED))

@@ -1,0 +1,132 @@
+"""Connections to Postgres that never hang, and its locks on names."""
+
+import os
+import re
+import sys
+import time
+import zlib
+from collections.abc import Collection, Generator
+from typing import Any
+from urllib.parse import unquote
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from service.settings import SetupError
+
+# These are the keys of advisory locks. Every write shares the first, and a migration or a restore takes it alone.
+WRITE_LOCK = int.from_bytes(b"bayesd")
+NAME_LOCKS = int.from_bytes(b"bays")
+MOST_NAME_LOCKS = 32  # Postgres has room for 64 locks a connection. A write to more names takes WRITE_LOCK alone.
+LOCK_SHARE = 0.9  # Of the timeout. The server must give up on a lock before the client gives up on the server.
+_URL = re.compile(r"[^:]*://(?:(?P<user>[^:/@]*)(?::(?P<password>[^@]*))?@)?(?P<rest>.*)", re.DOTALL)
+
+
+class Silence(psycopg.OperationalError):
+    """The server is connected, and does not answer."""
+
+    is_silence = True
+
+
+class Connection(psycopg.Connection[Any]):
+    """libpq has no timeout for a server that is frozen, or for a pooler that keeps a client waiting."""
+
+    timeout: float | None = None
+
+    def wait(self, gen: Any, *arguments: Any, **options: Any) -> Any:
+        return super().wait(self._impatient(gen) if self.timeout else gen, *arguments, **options)
+
+    def _impatient(self, exchange: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+        """psycopg wakes an exchange ten times a second, with whether the socket is ready."""
+        last_heard = time.monotonic()
+        try:
+            awaited = next(exchange)
+            while True:
+                if is_ready := (yield awaited):
+                    last_heard = time.monotonic()
+                elif self.timeout and time.monotonic() - last_heard > self.timeout:
+                    self.pgconn.finish()
+                    raise Silence(f"the server has not answered for {self.timeout} seconds")
+                awaited = exchange.send(is_ready)
+        except StopIteration as end:
+            return end.value
+
+
+class Postgres:
+    """One database, from a URL in any form that libpq takes."""
+
+    def __init__(self, url: str, timeout_seconds: int) -> None:
+        self.timeout = timeout_seconds
+        # A server that has vanished is noticed in seconds, unless the URL says otherwise.
+        self.options: dict[str, Any] = {
+            "application_name": "bayesd",
+            "client_encoding": "utf8",
+            "connect_timeout": timeout_seconds,
+            "tcp_user_timeout": 3 * timeout_seconds * 1000,
+            "keepalives_idle": timeout_seconds,
+            "keepalives_interval": timeout_seconds,
+        }
+        if sys.platform == "darwin" and "PGGSSENCMODE" not in os.environ:
+            self.options["gssencmode"] = "disable"  # There, looking for Kerberos tickets crashes a forked process.
+        self.options |= _options_of(url)
+
+    def __str__(self) -> str:
+        """It has no password."""
+        options = self.options
+        user = options.get("user", "") + ":***" * ("password" in options)
+        port = f":{options['port']}" if options.get("port", "").strip(",") else ""
+        return f"postgresql://{user}{'@' * bool(user)}{options.get('host', '')}{port}/{options.get('dbname', '')}"
+
+    def connect(self) -> Connection:
+        connection = Connection.connect(autocommit=True, **self.options)
+        connection.timeout = self.timeout
+        encoding = connection.info.parameter_status("server_encoding")
+        if encoding not in ("UTF8", "SQL_ASCII"):
+            connection.close()
+            raise SetupError(f"The database {self} has the encoding {encoding}. It must be UTF8.")
+        if connection.execute("SELECT pg_backend_pid()").fetchall() == [(connection.info.backend_pid,)]:
+            connection.execute(f"SET lock_timeout = {_milliseconds(LOCK_SHARE * self.timeout)}".encode())
+        else:  # A pooler such as PgBouncer is in between, and may give each transaction another session.
+            connection.prepare_threshold = None
+        return connection
+
+    def begin_writing(self, names: Collection[str] | None, patience: float) -> str:
+        """The statements that open a transaction and lock some names, or with None everything.
+
+        All writers take their locks in one order, so they cannot deadlock over them.
+        """
+        locks = [f"SELECT pg_advisory_xact_lock({WRITE_LOCK})"]
+        if names is not None and len(names) <= MOST_NAME_LOCKS:
+            locks = [f"SELECT pg_advisory_xact_lock_shared({WRITE_LOCK})"]
+            locks += [f"SELECT pg_advisory_xact_lock({NAME_LOCKS}, {key})" for key in sorted(map(lock_key, names))]
+        statements = [
+            "BEGIN ISOLATION LEVEL READ COMMITTED",
+            f"SET LOCAL lock_timeout = {_milliseconds(patience)}",
+            *locks,
+            f"SET LOCAL lock_timeout = {_milliseconds(LOCK_SHARE * self.timeout)}",
+            # If this replica freezes, the server ends its transaction and so frees its locks.
+            f"SET LOCAL idle_in_transaction_session_timeout = {_milliseconds(self.timeout)}",
+        ]
+        return "; ".join(statements)
+
+
+def lock_key(name: str) -> int:
+    """A positive integer of 31 bits. Two names that share one merely take turns."""
+    return zlib.crc32(name.encode()) >> 1
+
+
+def _milliseconds(seconds: float) -> int:
+    return max(1, round(1000 * seconds))  # To Postgres, 0 means no limit.
+
+
+def _options_of(url: str) -> dict[str, Any]:
+    """The user and the password are split off first, since libpq would end a password at a slash."""
+    parts = _URL.fullmatch(url)
+    assert parts, "The caller has seen the scheme."
+    if parts["password"] is not None and "@" in parts["rest"]:  # The rest of the password would be shown, as a host.
+        raise SetupError("The database URL has an @ too many. Write one in a password as %40, or set PGPASSWORD.")
+    try:
+        options = conninfo_to_dict("postgresql://" + parts["rest"])
+    except psycopg.ProgrammingError:  # Its message may quote a password.
+        raise SetupError("The database URL must look like postgresql://user:password@host/name?option=value.") from None
+    return {name: unquote(parts[name]) for name in ("user", "password") if parts[name]} | options
