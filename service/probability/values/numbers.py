@@ -305,7 +305,10 @@ class Rational(Numbers):
         if self.bits <= LONGEST_IN_A_DOUBLE:
             # Equal fractions round to the same double. Different ones seldom do, and short ones never.
             holders, ranks = ranked(self.floats())
-            if self.bits <= LONGEST_TOLD_APART or self.compare(operator.eq, self[holders][ranks]).all():
+            if self.bits <= LONGEST_TOLD_APART or len(holders) == len(ranks):
+                return holders, ranks
+            repeats = np.flatnonzero(holders[ranks] != np.arange(len(ranks)))
+            if self[repeats].compare(operator.eq, self[holders[ranks[repeats]]]).all():
                 return holders, ranks
         shift = 2 * self.bits  # Two different fractions are at least 2 ** -shift apart.
         return ranked((self.numerators.astype(object) << shift) // self.denominators)
