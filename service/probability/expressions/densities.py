@@ -22,6 +22,7 @@ from service.probability.values.integers import integers
 from service.probability.values.numbers import ONE, ZERO, Numbers, Rational, Rounded
 
 TEXTBOOK_ERROR = 4e-13  # Of the log. With no more error than this, a likelihood can be repeated any number of times.
+FEW = 30  # With counts up to this, the terms of a textbook formula are too small to cancel much.
 ROUGH_SCORE = 5e-12  # A standard score that could be off by more than this is worth an exact subtraction.
 SCORE_SLOPE = 1e-13  # The most of a standard score's error that is counted in proportion to the log.
 FORMULA_STEPS = 30  # What a formula costs on enclosures, in simple steps.
@@ -117,7 +118,8 @@ def binomial_pmf(policy: RoundingPolicy, k: Numbers, n: Numbers, p: Numbers) -> 
     if valid.all() and policy.stays_exact((bits(p) + 1) * _greatest(trials), k, n, p):
         return (_choices(trials, hits) * _trials(p, hits, misses)).masked(supported)
     textbook = logs.total(logs.of_choices(hits, misses, trials), logs.of_power(p, hits), logs.of_power(q, misses))
-    result = _sharper(textbook, lambda: _binomial_logs(hits, misses, trials, p, q))
+    is_few = _greatest(trials) <= FEW
+    result = textbook if is_few else _sharper(textbook, lambda: _binomial_logs(hits, misses, trials, p, q))
     return _density(result, _recipe(formulas.binomial, hits, trials, p, q), supported, valid)
 
 
@@ -155,7 +157,8 @@ def hypergeometric_pmf(policy: RoundingPolicy, k: Numbers, total: Numbers, marke
 def poisson_pmf(_: RoundingPolicy, k: Numbers, rate: Numbers) -> Numbers:
     count, supported = _count(k)
     textbook = logs.total(logs.of_power(rate, count), logs.of_decay(rate), -logs.of_gamma(count + ONE))
-    result = _sharper(textbook, lambda: logs.total(*_poisson_logs(count, abs(rate))))
+    is_few = _greatest(count) <= FEW
+    result = textbook if is_few else _sharper(textbook, lambda: logs.total(*_poisson_logs(count, abs(rate))))
     return _density(result, _recipe(formulas.poisson, count, rate), supported, rate.signs() >= 0)
 
 

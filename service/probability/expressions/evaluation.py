@@ -20,10 +20,10 @@ from service.probability.expressions.operators import (
     RoundingPolicy,
     checked,
 )
-from service.probability.expressions.shares import with_stable_share
+from service.probability.expressions.shares import with_logs_outside, with_shares
 from service.probability.expressions.syntax import Tree
 from service.probability.expressions.terms import Kind, Term
-from service.probability.expressions.variables import Column, Variable
+from service.probability.expressions.variables import MOST_LISTED, Column, Variable
 from service.probability.values.scalars import spelled_by
 
 SPLIT_ABOVE = 64  # An operator with no more entries than this is evaluated without splitting.
@@ -32,22 +32,39 @@ OPERATIONS_PER_CALL = 20_000
 OPERATIONS_PER_ENTRY = 6
 BYTES_PER_ENTRY = 64
 MOST_SEARCHED_VALUES = 100  # For a hint, a misspelled name is sought among the values of smaller variables.
+SECOND_TRY_OPERATIONS = 1e9  # What may be spent on settling, without splitting, what splitting left open.
+COARSER = "Use coarser grids."
 _STEPWISE = {"floor", "ceil", "round"}  # Rounding in their argument could change the result by a whole unit.
 
 
 class Evaluation:
-    """With `split`, a subexpression's distinct values get an axis of their own before it meets other variables."""
+    """With `split`, a subexpression's distinct values get an axis of their own before it meets other variables.
 
-    def __init__(self, variables: Mapping[str, Variable], split: bool) -> None:
+    With `expand`, a defined variable is taken on the axes that it was worked out on, where no values were merged.
+    """
+
+    def __init__(self, variables: Mapping[str, Variable], split: bool, expand: bool = True) -> None:
         self.variables = variables
         self.split = split
+        self.expand = expand
 
     @np.errstate(all="ignore")
     def __call__(self, tree: Tree, policy: RoundingPolicy = FOR_EVENTS) -> Column:
         if not self.split:
-            entries = size_of({self._variable(name).axis for name in tree.names()})
-            budget().foresee(OPERATIONS_PER_ENTRY * tree.size * entries, "The expression", "Use coarser grids.")
-        return self._column(tree, policy)
+            budget().foresee(OPERATIONS_PER_ENTRY * tree.size * self._entries(tree), "The expression", COARSER)
+        column = self._column(tree, policy)
+        is_open = column.term.worst >= Kind.CANNOT_BE_WORKED_OUT_ACCURATELY
+        if self.split and is_open and self._entries(tree) <= MOST_LISTED:
+            # Splitting merges values that doubles cannot tell apart, and the answer may turn on their difference.
+            with budget().attempt(SECOND_TRY_OPERATIONS):
+                return Evaluation(self.variables, split=False)(tree, policy)
+        return column
+
+    def _entries(self, tree: Tree) -> int:
+        variables = [self._variable(name) for name in dict.fromkeys(tree.names())]
+        if not self.expand:
+            return size_of({variable.axis for variable in variables})
+        return size_of(_union([variable.expanded for variable in variables]))
 
     def _column(self, tree: Tree, policy: RoundingPolicy) -> Column:
         operator, operands = tree.operator, tree.operands
@@ -55,15 +72,19 @@ class Evaluation:
             return Column((), Term.of_value(tree.detail))
         if operator == "name":
             variable = self._variable(tree.detail)
-            return variable.expanded if self.split else variable.column
+            return variable.expanded if self.expand else variable.column
         if operator == "arithmetic":
-            tree = with_stable_share(tree)
+            tree = with_shares(tree)
             signs, operands = tree.detail, tree.operands
             policy = NEVER_ROUND if "//" in signs or "%" in signs else policy
             return self._fold([partial(operators.arithmetic, sign, policy) for sign in signs], operands, policy)
         if operator in ("and", "or"):
             return self._fold([partial(operators.connective, operator)] * (len(operands) - 1), operands, FOR_EVENTS)
+        if operator == "share":
+            return self._fold([partial(operators.share, policy)], operands, policy)
         if operator == "call":
+            if (rewritten := with_logs_outside(tree)) is not tree:
+                return self._column(rewritten, policy)
             return self._call(tree.detail, operands, policy)
         if operator == "if":
             result = self._column(operands[-1], policy)

@@ -21,6 +21,7 @@ from service.probability.values.numbers import MANTISSA_BITS, ONE, ZERO, Numbers
 from service.probability.values.scalars import as_decimal, is_number, spelled_by
 
 OUT_OF_RANGE = Kind.GIVES_A_FUNCTION_OR_POWER_A_NUMBER_OUTSIDE_ITS_RANGE
+REDUCING_COST = 16  # Reducing a fraction takes about as long as this many products.
 ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _BASIC: dict[str, tuple[Callable[..., Numbers], Callable[..., Numbers]]] = {
     "+": (operator.add, rounded.add),
@@ -98,12 +99,30 @@ def arithmetic(sign: str, policy: RoundingPolicy, left: Term, right: Term) -> Te
     return checked(result).undefined(by_zero, Kind.DIVIDES_BY_ZERO).after(left, right)
 
 
+def share(policy: RoundingPolicy, part: Term, others: Term) -> Term:
+    """part / (part + others), in such a way that 1 minus it keeps its digits."""
+    total = arithmetic("+", policy, part, others)
+    quotient = arithmetic("/", policy, part, total)
+    if not (isinstance(quotient.numbers, Estimate) and quotient.is_all(Kind.NUMBER)):
+        return quotient
+    return Term.of_numbers(rounded.as_share(quotient.numbers, others.numbers, total.numbers))
+
+
 def _basic(sign: str, policy: RoundingPolicy, a: Numbers, b: Numbers) -> Numbers:
     """Exact if the policy allows it, and rounded if not."""
     in_fractions, in_doubles = _BASIC[sign]
+    entries = math.prod(np.broadcast_shapes(a.shape, b.shape))
+    a, b = _shortened(a, entries), _shortened(b, entries)
     if policy.stays_exact(_result_bits(sign, a, b), a, b):
         return in_fractions(a, b)
     return in_doubles(a, b)
+
+
+def _shortened(operand: Numbers, entries: int) -> Numbers:
+    """In lowest terms, if that is cheap beside a result of so many entries. They may then fit in machine words."""
+    if not isinstance(operand, Rational) or operand.denominators.size == 1 or operand.bits > WORD_BITS:
+        return operand
+    return operand.reduced() if REDUCING_COST * math.prod(operand.shape) <= entries else operand
 
 
 def _result_bits(sign: str, a: Numbers, b: Numbers) -> int:

@@ -19,10 +19,11 @@ from service.probability.networks.events import Event, event_tree, truth_column
 from service.probability.networks.network import Network
 from service.probability.questions.situation import not_exact
 from service.probability.rounding.estimates import EPSILON, TOLERANCE, Estimate
+from service.probability.rounding.recipes import one_of
 from service.probability.tables.compiling import parent_codes
 from service.probability.tables.frame import allow_rows
 from service.probability.tables.table import Table
-from service.probability.values.arrays import Array, ranked, row_keys
+from service.probability.values.arrays import Array, ranked, row_keys, run_lengths, scattered_max
 from service.probability.values.domains import Domain, encode
 from service.probability.values.integers import allow_exact, integers
 from service.probability.values.numbers import ONE, Numbers, Rational, Rounded
@@ -31,6 +32,7 @@ BLOCK = 2**17  # Entries of (data x hypotheses) evaluated at once: they stay in 
 # These estimate nanoseconds and bytes: of matching one cell of a table with the data, and of one entry of a block.
 CELL_OPERATIONS, CELL_BYTES = 30, 16
 ENTRY_OPERATIONS = 10
+LIKELY = 0.75  # Even with rounding, a distribution has at most one outcome that is more probable than this.
 
 
 @dataclass(frozen=True)
@@ -153,7 +155,9 @@ def from_formula(network: Network, formula: str, data: DataRows, exact: bool) ->
         rows, no_table = Axis(len(counts)), Node((), ())
         for name, (domain, codes) in data.columns.items():
             variables[name] = DataVariable(name, domain, rows, no_table, codes[block])
-        column = Evaluation(variables, split=False)(tree, policy)
+        blocks_left = max(len(data) - block.stop, 0) / len(counts)
+        with one_of(1 + blocks_left):
+            column = Evaluation(variables, split=False, expand=False)(tree, policy)
         term = column.over((rows, *axes)).as_weight()
         term = term.rearranged(lambda array: array.reshape(-1, size), (len(counts), *shape_of(axes)))
         if not exact and _magnifies_errors(term.numbers, counts):
@@ -162,7 +166,6 @@ def from_formula(network: Network, formula: str, data: DataRows, exact: bool) ->
             kinds = np.maximum(kinds, np.broadcast_to(term.kinds, term.shape).max(0))
         product = multiplied(product, repeated(term.numbers, counts, exact))
         # The remaining blocks will cost as much as this one, so too many of them are refused now.
-        blocks_left = max(len(data) - block.stop, 0) / len(counts)
         account.foresee((account.operations - before) * blocks_left, "The likelihood", advice)
     if kinds.any():
         faults = Term(ONE, kinds.reshape(shape_of(axes) or 1))
@@ -215,8 +218,8 @@ def from_table(network: Network, table: Table, observed: Event | None, data: Dat
     product: Numbers = ONE.spread((hypotheses,))
     budget().spend(ENTRY_OPERATIONS * len(counts) * hypotheses, 0, "The observation")
     cell_numbers = table.numbers(exact)
-    if not exact and _magnifies_errors(cell_numbers, counts):
-        cell_numbers = table.probabilities
+    is_magnified = not exact and _magnifies_errors(cell_numbers, counts)
+    complements = _complements(table, pattern_of_row) if is_magnified else None
     by_pattern = np.argsort(pattern_of_row, kind="stable")
     edges = np.searchsorted(pattern_of_row[by_pattern], np.arange(len(counts) + 1))
     step = max(1, BLOCK // hypotheses)
@@ -225,9 +228,28 @@ def from_table(network: Network, table: Table, observed: Event | None, data: Dat
         rows = by_pattern[edges[start] : edges[start + len(block)]]
         cells = (pattern_of_row[rows] - start) * hypotheses + hypothesis_of_row[rows]
         chances = cell_numbers[rows].group_sums(cells, len(block) * hypotheses)
-        product = multiplied(product, repeated(chances.reshape(len(block), hypotheses), block, exact))
+        if complements is None:
+            product = multiplied(product, repeated(chances.reshape(len(block), hypotheses), block, exact))
+        else:
+            shortfalls = scattered_max(cells, complements[rows], len(chances), least=-1.0)
+            logs = np.where(shortfalls < 0, chances.logs(), np.log1p(-shortfalls))
+            product = product * Rounded.from_logs(block @ logs.reshape(len(block), hypotheses))
     with within("table"):
         return _onto_prior(network, table, positions, product)
+
+
+def _complements(table: Table, pattern_of_row: Array) -> Array:
+    """For each row whose pattern is likely, the total of the rest of its distribution, and -1 for other rows.
+
+    A probability near 1 has too few digits for a high power, but its complement has them all.
+    """
+    starts, floats = table.frame.starts(), table.numbers(exact=False).floats()
+    distributions = np.arange(len(starts)).repeat(run_lengths(starts, len(floats)))
+    patterns = pattern_of_row + 1  # Rows that agree with no pattern have -1.
+    _, cells = ranked(row_keys([distributions, patterns], [len(starts), int(patterns.max()) + 1], len(floats)))
+    is_likely = np.bincount(cells, floats)[cells] > LIKELY
+    rests = np.bincount(distributions, np.where(is_likely, 0.0, floats))
+    return np.where(is_likely, rests[distributions], -1.0)
 
 
 def _check_table(network: Network, table: Table, data: DataRows, exact: bool) -> None:

@@ -5,8 +5,9 @@ An error is always a bound on the error of the natural log. While it is small, t
 """
 
 import math
+import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from service.base.limits import budget
 from service.probability.rounding.enclosures import DOUBLE_BITS, Enclosure, Undecided
 from service.probability.rounding.recipes import Applied, Chosen, Exact, Merged, Moved, Recipe, Unknown, worked_out
 from service.probability.values.arrays import Array, finite_or_zero, scattered_max
+from service.probability.values.integers import is_affordable
 from service.probability.values.numbers import NOISE, ZERO, Numbers, Rational, Rounded, choose
 
 EPSILON = 2.0**-52  # Twice the worst relative error of one rounding.
@@ -23,10 +25,23 @@ EPSILON = 2.0**-52  # Twice the worst relative error of one rounding.
 TOLERANCE = 3e-10
 FAR = 700
 WIDEST_MERGE = 1e-12  # Values farther apart than this are never taken for one.
+NARROWEST_GAP = 3 * NOISE  # Values closer than this could be written alike, so they are always taken for one.
 SHORT_DIGITS = 9  # A value that may equal a decimal with this many digits is written as that decimal.
 NEAR_ONE = 0.5  # Where a log is smaller than this, rounding the number first would cost it digits.
+NUDGE = 0.1  # Added to 1, a smaller number loses digits that its log needs.
 UNDERFLOW = math.exp(-FAR)  # A log that is smaller than this may have lost digits.
+EXACT_PART_OPERATIONS = 3e5  # What a step may spend on keeping an exact part.
 NO_ERROR = np.zeros(1)
+
+
+class Parts(NamedTuple):
+    """A number as `exact + rest`, so that constants cancel exactly, as in 1 - (1 - tiny).
+
+    The rest is never worked out again, so its error may be of any size.
+    """
+
+    exact: Rational
+    rest: "Estimate"
 
 
 class Estimate(Rounded):
@@ -40,6 +55,17 @@ class Estimate(Rounded):
         self.recipe = recipe
         self.fixed = fixed
         self.slope = 0.0 if self.unscaled else slope
+        self.parts: Parts | None = None
+
+    @property
+    def whole(self) -> "Estimate":
+        """The same numbers without their parts."""
+        return Estimate(self, self.recipe, self.fixed, self.slope) if self.parts else self
+
+    def with_parts(self, exact: Rational, rest: "Estimate") -> "Estimate":
+        split = Estimate(self, self.recipe, self.fixed, self.slope)
+        split.parts = Parts(exact, rest.whole)
+        return split
 
     @property
     def bare(self) -> Rounded:
@@ -49,19 +75,35 @@ class Estimate(Rounded):
     def errors(self) -> Array:
         return self.fixed + self.slope * sizes(self.scales) if self.slope else self.fixed
 
+    @property
+    def double_errors(self) -> Array:
+        """The errors of `floats`, within the range of doubles."""
+        if self.unscaled:
+            return self.fixed
+        return self.fixed + 2 * EPSILON + (self.slope + EPSILON) * sizes(self.scales)
+
     def rearranged(self, move: Callable[[Array], Array]) -> "Estimate":
         numbers = self.bare.rearranged(move)
         fixed = self.fixed.reshape(1) if self.fixed.size == 1 else move(np.broadcast_to(self.fixed, self.shape))
-        return Estimate(numbers, Moved(self.recipe, move, numbers.shape), fixed, self.slope)
+        moved = Estimate(numbers, Moved(self.recipe, move, numbers.shape), fixed, self.slope)
+        if not self.parts:
+            return moved
+        exact, rest = self.parts
+        if exact.shape != (1,):
+            exact = exact.spread(self.shape).rearranged(move)
+        return moved.with_parts(exact, rest.spread(self.shape).rearranged(move))
 
     def masked(self, mask: Array) -> "Estimate":
         recipe = Chosen(mask, self.recipe, Exact(ZERO))
         return Estimate(self.bare.masked(mask), recipe, np.where(mask, self.fixed, 0.0), self.slope)
 
     def __neg__(self) -> "Estimate":
-        return Estimate(-self.bare, Applied(Enclosure.__neg__, [self.recipe]), self.fixed, self.slope)
+        negated = Estimate(-self.bare, Applied(Enclosure.__neg__, [self.recipe]), self.fixed, self.slope)
+        return negated.with_parts(-self.parts.exact, -self.parts.rest) if self.parts else negated
 
     def __abs__(self) -> "Estimate":
+        if self.mantissas.min() >= 0:
+            return self
         return Estimate(abs(self.bare), Applied(Enclosure.__abs__, [self.recipe]), self.fixed, self.slope)
 
     def doubles(self) -> tuple[Array, Array]:
@@ -70,8 +112,7 @@ class Estimate(Rounded):
             return self.mantissas, self.fixed
         floats = self.floats()
         is_beyond = (abs(finite_or_zero(self.logs())) > FAR) & (self.signs() != 0)
-        errors = self.errors + EPSILON * (2 + sizes(self.scales))
-        return floats, np.where(is_beyond, np.inf, errors)
+        return floats, np.where(is_beyond, np.inf, self.double_errors)
 
     @np.errstate(all="ignore")
     def ranked(self) -> tuple[Array, Array]:
@@ -81,7 +122,7 @@ class Estimate(Rounded):
         order = np.argsort(keys) if self.unscaled else np.lexsort((keys, signs))
         keys, signs = keys[order], signs[order]
         errors = np.broadcast_to(self.errors, self.shape)[order]
-        noise = np.clip(errors[1:] + errors[:-1], NOISE, WIDEST_MERGE)
+        noise = np.clip(errors[1:] + errors[:-1], NARROWEST_GAP, WIDEST_MERGE)
         if self.unscaled:
             noise *= abs(keys[1:])
         is_new = np.ones(len(order), bool)
@@ -104,11 +145,15 @@ class Estimate(Rounded):
 
     @np.errstate(all="ignore")
     def tidied(self) -> "Estimate":
-        """Each entry that is within its error of a short decimal, as that decimal."""
+        """Each entry that is within its error of a short decimal, as that decimal. The entries are ascending."""
         floats, errors = self.doubles()
         units = 10.0 ** (SHORT_DIGITS - np.ceil(np.log10(abs(floats))))
         short = np.rint(floats * units) / units
         is_short = abs(short - floats) <= np.minimum(errors, WIDEST_MERGE) * abs(floats)
+        # Neighbours that would meet at one decimal both stay where they are.
+        written = np.where(is_short, short, floats)
+        meetings = np.flatnonzero(np.diff(written) <= NARROWEST_GAP * abs(written[1:]))
+        is_short[meetings] = is_short[meetings + 1] = False
         is_double = np.isfinite(errors)
         numbers = Rounded(np.where(is_short, short, floats))
         if not is_double.all():
@@ -144,8 +189,10 @@ def signed_logs(signs: Array, logs: Array) -> Rounded:
 
 
 def in_logs(numbers: Numbers) -> Estimate:
-    """The same numbers as signs and logs. The log of a fraction near 1 keeps all its digits."""
+    """The same numbers as signs and logs. The log of a fraction near 1, or of 1 plus a rest, keeps all its digits."""
     rounded = estimate(numbers)
+    if rounded.parts:
+        return _sharpened(in_logs(rounded.whole), *rounded.parts)
     if not rounded.unscaled and rounded.mantissas.size == 1 and abs(rounded.mantissas.item()) == 1:
         return rounded
     logs = rounded.logs()
@@ -162,6 +209,25 @@ def in_logs(numbers: Numbers) -> Estimate:
     return Estimate(signed_logs(np.sign(rounded.mantissas), logs), rounded.recipe, fixed, slope)
 
 
+def _sharpened(whole: Estimate, exact: Rational, rest: Estimate) -> Estimate:
+    """With log1p of the rest, where the exact part is 1 or -1 and the rest is small."""
+    is_unit = abs(exact.numerators) == exact.denominators
+    if not is_unit.any():
+        return whole
+    nudges = rest.floats()
+    if exact.numerators.min() < 0:
+        nudges = nudges * exact.signs()
+    distances = abs(nudges)
+    errors = distances * (2 * rest.double_errors) + UNDERFLOW
+    is_better = (distances < NUDGE) & (errors < whole.fixed) & (is_unit & (rest.errors < NUDGE))
+    if not is_better.any():
+        return whole
+    logs = np.array(np.broadcast_to(whole.scales, whole.shape))
+    np.log1p(nudges, out=logs, where=is_better)
+    errors = np.where(is_better, errors, whole.fixed)
+    return Estimate(Rounded(whole.mantissas, logs), whole.recipe, errors, max(whole.slope, EPSILON))
+
+
 def _logs_near_one(numbers: Rational, where: Array) -> Array:
     """The distance from 1 is taken exactly, before rounding."""
     numerators, denominators = (
@@ -171,14 +237,45 @@ def _logs_near_one(numbers: Rational, where: Array) -> Array:
     return np.log1p(Rational(abs(numerators) - denominators, denominators).floats())
 
 
+def parts_of(numbers: Numbers) -> tuple[Rational, Estimate | None]:
+    """The exact part, and the rest if there is one."""
+    if isinstance(numbers, Rational):
+        return numbers, None
+    rounded = estimate(numbers)
+    return rounded.parts or (ZERO, rounded)
+
+
+def has_parts(*operands: Numbers) -> bool:
+    return any(isinstance(operand, Estimate) and operand.parts for operand in operands)
+
+
 def either(condition: Array, then: Numbers, otherwise: Numbers) -> Numbers:
-    """As `numbers.choose`, keeping errors and recipes."""
+    """As `numbers.choose`, keeping errors, recipes and parts."""
     if isinstance(then, Rational) and isinstance(otherwise, Rational):
         return choose(condition, then, otherwise)
-    first, second = estimate(then), estimate(otherwise)
-    numbers = choose(condition, first.bare, second.bare).rounded()
-    fixed = np.where(condition, first.fixed, second.fixed)
-    return Estimate(numbers, Chosen(condition, first.recipe, second.recipe), fixed, max(first.slope, second.slope))
+    chosen = either_whole(condition, estimate(then), estimate(otherwise))
+    if not has_parts(then, otherwise):
+        return chosen
+    (exact, rest), (other_exact, other_rest) = parts_of(then), parts_of(otherwise)
+    if not are_short(exact, other_exact):
+        return chosen
+    if exact.shape != (1,) or not exact.compare(operator.eq, other_exact).all():
+        exact = cast(Rational, choose(condition, exact, other_exact))
+    rests = (estimate(ZERO) if each is None else each for each in (rest, other_rest))
+    return chosen.with_parts(exact, either_whole(condition, *rests))
+
+
+def either_whole(condition: Array, then: Estimate, otherwise: Estimate) -> Estimate:
+    numbers = choose(condition, then.bare, otherwise.bare).rounded()
+    is_shared = then.fixed.size == otherwise.fixed.size == 1 and then.fixed.item() == otherwise.fixed.item()
+    fixed = then.fixed if is_shared else np.where(condition, then.fixed, otherwise.fixed)
+    return Estimate(numbers, Chosen(condition, then.recipe, otherwise.recipe), fixed, max(then.slope, otherwise.slope))
+
+
+def are_short(left: Rational, right: Rational) -> bool:
+    """Whether exact arithmetic on two exact parts costs about as little as a step in doubles."""
+    count = math.prod(np.broadcast_shapes(left.shape, right.shape))
+    return is_affordable(count, left.bits + right.bits, EXACT_PART_OPERATIONS)
 
 
 def unsettled(numbers: Numbers, where: Array) -> Numbers:
@@ -194,23 +291,33 @@ def allowed(logs: Any) -> Any:
     return TOLERANCE + TOLERANCE / FAR * abs(logs)
 
 
-def settled(numbers: Rounded, recipe: Recipe, fixed: Array, slope: float = 0.0) -> Estimate:
-    """An estimate within the tolerance. Entries whose error is too large, or NaN, are worked out again."""
+def too_rough(rough: Estimate) -> Array:
+    """The flat positions of the entries whose error is too large, or NaN."""
+    if rough.fixed.max() <= TOLERANCE and rough.slope <= TOLERANCE / FAR:
+        return np.zeros(0, np.intp)
+    errors = rough.errors
+    is_fine = errors <= TOLERANCE
+    if not is_fine.all():
+        is_fine = is_fine | (np.isfinite(errors) & (errors <= allowed(rough.logs())))
+    return np.flatnonzero(np.broadcast_to(~is_fine, rough.shape))
+
+
+def unrefined(numbers: Rounded, recipe: Recipe, fixed: Array, slope: float = 0.0) -> Estimate:
+    """The result of one step, whatever its error."""
     budget().spend(0, recipe.bytes, "The expression", "Use fewer values, or a shorter expression.")
-    rough = Estimate(numbers.spread(recipe.shape), recipe, fixed, slope)
-    if fixed.max() <= TOLERANCE and slope <= TOLERANCE / FAR:
-        return rough
-    errors = np.broadcast_to(rough.errors, rough.shape)
-    suspects = np.flatnonzero(~(errors <= TOLERANCE))
-    if not len(suspects):
-        return rough
-    logs = rough.bare[np.unravel_index(suspects, rough.shape)].logs()
-    errors = errors.flat[suspects]
-    positions = suspects[~(np.isfinite(errors) & (errors <= allowed(logs)))]
-    return _refined(rough, positions) if len(positions) else rough
+    return Estimate(numbers.spread(recipe.shape), recipe, fixed, slope)
 
 
-def _refined(rough: Estimate, positions: Array) -> Estimate:
+def settled(numbers: Rounded, recipe: Recipe, fixed: Array, slope: float = 0.0) -> Estimate:
+    """The result of one step, within the tolerance."""
+    return refined(unrefined(numbers, recipe, fixed, slope))
+
+
+def refined(rough: Estimate) -> Estimate:
+    """The same numbers, with those that are too rough worked out again."""
+    positions = too_rough(rough)
+    if not len(positions):
+        return rough
     entries = worked_out(rough.recipe, positions, _reading)
     arbitrary = 1.0, 0.0, np.inf
     readings = np.array([reading or arbitrary for reading in entries.values])[entries.codes]

@@ -6,8 +6,10 @@ Recipes form a graph whose leaves are exact. An entry is named by its position i
 import math
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,8 +26,12 @@ RECIPE_COST = 100_000
 ENTRY_COST = 100
 COST_GROWTH = 1.7  # A function's cost grows as this power of the precision, and a single step's in proportion.
 ENCLOSURE_BYTES = 400  # Apart from its digits.
+SAMPLE = 12  # Entries that are tried first, to foresee how many need each precision.
+BITS_PER_BYTE = 4  # Of precision, since an enclosure has two ends.
+WHAT = "Working out the expression to more digits"
 ADVICE = "Rewrite it without subtracting or comparing nearly equal numbers, or use fewer values."
 _lock = threading.Lock()  # The caches of constants in mpmath are not safe for threads.
+_repeats = ContextVar("repeats", default=1.0)
 
 Shape = tuple[int, ...]
 
@@ -36,6 +42,23 @@ class Entries:
 
     values: list[Any]
     codes: Array
+
+    def are_decided(self) -> Array:
+        return np.array([value is not None for value in self.values])[self.codes]
+
+
+@dataclass(frozen=True)
+class Step:
+    """How to work out some entries of a recipe. Each is one of `count` distinct values, as its code says.
+
+    `values` takes the precision, then the distinct values of each source. It does `operations` at the lowest precision.
+    """
+
+    count: int
+    codes: Array
+    values: Callable[..., list[Any]]
+    operations: float = 0
+    growth: float = 1
 
 
 class Recipe(ABC):
@@ -51,8 +74,8 @@ class Recipe(ABC):
         return [broadcast_positions(positions, source.shape, self.shape) for source in self.sources]
 
     @abstractmethod
-    def entries(self, positions: Array, inputs: Sequence[Entries], precision: int) -> Entries:
-        """The enclosures at these positions, from those that it `needs`."""
+    def step(self, positions: Array, inputs: Sequence[Step]) -> Step:
+        """The step to the enclosures at these positions, from those that it `needs`."""
 
 
 class Exact(Recipe):
@@ -60,19 +83,22 @@ class Exact(Recipe):
         super().__init__(numbers.shape, (), sum(array.nbytes for array in numbers.arrays))
         self.numbers = numbers
 
-    def entries(self, positions: Array, inputs: Sequence[Entries], precision: int) -> Entries:
+    def step(self, positions: Array, inputs: Sequence[Step]) -> Step:
         numbers = self.numbers[np.unravel_index(positions, self.shape)]
         holders, codes = numbers.ranked()
-        _charge(len(holders), max(precision, numbers.bits))
-        fractions = numbers[holders].fractions()
-        return Entries([Enclosure.of(*fraction.as_integer_ratio(), precision) for fraction in fractions], codes)
+
+        def values(precision: int) -> list[Any]:
+            fractions = numbers[holders].fractions()
+            return [Enclosure.of(*fraction.as_integer_ratio(), precision) for fraction in fractions]
+
+        return Step(len(holders), codes, values, len(holders) * STEP_COST * max(1, numbers.bits / PRECISIONS[0]))
 
 
 class Unknown(Recipe):
     """Of numbers that were rounded outside any expression."""
 
-    def entries(self, positions: Array, inputs: Sequence[Entries], precision: int) -> Entries:
-        return Entries([None], np.zeros(len(positions), np.intp))
+    def step(self, positions: Array, inputs: Sequence[Step]) -> Step:
+        return Step(1, np.zeros(len(positions), np.intp), lambda _: [None])
 
 
 class Applied(Recipe):
@@ -83,12 +109,17 @@ class Applied(Recipe):
         self.formula = formula
         self.steps = steps
 
-    def entries(self, positions: Array, inputs: Sequence[Entries], precision: int) -> Entries:
-        keys = row_keys([each.codes for each in inputs], [len(each.values) for each in inputs], len(positions))
+    def step(self, positions: Array, inputs: Sequence[Step]) -> Step:
+        keys = row_keys([each.codes for each in inputs], [each.count for each in inputs], len(positions))
         holders, codes = ranked(keys)
-        _charge(len(holders), precision, self.steps)
-        columns = [[each.values[code] for code in each.codes[holders].tolist()] for each in inputs]
-        return Entries([_attempt(self.formula, *operands) for operands in zip(*columns, strict=True)], codes)
+        picks = [each.codes[holders] for each in inputs]
+
+        def values(_: int, *sources: list[Any]) -> list[Any]:
+            columns = [[source[code] for code in pick.tolist()] for source, pick in zip(sources, picks, strict=True)]
+            return [_attempt(self.formula, *operands) for operands in zip(*columns, strict=True)]
+
+        growth = COST_GROWTH if self.steps > 1 else 1
+        return Step(len(holders), codes, values, len(holders) * self.steps * STEP_COST, growth)
 
 
 class Moved(Recipe):
@@ -103,8 +134,8 @@ class Moved(Recipe):
         budget().spend(math.prod(before) + math.prod(self.shape), 0, "The expression")
         return [self.move(np.arange(math.prod(before)).reshape(before)).flat[positions]]
 
-    def entries(self, positions: Array, inputs: Sequence[Entries], precision: int) -> Entries:
-        return inputs[0]
+    def step(self, positions: Array, inputs: Sequence[Step]) -> Step:
+        return Step(inputs[0].count, inputs[0].codes, lambda _, source: source)
 
 
 class Chosen(Recipe):
@@ -120,13 +151,13 @@ class Chosen(Recipe):
         holds = self.condition.flat[positions]
         return [then[holds], otherwise[~holds]]
 
-    def entries(self, positions: Array, inputs: Sequence[Entries], precision: int) -> Entries:
+    def step(self, positions: Array, inputs: Sequence[Step]) -> Step:
         then, otherwise = inputs
         holds = self.condition.flat[positions]
         codes = np.empty(len(positions), np.intp)
         codes[holds] = then.codes
-        codes[~holds] = otherwise.codes + len(then.values)
-        return Entries(then.values + otherwise.values, codes)
+        codes[~holds] = otherwise.codes + then.count
+        return Step(then.count + otherwise.count, codes, lambda _, first, second: first + second)
 
 
 class Merged(Recipe):
@@ -140,14 +171,16 @@ class Merged(Recipe):
         budget().spend(ENTRY_COST * len(self.groups), 0, "The expression")
         return [np.flatnonzero(np.isin(self.groups, positions))]
 
-    def entries(self, positions: Array, inputs: Sequence[Entries], precision: int) -> Entries:
+    def step(self, positions: Array, inputs: Sequence[Step]) -> Step:
         (members,), (source,) = self.needs(positions), inputs
-        pairs = np.unique(self.groups[members] * len(source.values) + source.codes)
-        groups, codes = np.divmod(pairs, len(source.values))
-        _charge(len(pairs), PRECISIONS[0])
-        runs = np.split(codes, run_starts(groups)[1:])
-        hulls = [_attempt(_around, *(source.values[code] for code in run.tolist())) for run in runs]
-        return Entries(hulls, np.arange(len(hulls)))
+        pairs = np.unique(self.groups[members] * source.count + source.codes)
+        groups, codes = np.divmod(pairs, source.count)
+
+        def values(_: int, enclosures: list[Any]) -> list[Any]:
+            runs = np.split(codes, run_starts(groups)[1:])
+            return [_attempt(_around, *(enclosures[code] for code in run.tolist())) for run in runs]
+
+        return Step(len(positions), np.arange(len(positions)), values, len(pairs) * STEP_COST, growth=0)
 
 
 def _around(*members: Enclosure) -> Enclosure:
@@ -172,43 +205,53 @@ def _attempt(function: Callable[..., Any], *operands: Enclosure | None) -> Any:
         return None
 
 
-def _charge(count: int, precision: int, steps: int = 1) -> None:
-    growth = COST_GROWTH if steps > 1 else 1
-    operations = count * steps * STEP_COST * (precision / PRECISIONS[0]) ** growth
-    memory = count * (ENCLOSURE_BYTES + precision // 4)
-    budget().spend(operations, memory, "Working out the expression to more digits", ADVICE)
+class Refinement:
+    """The steps to a recipe's entries at ascending positions, so that their cost is known before any is taken.
 
+    It loops, since a long sum is too deep for recursion.
+    """
 
-def _enclosed(root: Recipe, positions: Array, precision: int) -> Entries:
-    """The enclosures at ascending positions. It loops, since a long sum is too deep for recursion."""
-    recipes = _ancestry(root)
-    requests: dict[Recipe, list[Array]] = {root: [positions]}
-    wanted: dict[Recipe, Array] = {}
-    needs: dict[Recipe, list[Array]] = {}
-    memory = 0
-    for recipe in recipes:
-        asked = np.concatenate(requests.pop(recipe, [positions[:0]]))
-        if not len(asked):
-            continue
-        memory += ENTRY_COST * len(asked)
-        budget().spend(RECIPE_COST + ENTRY_COST * len(asked), memory, "The expression", ADVICE)
-        wanted[recipe] = asked[ranked(asked)[0]]
-        needs[recipe] = recipe.needs(wanted[recipe])
-        for source, needed in zip(recipe.sources, needs[recipe], strict=True):
-            requests.setdefault(source, []).append(needed)
-    found: dict[Recipe, Entries] = {}
+    def __init__(self, root: Recipe, positions: Array) -> None:
+        requests: dict[Recipe, list[Array]] = {root: [positions]}
+        wanted: dict[Recipe, Array] = {}
+        needs: dict[Recipe, list[Array]] = {}
+        self.bytes = 0
+        for recipe in _ancestry(root):
+            asked = np.concatenate(requests.pop(recipe, [positions[:0]]))
+            if not len(asked):
+                continue
+            self.bytes += ENTRY_COST * len(asked)
+            budget().spend(RECIPE_COST + ENTRY_COST * len(asked), self.bytes, WHAT, ADVICE)
+            wanted[recipe] = asked[ranked(asked)[0]]
+            needs[recipe] = recipe.needs(wanted[recipe])
+            for source, needed in zip(recipe.sources, needs[recipe], strict=True):
+                requests.setdefault(source, []).append(needed)
+        self.root = root
+        self.steps: dict[Recipe, Step] = {}
 
-    def found_at(source: Recipe, needed: Array) -> Entries:
-        if not len(needed):
-            return Entries([], needed)
-        return Entries(found[source].values, found[source].codes[np.searchsorted(wanted[source], needed)])
+        def narrowed(source: Recipe, needed: Array) -> Step:
+            if source not in self.steps:
+                return Step(0, needed, list)
+            step = self.steps[source]
+            return replace(step, codes=step.codes[np.searchsorted(wanted[source], needed)])
 
-    for recipe in reversed(wanted):
-        inputs = list(map(found_at, recipe.sources, needs.pop(recipe)))
-        found[recipe] = recipe.entries(wanted[recipe], inputs, precision)
-        memory += len(found[recipe].values) * (ENCLOSURE_BYTES + precision // 4)
-        budget().spend(0, memory, "The expression", ADVICE)
-    return found[root]
+        for recipe in reversed(wanted):
+            inputs = list(map(narrowed, recipe.sources, needs.pop(recipe)))
+            self.steps[recipe] = recipe.step(wanted[recipe], inputs)
+
+    def operations(self, precision: int) -> float:
+        reading = self.steps[self.root].count * STEP_COST
+        ratio = precision / PRECISIONS[0]
+        return reading + sum(step.operations * ratio**step.growth for step in self.steps.values())
+
+    def readings(self, read: Callable[[Enclosure], Any], precision: int) -> Entries:
+        enclosures = sum(step.count for step in self.steps.values() if step.operations)
+        memory = self.bytes + enclosures * (ENCLOSURE_BYTES + precision // BITS_PER_BYTE)
+        budget().spend(self.operations(precision), memory, WHAT, ADVICE)
+        found: dict[Recipe, list[Any]] = {}
+        for recipe, step in self.steps.items():
+            found[recipe] = step.values(precision, *(found.get(source, []) for source in recipe.sources))
+        return Entries([_attempt(read, value) for value in found[self.root]], self.steps[self.root].codes)
 
 
 def _ancestry(root: Recipe) -> list[Recipe]:
@@ -222,19 +265,45 @@ def _ancestry(root: Recipe) -> list[Recipe]:
     return sorted(seen, key=lambda recipe: -recipe.height)
 
 
+@contextmanager
+def one_of(jobs: float) -> Iterator[None]:
+    """For one of several jobs that are alike, so that what they all would cost is refused during this one."""
+    token = _repeats.set(jobs)
+    try:
+        yield
+    finally:
+        _repeats.reset(token)
+
+
+def _foresee(refinement: Refinement, positions: Array, read: Callable[[Enclosure], Any], least: int) -> None:
+    """Refuses too long a climb before it starts. A sample shows what share of the entries needs each precision."""
+    account, repeats = budget(), _repeats.get()
+    if len(positions) <= SAMPLE or refinement.operations(PRECISIONS[-1]) * repeats < account.limits.max_operations:
+        return
+    sample = positions[np.linspace(0, len(positions) - 1, SAMPLE).astype(np.intp)]
+    operations = 0.0
+    for precision in PRECISIONS[PRECISIONS.index(least) :]:
+        operations += refinement.operations(precision) * len(sample) / SAMPLE
+        account.foresee(operations * repeats, WHAT, ADVICE)
+        if precision < PRECISIONS[-1]:
+            sample = sample[~Refinement(refinement.root, sample).readings(read, precision).are_decided()]
+        if len(sample) <= 1:  # One hard entry may be the only one.
+            return
+
+
 def worked_out(recipe: Recipe, positions: Array, read: Callable[[Enclosure], Any]) -> Entries:
     """What `read` makes of the entries at ascending positions, each at the first precision that decides it."""
     values: list[Any] = [None]
     codes = np.zeros(len(positions), np.intp)
     pending = np.arange(len(positions))
     for precision in PRECISIONS:
-        entries = _enclosed(recipe, positions[pending], precision)
-        _charge(len(entries.values), PRECISIONS[0])
-        readings = [_attempt(read, value) for value in entries.values]
-        is_decided = np.array([reading is not None for reading in readings])[entries.codes]
-        codes[pending[is_decided]] = len(values) + entries.codes[is_decided]
-        values += readings
-        pending = pending[~is_decided]
         if not len(pending):
             break
+        refinement = Refinement(recipe, positions[pending])
+        _foresee(refinement, positions[pending], read, precision)
+        entries = refinement.readings(read, precision)
+        is_decided = entries.are_decided()
+        codes[pending[is_decided]] = len(values) + entries.codes[is_decided]
+        values += entries.values
+        pending = pending[~is_decided]
     return Entries(values, codes)

@@ -1,12 +1,13 @@
 """Arithmetic in doubles, with a running error analysis: each result comes with a bound on its error.
 
 Exponentials and powers are kept as logs, so that 1 - exp(-x) and (1 - p) ** n lose nothing near 1.
+Sums, products and quotients also keep their `Parts`, so that 1 - (1 - tiny) loses nothing either.
 """
 
 import math
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,15 +15,24 @@ from service.base.limits import budget
 from service.probability.rounding.enclosures import DOUBLE_BITS, Enclosure
 from service.probability.rounding.estimates import (
     EPSILON,
+    FAR,
     NO_ERROR,
     UNDERFLOW,
     Estimate,
+    Parts,
+    are_short,
     either,
+    either_whole,
     estimate,
+    has_parts,
     in_logs,
+    parts_of,
+    refined,
     settled,
     signed_logs,
     sizes,
+    too_rough,
+    unrefined,
     unsettled,
 )
 from service.probability.rounding.recipes import Applied, Recipe, worked_out
@@ -32,7 +42,7 @@ from service.probability.values.numbers import ONE, Numbers, Rational, Rounded
 
 LINEAR_ERROR = 1e-3  # Up to this, errors propagate to first order.
 MARGIN = 2  # A gap decides a comparison if it is this many times the error.
-NUDGE = 1e-5  # Added to 1, a smaller number keeps too few of its digits.
+MODERATE_LOG = 100  # Up to this, a number loses few digits in going from its log to a double.
 CANCELLED = 1e-13  # A sum of fractions with a greater error than this is taken exactly.
 LOG_SUM_OPERATIONS = 40  # For each entry.
 SMALL_EXPONENT = 4  # Up to this, a power magnifies errors too little to be worth taking in logs.
@@ -45,32 +55,108 @@ def _recipe(formula: Callable[..., Enclosure], *operands: Numbers, steps: int = 
 
 
 def add(left: Numbers, right: Numbers) -> Estimate:
+    parts = _sum_of_parts(left, right)
+    if parts is None:
+        left, right = _as_summands(left, right)
+        return _with_operands_as_parts(refined(_sum(left, right)), left, right)
+    may_cancel = (parts_of(left)[0].signs() * parts_of(right)[0].signs() < 0).any()
+    if not may_cancel:
+        return refined(_sum(left, right)).with_parts(*parts)
+    total = _more_accurate(_joined(parts, left, right), lambda: _sum(left, right))
+    # The distance from 1 is what a later step is likeliest to need, as in 1 - p or log(p).
+    if _holds_one(left) or _holds_one(right) or not parts.exact.signs().any():
+        return _with_operands_as_parts(total, left, right)
+    return total.with_parts(*parts)
+
+
+def _holds_one(x: Numbers) -> bool:
+    return isinstance(x, Rational) and bool(x.compare(operator.eq, ONE).any())
+
+
+def _sum_of_parts(left: Numbers, right: Numbers) -> Parts | None:
+    (exact, rest), (other_exact, other_rest) = parts_of(left), parts_of(right)
+    if not (has_parts(left, right) and are_short(exact, other_exact)):
+        return None
+    return Parts(cast(Rational, exact + other_exact), _sum_of_rests(rest, other_rest))
+
+
+def _joined(parts: Parts, *operands: Numbers) -> Estimate:
+    """The total of the parts, in the shape that the operands broadcast to."""
+    total = _sum(*parts) if parts.exact.signs().any() else parts.rest
+    return total.spread(np.broadcast_shapes(*(operand.shape for operand in operands)))
+
+
+def _with_operands_as_parts(total: Estimate, left: Numbers, right: Numbers) -> Estimate:
+    """A sum with an exact operand as its exact part. Of two exact operands, that is the one with fewer entries."""
+    if not isinstance(left, Rational) or (isinstance(right, Rational) and _bulk(right) < _bulk(left)):
+        left, right = right, left
+    if not isinstance(left, Rational) or not left.signs().any():
+        return total
+    return total.with_parts(left, estimate(right))
+
+
+def _bulk(fractions: Rational) -> tuple[int, int]:
+    return math.prod(fractions.shape), fractions.bits
+
+
+def _sum_of_rests(*rests: Estimate | None) -> Estimate:
+    """At least one is not None."""
+    first, *others = (rest for rest in rests if rest is not None)
+    return _sum(first, *others) if others else first
+
+
+def _more_accurate(first: Estimate, otherwise: Callable[[], Estimate]) -> Estimate:
+    """Of two ways to the same numbers, the better at each entry. Any that neither settles are worked out again."""
+    if not len(too_rough(first)):
+        return first
+    second = otherwise()
+    is_first = (first.errors <= second.errors) | ~np.isfinite(second.errors)
+    return refined(either_whole(is_first, first, second))
+
+
+def _sum(left: Numbers, right: Numbers) -> Estimate:
+    """Whatever its error."""
+    left, right = _as_summands(left, right)
     a, b = estimate(left), estimate(right)
     recipe = _recipe(operator.add, a, b)
-    if not (a.unscaled and b.unscaled) or _is_nudged_one(a, b) or _is_nudged_one(b, a):
+    if not (a.unscaled and b.unscaled):
         budget().spend(LOG_SUM_OPERATIONS * math.prod(recipe.shape), 0, "The expression")
-        return settled(*_log_sum(in_logs(left), in_logs(right), recipe))
+        return unrefined(*_log_sum(in_logs(left), in_logs(right), recipe))
     totals = a.mantissas + b.mantissas
     if _have_one_sign(a, b) and abs(totals).max() < np.inf:
-        return settled(Rounded(totals), recipe, np.array([max(a.fixed.max(), b.fixed.max()) + EPSILON]))
+        return unrefined(Rounded(totals), recipe, np.maximum(a.fixed, b.fixed) + EPSILON)
     absolute = abs(a.mantissas) * a.fixed + abs(b.mantissas) * b.fixed
     errors = _relative(absolute, totals) + EPSILON
     errors[np.isinf(totals)] = np.inf
     if isinstance(left, Rational) and isinstance(right, Rational):
         _cancel_exactly(left, right, totals, errors)
-    return settled(Rounded(totals), recipe, errors)
+    return unrefined(Rounded(totals), recipe, errors)
 
 
-def _is_nudged_one(one: Estimate, nudges: Estimate) -> bool:
-    """Whether the sum is 1 plus numbers so small that its log would lose their digits."""
-    if one.mantissas.size > 1 or abs(one.mantissas.item()) != 1:
-        return False
-    magnitudes = abs(nudges.mantissas)
-    return bool(((magnitudes < NUDGE) & (magnitudes > 0)).any())
+def _as_summands(left: Numbers, right: Numbers) -> tuple[Numbers, Numbers]:
+    """As plain doubles where they can be, which add far sooner than logs. Only a difference needs the logs."""
+    if not _have_one_sign(left, right):
+        return left, right
+    return _unscaled_if_moderate(left), _unscaled_if_moderate(right)
 
 
-def _have_one_sign(a: Estimate, b: Estimate) -> bool:
-    return bool(min(a.mantissas.min(), b.mantissas.min()) >= 0 or max(a.mantissas.max(), b.mantissas.max()) <= 0)
+def _unscaled_if_moderate(x: Numbers) -> Numbers:
+    if not isinstance(x, Estimate) or x.unscaled:
+        return x
+    widest = max(x.scales.max(), -x.scales.min())
+    if not widest <= MODERATE_LOG:
+        return x
+    try:
+        with np.errstate(under="raise", over="raise"):
+            floats = x.mantissas * np.exp(x.scales)
+    except FloatingPointError:
+        return x
+    return Estimate(Rounded(floats), x.recipe, x.fixed + (x.slope * widest + 2 * EPSILON))
+
+
+def _have_one_sign(left: Numbers, right: Numbers) -> bool:
+    a, b = left.arrays[0], right.arrays[0]
+    return bool((a.min() >= 0 and b.min() >= 0) or (a.max() <= 0 and b.max() <= 0))
 
 
 def _relative(absolute: Array, values: Array) -> Array:
@@ -108,10 +194,11 @@ def _log_sum(a: Estimate, b: Estimate, recipe: Recipe) -> tuple[Rounded, Recipe,
         factors = np.where(is_opposed, -np.expm1(gaps), 1 + ratios)
         steps = np.where(factors < 0.5, np.log(factors), np.log1p(signed_ratios))
     doubt = larger_errors + smaller_errors
-    if doubt.max() > LINEAR_ERROR:  # In a far tail the ratio itself is uncertain.
+    is_linear = doubt.max() <= LINEAR_ERROR
+    if not is_linear:  # In a far tail the ratio itself is uncertain.
         ratios = np.exp(np.minimum(gaps + doubt, 0))
     errors = _relative(larger_errors + ratios * smaller_errors, factors)
-    if doubt.max() > LINEAR_ERROR:
+    if not is_linear:
         errors[(factors < 1) & (ratios * doubt > factors / 2)] = np.inf
     errors += 3 * EPSILON * sizes(steps)
     errors += UNDERFLOW * (gaps > -np.inf)
@@ -123,15 +210,46 @@ def subtract(left: Numbers, right: Numbers) -> Estimate:
 
 
 def multiply(left: Numbers, right: Numbers) -> Estimate:
-    return _scaled(np.multiply, np.add, operator.mul, left, right)
+    """For parts, (A + r) * (B + s) is A * B + (A * s + r * (B + s))."""
+    product = refined(_product(left, right))
+    (exact, rest), (other_exact, other_rest) = parts_of(left), parts_of(right)
+    if not (has_parts(left, right) and exact.signs().any() and other_exact.signs().any()):
+        return product
+    if not are_short(exact, other_exact):
+        return product
+    first = None if other_rest is None else _product(other_rest, exact)
+    second = None if rest is None else _product(rest, right)
+    return product.with_parts(cast(Rational, exact * other_exact), _sum_of_rests(first, second))
 
 
 def divide(left: Numbers, right: Numbers) -> Estimate:
-    """The divisor has no zeros."""
+    """The divisor has no zeros. For parts, (A + r) / (B + s) is A / B + (r - s * A / B) / (B + s)."""
+    quotient = refined(_quotient(left, right))
+    (exact, rest), (other_exact, other_rest) = parts_of(left), parts_of(right)
+    if not (has_parts(left, right) and exact.signs().any() and other_exact.signs().all()):
+        return quotient
+    if not are_short(exact, other_exact):
+        return quotient
+    ratio = cast(Rational, exact / other_exact)
+    shortfall = None if other_rest is None else _product(other_rest, -ratio)
+    return quotient.with_parts(ratio, _quotient(_sum_of_rests(rest, shortfall), right))
+
+
+def as_share(quotient: Estimate, others: Numbers, total: Numbers) -> Estimate:
+    """A quotient part / (part + others), with the parts 1 and -others / total."""
+    return quotient.with_parts(ONE, -_quotient(others, total))
+
+
+def _product(left: Numbers, right: Numbers) -> Estimate:
+    return _scaled(np.multiply, np.add, operator.mul, left, right)
+
+
+def _quotient(left: Numbers, right: Numbers) -> Estimate:
     return _scaled(np.divide, np.subtract, operator.truediv, left, right)
 
 
 def _scaled(on_mantissas: np.ufunc, on_scales: np.ufunc, formula: Any, left: Numbers, right: Numbers) -> Estimate:
+    """A product or a quotient, whatever its error."""
     a, b = estimate(left), estimate(right)
     try:
         with np.errstate(under="raise", over="raise"):
@@ -143,12 +261,12 @@ def _scaled(on_mantissas: np.ufunc, on_scales: np.ufunc, formula: Any, left: Num
     is_exact = b.mantissas.size == 1 and abs(b.mantissas.item()) == 1
     rounding = 0.0 if is_exact else EPSILON / 2
     if b.unscaled:
-        return settled(Rounded(mantissas, a.scales), recipe, a.fixed + b.fixed + rounding, a.slope)
+        return unrefined(Rounded(mantissas, a.scales), recipe, a.fixed + b.fixed + rounding, a.slope)
     scales = on_scales(a.scales, b.scales)
     if a.unscaled:
-        return settled(Rounded(mantissas, scales), recipe, a.fixed + b.fixed + rounding, b.slope)
+        return unrefined(Rounded(mantissas, scales), recipe, a.fixed + b.fixed + rounding, b.slope)
     errors = a.errors + b.errors + rounding + EPSILON * (sizes(a.scales) + sizes(b.scales))
-    return settled(Rounded(mantissas, scales), recipe, errors)
+    return unrefined(Rounded(mantissas, scales), recipe, errors)
 
 
 def exp(x: Numbers) -> Estimate:
@@ -174,11 +292,27 @@ def defined(numbers: Numbers, where: Array) -> Numbers:
 def _log_of_size(x: Numbers) -> Estimate:
     """The log of the absolute value, with 0 in place of the log of 0."""
     is_zero = x.signs() == 0
-    rounded = in_logs(either(is_zero, ONE, x) if is_zero.any() else x)
+    x = either(is_zero, ONE, x) if is_zero.any() else x
+    rounded = in_logs(x)
     recipe = _recipe(lambda number: abs(number).log(), rounded, steps=FUNCTION_STEPS)
     logs = rounded.logs()
     errors = _relative(rounded.fixed, logs) if rounded.fixed.any() else NO_ERROR
-    return settled(Rounded(logs), recipe, errors + rounded.slope)
+    rough = unrefined(Rounded(logs), recipe, errors + rounded.slope)
+    if not _is_one_plus_rest(x):
+        return refined(rough)
+    return _more_accurate(rough, lambda: _first_order(x, ONE, recipe))
+
+
+def _is_one_plus_rest(x: Numbers) -> bool:
+    return has_parts(x) and bool(parts_of(x)[0].compare(operator.eq, ONE).all())
+
+
+def _first_order(x: Numbers, slope: Numbers, recipe: Recipe) -> Estimate:
+    """Of x = 1 + r, this is slope * r. For a tiny r that is x ** slope - 1, and with a slope of 1 it is log(x)."""
+    rest = _sum_of_rests(parts_of(x)[1])
+    linear = _product(rest, slope)
+    is_tiny = (np.maximum(rest.logs(), linear.logs()) < -MODERATE_LOG) & (linear.errors < -linear.logs() / 2)
+    return unrefined(linear.bare, recipe, np.where(is_tiny, linear.fixed + EPSILON, np.inf), linear.slope)
 
 
 def sqrt(x: Numbers) -> Estimate:
@@ -191,7 +325,7 @@ def power(base: Numbers, exponent: Numbers) -> Numbers:
     """NaN for a negative base, unless the exponent is whole. Where the base is 0, the exponent is not negative."""
     is_negative = base.signs() < 0
     if not is_negative.any():
-        return _power_of_size(base, exponent)
+        return _with_vanishing_rest(_power_of_size(base, exponent), base, exponent)
     size = _power_of_size(abs(base), exponent)
     floors, is_whole, is_undecided = wholes(exponent)
     is_flipped = is_negative & (floors.numerators % 2 == 1)
@@ -199,12 +333,22 @@ def power(base: Numbers, exponent: Numbers) -> Numbers:
     return unsettled(defined(signed, is_whole | ~is_negative), is_undecided & is_negative)
 
 
+def _with_vanishing_rest(powers: Estimate, base: Numbers, exponent: Numbers) -> Estimate:
+    """The powers, with parts if the base is so near 1 that even their logs lose the difference."""
+    if not _is_one_plus_rest(base):
+        return powers
+    rest = _sum_of_rests(parts_of(base)[1])
+    if rest.unscaled or finite_or_zero(rest.logs()).min() > MODERATE_LOG - FAR:
+        return powers
+    return powers.with_parts(ONE, _first_order(base, exponent, _recipe(operator.sub, powers, ONE)))
+
+
 def _power_of_size(base: Numbers, exponent: Numbers) -> Estimate:
     a, b = estimate(base), estimate(exponent)
     recipe = _recipe(operator.pow, a, b, steps=3 * FUNCTION_STEPS)
     exponents, exponent_errors = b.doubles()
     largest = float(abs(exponents).max())
-    if a.unscaled and b.unscaled and largest <= SMALL_EXPONENT and isinstance(exponent, Rational):
+    if a.unscaled and b.unscaled and largest <= SMALL_EXPONENT and isinstance(exponent, Rational) and not a.parts:
         powers = a.bare.power(exponents)
         if powers.unscaled:
             stretch = largest * sizes(a.logs()) * exponent_errors if exponent_errors.any() else 0.0
@@ -246,10 +390,15 @@ def compare(relation: Callable[[Any, Any], Array], left: Numbers, right: Numbers
     if isinstance(left, Rational) and isinstance(right, Rational):
         return left.compare(relation, right), NOWHERE
     signs, is_close = _rough_signs(left, right)
-    positions = np.flatnonzero(is_close)
-    if not len(positions):
+    if not is_close.any():
         return relation(signs, 0), NOWHERE
-    entries = worked_out(_recipe(operator.sub, left, right), positions, Enclosure.sign)
+    recipe = _recipe(operator.sub, left, right)
+    if parts := _sum_of_parts(left, -right):
+        gaps = _joined(parts, left, right)
+        is_clear = gaps.errors < LINEAR_ERROR
+        signs, is_close, recipe = np.where(is_clear, gaps.signs(), signs), is_close & ~is_clear, gaps.recipe
+    positions = np.flatnonzero(is_close)
+    entries = worked_out(recipe, positions, Enclosure.sign)
     signs.flat[positions] = np.array(entries.values, float)[entries.codes]
     return relation(signs, 0), np.isnan(signs)
 

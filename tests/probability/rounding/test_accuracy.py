@@ -133,6 +133,13 @@ FORMULAS = {
     "exp(-a) - exp(-b)": Draws.close_pair,
     "log(a)": lambda draw: (draw.probability(),),
     "log(a) - log(b)": Draws.close_pair,
+    "1 - (1 - exp(-a))": lambda draw: (draw.size(2),),
+    "(1 - exp(-a)) - (1 - exp(-b))": lambda draw: (draw.size(2), draw.size(2)),
+    "1 - (b + (1 - b) / (1 + exp(a)))": lambda draw: (draw.signed(2), min(draw.size(3), Decimal("0.9"))),
+    "1 - (1 - exp(-a)) * (1 - exp(-b))": lambda draw: (draw.size(2), draw.size(2)),
+    "1 - (1 - exp(-a)) ** b": lambda draw: (draw.size(2), draw.size(8)),
+    "(1 + exp(a)) / (1 + exp(b)) - 1": lambda draw: (draw.signed(2), draw.signed(2)),
+    "exp(a - log(1 + exp(a)))": lambda draw: (draw.signed(2),),
     "log(1 + exp(a))": lambda draw: (draw.signed(2),),
     "1 - exp(a) / (1 + exp(a))": lambda draw: (draw.signed(2),),
     "sqrt(a) - sqrt(b)": Draws.close_pair,
@@ -194,19 +201,14 @@ CHANCE = {"given": ["p"], "variables": ["Hit"], "values": {"p": [1e-18, 1e-15], 
         {"likelihood": "1 - p * x", "data": {"x": [0.5, 1.5]}, "times": 5 * 10**14},
         {"likelihood": [[1e-18, "0.999999999999999999"], [1e-15, "0.999999999999999"]], "times": 10**15},
         {"table": CHANCE | {"weight": "p if Hit else 1 - p"}, "observed": {"Hit": False}, "times": 10**15},
+        {"table": CHANCE | {"weight": "1 - exp(-p) if Hit else exp(-p)"}, "observed": {"Hit": False}, "times": 10**15},
+        {"table": CHANCE | {"weight": "sqrt(p) ** 2 if Hit else 1 - p"}, "data": {"Hit": [False]}, "times": 10**15},
     ],
 )
 def test_a_likelihood_near_1_can_be_repeated(shared_api, observation):
     rare, common = math.exp(-0.001), math.exp(-1)
     expected = [rare / (rare + common), common / (rare + common)]
     assert posterior(shared_api, [1e-18, 1e-15], **observation) == pytest.approx(expected, rel=1e-9)
-
-
-def test_a_rounded_table_is_not_repeated_beyond_its_digits(shared_api):
-    table = CHANCE | {"weight": "1 - exp(-p) if Hit else exp(-p)"}
-    observation = {"table": table, "observed": {"Hit": False}, "times": 10**15}
-    reply = shared_api.ask("bayes", prior=uniform("p", [1e-18, 1e-15]), observations=[observation])
-    reply.refused("bad-expression", "too few digits")
 
 
 def test_a_far_tail_may_lie_beside_ordinary_values(shared_api):
