@@ -27,7 +27,9 @@ RATE = uniform("p", steps(0, 1, 0.01))
 
 def request_bytes(call, body):
     data = json.dumps(body).encode()
-    head = f"{call} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(data)}\r\n\r\n"
+    head = (
+        f"{call} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(data)}\r\n\r\n"
+    )
     return head.encode() + data
 
 

@@ -20,7 +20,6 @@ class Unchecked(Exception):
 
     changed: str
     models: Mapping[Revision, Mapping[str, Revision]]  # Each one's current revision, and what it would hold.
-    pending: Mapping[str, bytes]  # The blobs of the revisions that were not committed, by digest.
 
 
 class Following:
@@ -29,7 +28,8 @@ class Following:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self._checked: dict[str, Draft] = {}  # By scaffold.
-        self._pending: dict[str, bytes] = {}
+        self._pending: dict[str, bytes] = {}  # The blobs of the revisions that are not yet committed.
+        self.may_check_at_once = False  # It is set once checking them has proved to be quick.
 
     def revisions(
         self, changes: Transaction, changed: Revision, draft: Draft, followers: Sequence[Follower]
@@ -48,12 +48,15 @@ class Following:
             self._pending[state.digest] = state.data
             newest[current.name] = current._replace(number=current.number + 1, state=state.digest)
             as_stored = Draft(MODEL, current.scaffold, state, outline, before)
-            if new_draft := self._known_to_fit(as_stored, held, snapshot):
+            new_draft = self._known_to_fit(as_stored, held, snapshot)
+            if new_draft is None and self.may_check_at_once:
+                new_draft = _compiled(current, snapshot.at(held), changed.name)
+            if new_draft:
                 following.append((newest[current.name], new_draft))
             else:
                 unchecked[current] = held
         if unchecked:
-            raise Unchecked(changed.name, unchecked, self._pending)
+            raise Unchecked(changed.name, unchecked)
         return following
 
     def _known_to_fit(self, as_stored: Draft, held: Mapping[str, Revision], snapshot: Snapshot) -> Draft | None:
@@ -64,16 +67,18 @@ class Following:
         return holding(as_stored, held, snapshot)
 
     def check(self, unchecked: Unchecked) -> None:
-        """Compiles each model, and refuses the change if one breaks. Each has the limits to itself."""
+        snapshot = Snapshot(self.catalog, (), pending=self._pending)
         for current, held in unchecked.models.items():
-            snapshot = Snapshot.at(self.catalog, held, unchecked.pending)
-            try:
-                with budget().separately():
-                    self._checked[current.scaffold] = draft_of_model(
-                        snapshot.model(current), snapshot, current.scaffold
-                    )
-            except Problem as problem:
-                if problem.code in ("busy", "unavailable"):
-                    raise
-                change = f"This change to {quoted(unchecked.changed)} would break the model {quoted(current.name)}."
-                raise Problem("in-use", f"{change} {problem.detail}") from None
+            self._checked[current.scaffold] = _compiled(current, snapshot.at(held), unchecked.changed)
+
+
+def _compiled(model: Revision, snapshot: Snapshot, changed: str) -> Draft:
+    """Refuses the change if it breaks the model. Each model has the limits to itself."""
+    try:
+        with budget().separately():
+            return draft_of_model(snapshot.model(model), snapshot, model.scaffold)
+    except Problem as problem:
+        if problem.code in ("busy", "unavailable"):
+            raise
+        detail = f"This change to {quoted(changed)} would break the model {quoted(model.name)}. {problem.detail}"
+        raise Problem("in-use", detail) from None

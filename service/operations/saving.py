@@ -1,7 +1,6 @@
 """Storing a table that is worked out from what is stored: atomically, and once for each idempotency key."""
 
 import json
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ import orjson
 from service.base.limits import budget
 from service.base.problems import Problem, invalid, quoted, within
 from service.operations.drafts import draft_of_table
-from service.operations.writing import Identity, Outdated, Write, after_the_commit, identity
+from service.operations.writing import Identity, Outdated, Read, Write, after_the_commit, identity
 from service.probability.networks.sources import Entry, Reference
 from service.probability.questions.answers import Derived, Working
 from service.probability.tables import grids
@@ -26,7 +25,6 @@ from service.store.revisions import DISTRIBUTION, Draft, Revision
 from service.store.snapshot import Snapshot
 from service.store.transaction import Transaction
 
-QUICK_SECONDS = 0.03  # Work that took no more of the processor than this may be done again under the lock.
 PRUNED = "This repeats an earlier request, which was counted once. Its distribution has been pruned since."
 
 
@@ -47,10 +45,13 @@ class _Attempt(NamedTuple):
     snapshot: Snapshot
     derived: Derived
     draft: Draft
+    stored: Table  # As it will read back. The answer shows this, to the last digit, as a repeat of it will.
 
-    def document(self, exact: bool) -> TableDocument:
-        """The answer shows what is stored, to the last digit, as a repeat of it will."""
-        return codec.read_table(codec.Scaffold.of(self.derived.table), self.draft.state.data).document(exact)
+
+class _Saved(NamedTuple):
+    answer: TableAnswer  # It lacks the distribution as yet.
+    revision: Revision
+    document: Callable[[], TableDocument]
 
 
 class _Repeat(Exception):
@@ -83,50 +84,49 @@ class _DerivedWrite(ABC):
             answer, stored, document = self.write.run(self._prepare)
         except _Repeat as repeat:
             return repeat.reply
-        with after_the_commit():
-            drop_expired_receipts(self.write.catalog)
+        if self.write.request.key is not None:
+            with after_the_commit():
+                drop_expired_receipts(self.write.catalog)
         return TableReply({"distribution": document(), **answer}, stored)
 
-    def _prepare(self) -> Callable[[Transaction], tuple[TableAnswer, Revision, Callable[[], TableDocument]]]:
-        catalog, name, request = self.write.catalog, self.write.name, self.write.request
+    def _prepare(self, read: Read) -> Callable[[Transaction], _Saved]:
+        name, request = self.write.name, self.write.request
         # The name is read before the sources. If it is still the same at the commit, they saw no older revision of it.
-        before = Snapshot(catalog, [Reference(name)])
-        snapshot = before if list(self.entries) == [Reference(name)] else Snapshot(catalog, self.entries)
+        before = read([Reference(name)])
+        snapshot = before if list(self.entries) == [Reference(name)] else read(self.entries)
         self._stop_if_repeated(snapshot)
-        started = time.thread_time()
         first = self._attempt(self.derive(snapshot), snapshot)
-        is_quick = time.thread_time() - started < QUICK_SECONDS
         # It is written out now, since an answer that is refused as too large must change nothing.
-        first_document = first.document(self.exact)
+        first_document = first.stored.document(self.exact)
 
-        def finish(changes: Transaction) -> tuple[TableAnswer, Revision, Callable[[], TableDocument]]:
+        def finish(changes: Transaction) -> _Saved:
             self._stop_if_repeated(changes.snapshot(()))
             attempt = first
             if changes.current(name) != before.revisions.get(name):
-                attempt = self._caught_up(first, changes.snapshot(self.entries), is_quick)
-            document = cache(lambda: first_document if attempt is first else attempt.document(self.exact))
+                attempt = self._caught_up(first, changes.snapshot(self.entries))
+            document = cache(lambda: first_document if attempt is first else attempt.stored.document(self.exact))
             if self.exact:
                 document()  # Fractions may have grown too long. Doubles cannot, so they wait until the lock is free.
             answer: TableAnswer = {**attempt.derived.working}
             stored = self._commit(changes, attempt.draft, answer)
             if request.key is not None:
                 add_receipt(changes, stored, request.key, request.fingerprint, dumps(answer))
-            return answer, stored, document
+            return _Saved(answer, stored, document)
 
         return finish
 
     def _attempt(self, derived: Derived, snapshot: Snapshot) -> _Attempt:
-        return _Attempt(snapshot, derived, self._draft(derived, snapshot))
+        draft = self._draft(derived, snapshot)
+        stored = snapshot.pending_table(codec.Scaffold.of(derived.table), draft)
+        return _Attempt(snapshot, derived, draft, stored)
 
-    def _caught_up(self, attempt: _Attempt, latest: Snapshot, is_quick: bool) -> _Attempt:
+    def _caught_up(self, attempt: _Attempt, latest: Snapshot) -> _Attempt:
         """The name has changed. That change would be lost only if it was read, itself or through a model."""
         if latest.revisions == attempt.snapshot.revisions:
             return attempt
         with budget().separately():
             if derived := self._adjusted(attempt, latest):
                 return self._attempt(derived, latest)
-            if is_quick:
-                return self._attempt(self.derive(latest), latest)
         raise Outdated()
 
     def _stop_if_repeated(self, snapshot: Snapshot) -> None:

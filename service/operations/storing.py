@@ -9,7 +9,7 @@ from service.operations.drafts import draft_of_model, draft_of_table, holding
 from service.operations.reading import find_table
 from service.operations.resolving import find
 from service.operations.specs import ModelSpec, TableSpec
-from service.operations.writing import Commit, Outdated, Write, WriteRequest, after_the_commit
+from service.operations.writing import Commit, Outdated, Read, Write, WriteRequest, after_the_commit
 from service.probability.networks.sources import Entry, Model, Reference, inline
 from service.probability.tables import grids
 from service.probability.tables.table import Table
@@ -35,10 +35,10 @@ def put(catalog: Catalog, kind: str, name: str, upload: Upload, request: WriteRe
     content = upload.build() if isinstance(upload, TableSpec | ModelSpec) else upload
     if isinstance(content, Model):
         notes = [*content.notes, *_notes_on_grids(content.tables)]
-        return PutResult(write.run(lambda: _prepare_model(write, content, "put")), notes)
+        return PutResult(write.run(lambda read: _prepare_model(write, read, content, "put")), notes)
     _refuse_other_kind(content, kind, name)
     notes = [*content.notes, *grids.notes_on_storing(content)]
-    return PutResult(write.run(lambda: _prepare_table(write, content, "put")), notes)
+    return PutResult(write.run(lambda _: _prepare_table(write, content, "put")), notes)
 
 
 def _notes_on_grids(entries: Iterable[Entry]) -> list[str]:
@@ -56,8 +56,8 @@ def _prepare_table(write: Write, table: Table, cause: str) -> Callable[[Transact
     return lambda changes: write.commit(changes, draft, cause)
 
 
-def _prepare_model(write: Write, model: Model, cause: str) -> Callable[[Transaction], Commit]:
-    checked = draft_of_model(model, Snapshot(write.catalog, model.tables))
+def _prepare_model(write: Write, read: Read, model: Model, cause: str) -> Callable[[Transaction], Commit]:
+    checked = draft_of_model(model, read(model.tables))
 
     def finish(changes: Transaction) -> Commit:
         changes.lock(revision.name for revision in checked.held.values())
@@ -92,24 +92,28 @@ def _copy(write: Write, kind: str, origin: Reference) -> Commit:
         revision = find(snapshot, origin, kind)
     cause = f"from {revision}"
     if kind != MODEL:
-        return write.run(lambda: _prepare_table(write, snapshot.table(revision), cause))
+        return write.run(lambda _: _prepare_table(write, snapshot.table(revision), cause))
     model, held = snapshot.model(revision), snapshot.held_by(revision)
 
     def pinned(entry: Entry) -> Entry:
         return replace(entry, revision=held[str(entry)].number) if isinstance(entry, Reference) else entry
 
-    return write.run(lambda: _prepare_model(write, replace(model, tables=list(map(pinned, model.tables))), cause))
+    return write.run(
+        lambda read: _prepare_model(write, read, replace(model, tables=list(map(pinned, model.tables))), cause)
+    )
 
 
 def put_model_table(catalog: Catalog, name: str, variable: str, spec: TableSpec, request: WriteRequest) -> PutResult:
     """Replaces the table that defines a variable. Only this model changes, even if it named a stored table."""
     table, write = spec.build(), Write(catalog, name, request)
 
-    def prepare() -> Callable[[Transaction], Commit]:
-        snapshot = Snapshot(catalog, [Reference(name)])
+    def prepare(read: Read) -> Callable[[Transaction], Commit]:
+        snapshot = read([Reference(name)])
         before = find(snapshot, Reference(name), MODEL)
         request.check(before)
-        finish = _prepare_model(write, _with_table(snapshot, before, variable, table), f"put the table of {variable}")
+        finish = _prepare_model(
+            write, read, _with_table(snapshot, before, variable, table), f"put the table of {variable}"
+        )
 
         def finish_if_unedited(changes: Transaction) -> Commit:
             current = changes.current(name)

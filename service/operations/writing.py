@@ -1,20 +1,29 @@
 """The course of every write: prepare without a lock, commit briefly under one, and start again if need be."""
 
-from collections.abc import Callable
+import math
+import time
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, TypedDict, TypeVar
 
 from service.base.limits import budget
 from service.base.problems import Problem, listed, quoted
 from service.operations.following import Following, Unchecked
+from service.probability.networks.sources import Entry
 from service.store.catalog import Catalog
 from service.store.dropping import prune, sweep
 from service.store.revisions import FOLLOWED, Draft, Outline, Provenance, Revision
+from service.store.snapshot import Snapshot
 from service.store.transaction import TRIES, Transaction, Unswept, crowded_out, transact
 
 T = TypeVar("T")
+Read = Callable[[Iterable[Entry]], Snapshot]
 ANY_TAG = "*"
+# Work this quick is done again under the lock, so that a busy name cannot starve it. Each lost try doubles the
+# allowance, up to the most.
+QUICK_SECONDS, MOST_SECONDS = 0.02, 0.25
 
 
 @dataclass(frozen=True)
@@ -71,7 +80,19 @@ class Commit(NamedTuple):
 
 
 class Outdated(Exception):
-    """What was prepared no longer fits what is stored, and preparing it again is too slow to do under the lock."""
+    """What was prepared no longer fits what is stored."""
+
+
+class _Stopwatch:
+    """The processor time of its last block, which other threads' work does not add to."""
+
+    seconds = math.inf
+
+    def __enter__(self) -> None:
+        self._started = time.thread_time()
+
+    def __exit__(self, *_: object) -> None:
+        self.seconds = time.thread_time() - self._started
 
 
 class Write:
@@ -83,26 +104,45 @@ class Write:
         self.request = request
         self._following = Following(catalog)
 
-    def run(self, prepare: Callable[[], Callable[[Transaction], T]]) -> T:
+    def run(self, prepare: Callable[[Read], Callable[[Transaction], T]]) -> T:
         """`prepare` does the slow work, and returns the quick work that is left for under the lock."""
-        finish = None
-        for _ in range(TRIES):
+        finish: Callable[[Transaction], T] | None = None
+        preparing, checking = _Stopwatch(), _Stopwatch()
+
+        def work(changes: Transaction) -> T:
+            assert finish, "It is prepared before the lock is taken."
+            self._following.may_check_at_once = checking.seconds < allowance
+            with suppress(Outdated):
+                return finish(changes)
+            if preparing.seconds > allowance:
+                raise Outdated()
+            with budget().separately():
+                return prepare(changes.snapshot)(changes)
+
+        for tries in range(TRIES):
+            allowance = min(QUICK_SECONDS * 2**tries, MOST_SECONDS)
             try:
                 with budget().separately():
-                    finish = finish or prepare()
-                    result = transact(self.catalog, self.name, finish)
+                    if finish is None:
+                        with preparing:
+                            finish = prepare(partial(Snapshot, self.catalog))
+                    result = transact(self.catalog, self.name, work)
             except Outdated:
                 finish = None
             except Unchecked as unchecked:
-                self._following.check(unchecked)
+                with checking:
+                    self._following.check(unchecked)
             except Unswept:
                 sweep(self.catalog, self.name)
             else:
-                if self.request.keep:
-                    with after_the_commit():
-                        prune(self.catalog, self.name, self.request.keep, self.request.author.may_write)
+                self._prune()
                 return result
         raise crowded_out()
+
+    def _prune(self) -> None:
+        if self.request.keep:
+            with after_the_commit():
+                prune(self.catalog, self.name, self.request.keep, self.request.author.may_write)
 
     def commit(self, changes: Transaction, draft: Draft, cause: str, always: bool = False) -> Commit:
         """A new revision, unless the content is the same and not `always`, and one for each model that follows it."""

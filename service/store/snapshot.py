@@ -10,7 +10,7 @@ from service.probability.networks.sources import Entry, Model, Reference
 from service.probability.tables.table import Table
 from service.store import codec
 from service.store.catalog import Catalog
-from service.store.revisions import Revision, numbers_by_name
+from service.store.revisions import Draft, Revision, numbers_by_name
 from service.store.schema import IS_CURRENT, blobs, names, revisions
 
 NUMBERED_AT_ONCE = 200  # References in one statement. SQLite limits how deep its condition may be.
@@ -53,10 +53,9 @@ class Snapshot:
         # These are keyed by reference, `name` or `name@3`, in the order of the entries. Unknown ones are left out.
         self.revisions = {reference: found[reference] for reference in references if reference in found}
 
-    @staticmethod
-    def at(catalog: Catalog, held: Mapping[str, Revision], pending: Mapping[str, bytes] = _NONE) -> "Snapshot":
-        """Of revisions that are already known, by the references that name them."""
-        snapshot = Snapshot(catalog, (), pending=pending)
+    def at(self, held: Mapping[str, Revision]) -> "Snapshot":
+        """One that reads as this does, of revisions that are already known, by the references that name them."""
+        snapshot = Snapshot(self.catalog, (), self.connection, self.pending)
         snapshot.revisions = dict(held)
         return snapshot
 
@@ -108,6 +107,16 @@ class Snapshot:
             return codec.read_table(scaffold, self._blob(revision.state))
 
         return cache.get(revision.content, read_table, Table.footprint)
+
+    def pending_table(self, scaffold: codec.Scaffold, draft: Draft) -> Table:
+        """A draft's table as it will read back. A belief's is cached, since its next update will start from it."""
+
+        def read_table() -> Table:
+            return codec.read_table(scaffold, draft.state.data)
+
+        # A frame that was not read from the store may hold values that the codec would round.
+        is_stored_frame = isinstance(draft.scaffold, str)
+        return self.catalog.cache.get(draft.content, read_table, Table.footprint) if is_stored_frame else read_table()
 
     def model(self, revision: Revision) -> Model:
         def read_model() -> Model:

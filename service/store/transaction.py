@@ -2,17 +2,17 @@
 
 import time
 from collections.abc import Callable, Iterable
+from functools import cache
 from graphlib import TopologicalSorter
 from typing import Any, NamedTuple, TypeVar
 
 import orjson
-from sqlalchemy import Connection, and_, bindparam, exists, insert, select, update
+from sqlalchemy import Connection, Executable, and_, bindparam, exists, insert, select
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import IntegrityError
 
 from service.base.problems import Problem
 from service.probability.networks.sources import Entry
-from service.store.blobs import Blob
 from service.store.catalog import Catalog
 from service.store.database import Unavailable, is_collision
 from service.store.revisions import Draft, Outline, Provenance, Revision
@@ -46,12 +46,7 @@ _FOLLOWERS = (
 _HAS_LEFTOVERS = select(
     exists().where(revisions.c.name == bindparam("name")) | exists().where(receipts.c.name == bindparam("name"))
 )
-_RENUMBER = update(names).where(names.c.name == bindparam("key"))
-_ADD_NAME, _ADD_REVISION, _ADD_HOLD = insert(names), insert(revisions), insert(holds)
-_ADD_BLOB = {
-    "sqlite": sqlite.insert(blobs).on_conflict_do_nothing(),
-    "postgresql": postgresql.insert(blobs).on_conflict_do_nothing(),
-}
+_ADD_HOLD = insert(holds)
 
 
 class Unswept(Exception):
@@ -157,24 +152,46 @@ class Transaction:
         return Revision(name, draft.kind, (last_number or 0) + 1, *draft.content)
 
     def append(self, revision: Revision, draft: Draft, provenance: Provenance) -> None:
-        execute, name = self.connection.execute, revision.name
-        for blob in (draft.scaffold, draft.state):
-            if isinstance(blob, Blob) and not self._has(name, blob):
-                execute(_ADD_BLOB[self.connection.dialect.name], blob._asdict())
-        if revision.number == 1:
-            execute(_ADD_NAME, {"name": name, "kind": revision.kind, "revision": revision.number})
-        else:
-            execute(_RENUMBER, {"key": name, "kind": revision.kind, "revision": revision.number})
-        row: dict[str, Any] = {"name": name, "revision": revision.number, "created_at": now()}
-        row["outline"] = orjson.dumps(draft.outline).decode()
-        execute(_ADD_REVISION, row | draft.content._asdict() | provenance._asdict())
+        current = self._states.get(revision.name, _NameState()).current
+        new_blobs = [
+            (digest, data) for digest, data in draft.blobs.items() if not (current and digest in current.content)
+        ]
+        values: dict[str, object] = {
+            "name": revision.name,
+            "kind": revision.kind,
+            "revision": revision.number,
+            "created_at": now(),
+            "outline": orjson.dumps(draft.outline).decode(),
+            **draft.content._asdict(),
+            **provenance._asdict(),
+        }
+        for position, (digest, data) in enumerate(new_blobs):
+            values |= {f"digest{position}": digest, f"data{position}": data}
+        parameters = {f"new_{name}": value for name, value in values.items()}
+        for statement in _appending(self.catalog.database.is_sqlite, len(new_blobs)):
+            self.connection.execute(statement, parameters)
         if draft.held:
-            execute(_ADD_HOLD, _holds(revision, draft))
+            self.connection.execute(_ADD_HOLD, _holds(revision, draft))
 
-    def _has(self, name: str, blob: Blob) -> bool:
-        """Whether the name's current revision is known to have it, as it usually has the scaffold."""
-        current = self._states.get(name, _NameState()).current
-        return current is not None and blob.digest in current.content
+
+@cache
+def _appending(is_sqlite: bool, blob_count: int) -> list[Executable]:
+    """The statements that add some blobs, number a name, and add its revision. Postgres takes them as one."""
+    upsert = sqlite.insert if is_sqlite else postgresql.insert
+
+    def new(*columns: str, suffix: str = "") -> dict[str, Any]:
+        return {column: bindparam(f"new_{column}{suffix}") for column in columns}
+
+    add_blobs = [
+        upsert(blobs).values(new("digest", "data", suffix=str(position))).on_conflict_do_nothing()
+        for position in range(blob_count)
+    ]
+    add_name = upsert(names).values(new("name", "kind", "revision"))
+    number = add_name.on_conflict_do_update(index_elements=["name"], set_=new("kind", "revision"))
+    add_revision = insert(revisions).values(new(*revisions.columns.keys()))
+    if is_sqlite:
+        return [*add_blobs, number, add_revision]
+    return [add_revision.add_cte(*(statement.cte() for statement in (*add_blobs, number)))]
 
 
 def _holds(model: Revision, draft: Draft) -> list[dict[str, object]]:

@@ -130,8 +130,8 @@ def test_keys_last_a_day_and_are_then_cleared(api):
         feed(api, key=str(number)).ok()
     for hours, left in ((24, 64), (2, 0)):
         execute(api, update(receipts).values(created_at=receipts.c.created_at - hours * 3_600_000))
-        feed(api).ok()
-        assert execute(api, select(func.count()).select_from(receipts)) == left
+        feed(api, key=f"after {hours}").ok()
+        assert execute(api, select(func.count()).select_from(receipts).where(receipts.c.key < "a")) == left
 
 
 def test_a_revision_takes_eight_bytes_a_hypothesis(api):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -16,10 +17,12 @@ FEWEST_POINTS = 20
 UNEVENNESS = 1e-3  # Steps may differ by this share of a step, as those of rounded values do.
 # The log of a normal curve falls by this much in the first step from its mode if its deviation is half a step.
 STEEP = 2
+_BEYOND = np.full(2, -np.inf)  # The logs of the two points past each end.
 WAYS_OUT = (
     "Keep the counts of what you observed, and from them make a finer grid around the peak. "
     'Or, if these points are the only hypotheses, ask with "discrete": true.'
 )
+_spacings: WeakKeyDictionary[Domain, tuple[Array, float | None]] = WeakKeyDictionary()  # All revisions share a domain.
 
 
 def even_step(points: Array) -> float | None:
@@ -41,9 +44,10 @@ class Grid:
     def of(variable: str, domain: Domain) -> "Grid | None":
         if len(domain) < FEWEST_POINTS or not domain.numeric:
             return None
-        points = domain.floats
-        order = np.argsort(points, kind="stable")
-        step = even_step(points[order])
+        if domain not in _spacings:
+            order = np.argsort(domain.floats, kind="stable")
+            _spacings[domain] = order, even_step(domain.floats[order])
+        order, step = _spacings[domain]
         return Grid(variable, domain, order, step) if step else None
 
     @property
@@ -58,14 +62,14 @@ class Grid:
         """
         if not self.is_continuous:
             return None
-        logs = np.pad(marginal.logs()[self.order], 2, constant_values=-np.inf)
+        logs = np.concatenate((_BEYOND, marginal.logs()[self.order], _BEYOND))
         mode = int(logs.argmax())
         sides = [side for side in (-1, 1) if logs[mode + side] > -np.inf]
         first_falls = [logs[mode] - logs[mode + side] for side in sides]
         second_falls = [logs[mode + side] - logs[mode + 2 * side] for side in sides]
-        if not sides or np.mean(first_falls) <= STEEP or min(second_falls) <= STEEP:
+        if not sides or sum(first_falls) / len(sides) <= STEEP or min(second_falls) <= STEEP:
             return None
-        peak = shown(self.domain.value(self.order[mode - 2]))
+        peak = shown(self.domain.value(self.order[mode - len(_BEYOND)]))
         detail = (
             f"{quoted(self.variable)} has outgrown its grid: its peak at {peak} is narrower than the step of "
             f"{self.step:.6g}, so answers would show the grid and not the data."

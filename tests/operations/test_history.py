@@ -1,0 +1,154 @@
+"""Messages, keeping a history short, and what pruning and deleting free."""
+
+import pytest
+from sqlalchemy import func, select
+
+from service.store import dropping
+from service.store.schema import blobs, holds, receipts, revisions
+from service.store.transaction import transact
+from tests.support.history import lengthen, multiply
+from tests.support.tables import COIN, steps, table, uniform
+
+TOSS = {"observations": [{"likelihood": [["yes", 2], ["no", 1]]}]}
+
+
+def catalog(api):
+    return api.app.extensions["bayesd"].catalog
+
+
+def count(api, relation):
+    return catalog(api).database.rows(select(func.count()).select_from(relation))[0][0]
+
+
+def numbers(api, path):
+    return [item["revision"] for item in api.get(f"/v1/{path}/revisions").ok()["items"]]
+
+
+def toss(api, query="", key=None):
+    return api.post(f"/v1/distributions/coin/update{query}", TOSS, headers={"Idempotency-Key": key} if key else {}).ok()
+
+
+def test_every_kind_of_write_keeps_its_message(api):
+    api.put("/v1/distributions/coin?message=<b>Łódź</b>".replace("Łódź", "%C5%81%C3%B3d%C5%BA"), COIN).ok()
+    api.store("model", {"tables": ["coin"]})
+    toss(api, "?message=tossed")
+    api.put("/v1/distributions/coin?format=csv&message=file", data="Coin,p\nyes,0.1\nno,0.9\n").ok()
+    api.post("/v1/joint?message=saved", {"source": COIN, "save_as": "coin", "replace": True}).ok()
+    api.put("/v1/distributions/coin?message=back", {"from": "coin@2"}).ok()
+    api.put("/v1/models/model/tables/Coin?message=own", COIN).ok()
+    messages = ["back", "saved", "file", "tossed"]
+    assert [item["message"] for item in api.get("/v1/distributions/coin/revisions")["items"]] == [
+        *messages,
+        "<b>Łódź</b>",
+    ]
+    assert [item["message"] for item in api.get("/v1/models/model/revisions")["items"]] == ["own", *messages, None]
+
+
+@pytest.mark.parametrize("query", ["keep=0", "keep=two", "message=" + "x" * 1001, "message=%00"], ids=len)
+def test_a_bad_option_changes_nothing(shared_api, query):
+    shared_api.put(f"/v1/distributions/never?{query}", COIN).refused("invalid-request")
+    shared_api.get("/v1/distributions/never").refused("not-found")
+
+
+def test_write_options_go_with_save_as(shared_api):
+    shared_api.post("/v1/joint?keep=1", {"source": COIN}).refused("invalid-request", "save_as")
+
+
+def test_keep_bounds_the_disk_of_a_belief_and_the_models_that_follow_it(api):
+    api.store("coin", COIN)
+    api.store("inner", {"tables": ["coin"]})
+    api.store("outer", {"tables": ["inner"]})
+    sizes = []
+    for number in range(14):
+        toss(api, "?keep=2", key=str(number))
+        sizes.append([count(api, relation) for relation in (blobs, revisions, holds)])
+    assert sizes[-1] == sizes[-6]
+    for path in ("distributions/coin", "models/inner", "models/outer"):
+        assert numbers(api, path) == [15, 14, 1]
+
+
+def test_keep_leaves_what_anything_else_holds(api):
+    api.store("coin", COIN)
+    api.store("inner", {"tables": ["coin"]})
+    for _ in range(3):
+        toss(api)
+    api.store("pins-table", {"tables": ["coin@2"]})
+    api.store("pins-model", {"tables": ["inner@3"]})
+    toss(api, "?keep=1")
+    assert numbers(api, "distributions/coin") == numbers(api, "models/inner") == [5, 3, 2, 1]
+    assert api.answer("probability", source="pins-model", event={"Coin": "yes"})["probability"] == pytest.approx(0.8)
+
+
+def test_pruning_frees_the_posteriors_of_old_keys_which_still_count_once(api):
+    api.store("coin", COIN)
+    first = [toss(api, key=str(number)).json for number in range(40)]
+    api.delete("/v1/distributions/coin/revisions?keep=1").ok()
+    assert count(api, blobs) == 2 + dropping.RECEIPTS_SPARED
+    assert toss(api, key="36").json == first[36]
+    repeat = toss(api, key="0").json
+    assert (repeat["revision"], repeat["evidence"], "distribution" in repeat) == (2, first[0]["evidence"], False)
+    assert "counted once" in repeat["notes"][0]
+    assert numbers(api, "distributions/coin") == [41]
+
+
+@pytest.mark.parametrize(("path", "left"), [("coin/revisions?keep=3", 3), ("coin", 0)])
+def test_a_history_of_many_turns_goes_whole(api, database_url, path, left):
+    api.store("coin", COIN)
+    lengthen(database_url, "coin", 3 * dropping.ROWS_A_TURN + 7)
+    api.delete(f"/v1/distributions/{path}").ok()
+    assert (count(api, revisions), count(api, blobs)) == (left, left + bool(left))
+
+
+def test_a_deletion_that_was_cut_short_is_whole_to_every_reader(api):
+    api.store("coin", COIN)
+    api.store("model", {"tables": ["coin"]})
+    toss(api, key="k")
+    for name in ("model", "coin"):
+        transact(catalog(api), name, lambda changes, name=name: dropping.delete_name(changes, name, 2))
+    assert count(api, revisions) == 2
+    api.get("/v1/distributions/coin@1").refused("not-found")
+    api.put("/v1/models/other", {"tables": ["coin@1"]}).refused("not-found")
+    api.post("/v1/distributions/coin/update", TOSS, headers={"Idempotency-Key": "k"}).refused("not-found")
+    assert api.get("/v1/distributions")["items"] == []
+    assert api.store("coin", COIN)["revision"] == 3
+    assert (numbers(api, "distributions/coin"), count(api, receipts)) == ([3], 0)
+    api.delete("/v1/distributions/coin").ok()
+
+
+def test_pages_skip_other_kinds_and_deleted_names(api, database_url):
+    api.store("coin", COIN)
+    api.store("a-model", {"tables": [COIN]})
+    multiply(database_url, "coin", 30)
+    api.delete("/v1/distributions/coin-0000001").ok()
+    page = api.get("/v1/distributions?limit=3&q=COIN-")
+    assert [item["name"] for item in page["items"]] == ["coin-0000000", "coin-0000002", page["next"]]
+
+
+def test_a_zero_that_becomes_positive_is_checked_against_each_follower(api):
+    def number(*weights):
+        return {"variables": ["N"], "rows": list(map(list, enumerate(weights))), "normalize": True}
+
+    api.store("n", number(0, 1, 1))
+    api.store("inner", {"tables": ["n"]})
+    api.store("outer", {"tables": ["inner"], "define": {"R": "1 / N"}})
+    api.store("n", number(0, 0, 1))
+    api.store("n", number(0, 3, 1))
+    api.put("/v1/distributions/n", number(1, 3, 1)).refused("in-use", "outer", "divides by zero")
+    assert api.answer("summary", source="outer", variable="R")["mean"] == 0.875
+    assert numbers(api, "models/inner") == [3, 2, 1]
+
+
+def test_a_follower_is_outlined_anew_when_its_table_gains_a_variable(api):
+    api.store("part", table("A", y=1))
+    api.store("model", {"tables": ["part"]})
+    api.store("part", {"variables": ["A", "B"], "rows": [["y", "n", 1]]})
+    assert api.get("/v1/models")["items"][0]["variables"] == ["A", "B"]
+
+
+@pytest.mark.parametrize("form", ["{}-gzip", "{}--gzip", "{}-br", "{};gzip"])
+def test_a_tag_that_a_proxy_has_marked_still_matches(api, form):
+    tag = api.store("n", uniform("N", steps(1, 3))).headers["ETag"].strip('"')
+    marked = f'"{form.format(tag)}"'
+    assert api.get("/v1/distributions/n", headers={"If-None-Match": marked}).status == 304
+    api.put("/v1/distributions/n", COIN, headers={"If-Match": marked}).ok()
+    api.put("/v1/distributions/n", COIN, headers={"If-Match": marked}).refused("stale-revision")

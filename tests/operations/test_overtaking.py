@@ -1,0 +1,93 @@
+"""A write that another overtakes between its preparation and its commit. Each is stepped by hand."""
+
+from fractions import Fraction
+
+import pytest
+
+from service.operations import deriving, writing
+from service.operations.following import Following
+from tests.support.tables import DIE, table, uniform
+
+PATH = "/v1/distributions/belief/update"
+
+
+def counting(monkeypatch, owner, name):
+    """The list that gets an item for each call."""
+    calls, real = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *arguments: calls.append(name) or real(*arguments))
+    return calls
+
+
+def overtaken_by(monkeypatch, other_write):
+    """The next write to reach its transaction waits there for the other."""
+    real = writing.transact
+
+    def transact(*arguments):
+        monkeypatch.setattr(writing, "transact", real)
+        other_write()
+        return real(*arguments)
+
+    monkeypatch.setattr(writing, "transact", transact)
+
+
+@pytest.mark.parametrize("exact", [False, True])
+@pytest.mark.parametrize("fields", [{}, {"define": {"Twice": "Die + Other"}}], ids=["plain", "averaged"])
+def test_an_update_on_a_newer_prior_keeps_its_likelihood(api, monkeypatch, exact, fields):
+    prior = {"variables": ["Die", "Other"], "values": DIE["values"] | {"Other": [0, 1]}, "weight": "1"}
+    other = {"observations": [{"likelihood": "(Die > 1) / Die"}], "exact": exact}
+    mine = {"observations": [{"likelihood": "Twice" if fields else "Die", "times": 2}], "exact": exact, **fields}
+    api.store("belief", prior)
+    api.post(PATH, other).ok()
+    in_turn = api.post(PATH, mine | {"bayes_table": True}).ok().json
+
+    api.store("belief", prior)
+    posteriors = counting(monkeypatch, deriving, "posterior_of")
+    overtaken_by(monkeypatch, lambda: api.post(PATH, other).ok())
+    overtaken = api.post(PATH, mine | {"bayes_table": True}).ok().json
+    assert (len(posteriors), overtaken["revision"], overtaken["sources"]) == (2, 6, {"belief": 5})
+    assert Fraction(overtaken["evidence"]) == pytest.approx(Fraction(in_turn["evidence"]), rel=0 if exact else 1e-14)
+    for part in ("distribution", "bayes_table"):
+        found, wanted = (
+            [Fraction(cell or 0) for row in each[part]["rows"] for cell in row] for each in (overtaken, in_turn)
+        )
+        assert found == (wanted if exact else pytest.approx(wanted, rel=1e-14))
+
+
+def test_a_prior_that_has_gained_a_hypothesis_is_weighed_afresh(api, monkeypatch):
+    api.store("belief", {"variables": ["N"], "rows": [[0, 0], [1, 1]]})
+    overtaken_by(monkeypatch, lambda: api.store("belief", {"variables": ["N"], "rows": [[0, 0.5], [1, 0.5]]}))
+    api.post(PATH, {"observations": [{"likelihood": "1 / N"}]}).refused("bad-expression", "divides by zero")
+
+
+def test_observations_that_the_newer_prior_rules_out_are_refused(api, monkeypatch):
+    api.store("belief", DIE)
+    overtaken_by(monkeypatch, lambda: api.post(PATH, {"observations": [{"likelihood": "Die < 3"}]}).ok())
+    api.post(PATH, {"observations": [{"likelihood": "Die > 4"}]}).refused("impossible-evidence")
+
+
+def test_a_model_holds_the_table_that_overtook_it_or_is_refused(api, monkeypatch):
+    api.store("n", uniform("N", [1, 2]))
+    model = {"tables": ["n"], "define": {"R": "1 / N"}}
+    overtaken_by(monkeypatch, lambda: api.store("n", uniform("N", [0, 2])))
+    api.put("/v1/models/model", model).refused("bad-expression", "divides by zero")
+    api.store("n", uniform("N", [1, 2]))
+    overtaken_by(monkeypatch, lambda: api.store("n", uniform("N", [1, 2]) | {"weight": "N"}))
+    api.store("model", model)
+    assert api.get("/v1/models/model")["sources"] == {"n": 4}
+
+
+def test_two_edits_of_one_model_both_count(api, monkeypatch):
+    api.store("model", {"tables": [table("A", y=1), table("B", y=1)]})
+    overtaken_by(monkeypatch, lambda: api.put("/v1/models/model/tables/A", table("A", n=1)).ok())
+    api.put("/v1/models/model/tables/B", table("B", n=1)).ok()
+    assert api.answer("most-likely", source="model")["outcome"] == {"A": "n", "B": "n"}
+
+
+def test_followers_are_not_compiled_when_only_numbers_change(api, monkeypatch):
+    api.store("belief", DIE)
+    api.store("model", {"tables": ["belief"], "define": {"R": "1 / Die"}})
+    checks = counting(monkeypatch, Following, "check")
+    api.post(PATH, {"observations": [{"likelihood": "Die - 1"}]}).ok()
+    assert checks == []
+    api.store("belief", DIE)
+    assert checks == ["check"]
