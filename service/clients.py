@@ -106,6 +106,7 @@ class Client(socket.socket):
         self.transit = transit
         self.seats: Seats | None = None  # Those of which it holds one.
         self.has_sent_first_byte = False
+        self.unsent = b""
         self.begin_request()
 
     def setblocking(self, flag: bool) -> None:
@@ -149,14 +150,25 @@ class Client(socket.socket):
         return count
 
     def sendall(self, data: Any, flags: int = 0) -> None:
+        """Small pieces wait for `flush`, so that the headers and a small body go in one packet."""
+        if len(self.unsent) + len(data) <= STRIDE_BYTES:
+            self.unsent += data
+            return
+        self.transit.hold_answer(self, len(data))
+        self.flush()
+        self._send_whole(data)
+
+    def flush(self) -> None:
+        data, self.unsent = self.unsent, b""
+        self._send_whole(data)
+
+    def _send_whole(self, data: bytes) -> None:
         rest = memoryview(data)
-        if self.has_sent_first_byte:
+        if rest and self.has_sent_first_byte:
             self.has_sent_first_byte = False
             rest = rest[len(_FIRST_BYTE) :]
-        if len(rest) > STRIDE_BYTES:
-            self.transit.hold_answer(self, len(rest))
         while rest:
-            rest = rest[self.send(rest, flags) :]
+            rest = rest[self.send(rest) :]
 
     def sendfile(self, file: Any, offset: int = 0, count: int | None = None) -> int:
         """The standard one would wait without limit."""

@@ -119,12 +119,18 @@ class Worker(ThreadWorker):
             lines = [f"HTTP/1.1 {status}", "Connection: close", *map(": ".join, headers), "", ""]
             with suppress(OSError):
                 client.sendall("\r\n".join(lines).encode() + response.data)
+                client.flush()
 
         self.application.extensions["monitor"].around(response)({"REMOTE_ADDR": addr[0], "REQUEST_METHOD": ""}, send)
 
 
 def drain(_: Worker, request: Any, __: Any, response: Any) -> None:
-    """Most clients send a whole body before they read, and would see a reset in place of an early refusal."""
+    """Sends the rest of the answer, and reads the rest of a refused body.
+
+    Most clients send a whole body before they read, and would see a reset in place of an early refusal.
+    """
+    with suppress(OSError):  # The next read finds that the connection has ended.
+        request.unreader.sock.flush()
     if getattr(response, "status_code", 0) >= 400 and not request.body.failed:
         deadline = time.monotonic() + DRAIN_SECONDS
         with suppress(OSError, ParseException):
