@@ -23,7 +23,7 @@ from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from openpyxl.xml.functions import iterparse
 
-from service.base.limits import MIB, budget
+from service.base.limits import MIB, Abandoned, budget
 from service.base.problems import Problem, invalid, listed, quoted, suggestion
 from service.formats.sheets.cells import ErrorValue, Fault, Number, Text, folded, is_usual_marker, with_mark
 from service.formats.sheets.formulas import Results, fault_of, results_of
@@ -56,7 +56,7 @@ class Worksheet(RawSheet):
     def __init__(self, data: bytes, name: str | None) -> None:
         try:
             self.cells = _Book(data).sheet(name)
-        except Problem:
+        except (Problem, Abandoned):
             raise
         except Exception:  # A damaged workbook can raise anything, from zipfile, expat or openpyxl.
             detail = "This is not a readable .xlsx workbook: it is damaged, cut off, encrypted or of another format."
