@@ -7,6 +7,7 @@ import os
 import platform
 import shutil
 import socket
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,8 @@ from service.store.database import THREADS
 
 SHUTDOWN_SECONDS = 60  # Longer than the largest question that the default limits allow.
 CONNECTIONS = 1000  # Of a worker. Further ones wait to be accepted.
+# A small request gets the interpreter back after each of its system calls, and waits this long beside a busy thread.
+SWITCH_SECONDS = 0.001
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # From malloc.h.
 
 
@@ -74,6 +77,7 @@ class _Gunicorn(BaseApplication):
 
         app = create_app(self.settings)
         _tune_memory()
+        sys.setswitchinterval(SWITCH_SECONDS)
         return app
 
 

@@ -33,9 +33,9 @@ from service.probability.values.numbers import Numbers, Rational, Rounded
 # Underflow loses under 1e-307 a product, and no later factor exceeds 1. So a result this large is right regardless.
 TRUSTED = 1e-250
 # numpy releases the GIL in each step, and threads that trade it so often run at half speed. So plans with fewer
-# operations than this take turns.
+# operations than this take turns. Those of long jobs have a queue of their own, so that no other request waits in it.
 SHORT_OPERATIONS = 100_000_000
-_turn = threading.Lock()
+_turn, _turn_of_long_jobs = threading.Lock(), threading.Lock()
 _WHOLE_AXIS = slice(None)
 
 
@@ -138,8 +138,10 @@ class Contraction:
     ) -> list[Any]:
         """Charges the budget, and returns the plan's slots. `leaves` stand in for its own."""
         operations, memory = self.cost(plan, arithmetic, hold_all)
-        budget().spend(operations, memory, "The question", ADVICE)
-        with _turn if operations < SHORT_OPERATIONS else nullcontext():
+        account = budget()
+        account.spend(operations, memory, "The question", ADVICE)
+        turn = _turn_of_long_jobs if account.is_long else _turn
+        with turn if operations < SHORT_OPERATIONS else nullcontext():
             if leaves is None:
                 leaves = self.leaves(arithmetic)
             return plan.run(leaves, arithmetic, hold_all, watch)
