@@ -1,7 +1,7 @@
 """What XMLBIF and XDSL share: XML as elements that know their line, and text made safe for XML."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from xml.parsers.expat import ErrorString, errors
 
@@ -21,7 +21,7 @@ LONGEST_REPEATED = 200
 DEEPEST = 10_000
 
 _CUT_OFF = (errors.XML_ERROR_NO_ELEMENTS, errors.XML_ERROR_UNCLOSED_TOKEN, errors.XML_ERROR_PARTIAL_CHAR)
-# These are estimates for the budget, in nanoseconds and in bytes. A mark is a tag or an attribute.
+# These are nanoseconds and bytes, which benchmarks/charges.py checks. A mark is a tag or an attribute.
 OPERATIONS_PER_BYTE, MEMORY_PER_BYTE = 20, 24
 OPERATIONS_PER_MARK, MEMORY_PER_MARK = 4000, 300
 _DECLARED_ENCODING = re.compile(rb"<\?xml[^>]*encoding")
@@ -71,10 +71,11 @@ class Document:
     notes: tuple[str, ...]
 
 
-def parse(data: bytes, charset: str | None, roots: Sequence[str]) -> Document:
+def parse(data: bytes, charset: str | None, roots: Sequence[str], allow: Callable[[Element], None]) -> Document:
     """As in RFC 7303, a charset or a byte-order mark overrules the encoding that the file declares.
 
-    A file that declares none is decoded as any other text is.
+    A file that declares none is decoded as any other text is. Now and then `allow` is shown an element that has
+    very many children so far, so that it can refuse too many tables without waiting for the end of the file.
     """
     marks = data.count(b"<") + data.count(b"=")
     operations = OPERATIONS_PER_BYTE * len(data) + OPERATIONS_PER_MARK * marks
@@ -84,7 +85,7 @@ def parse(data: bytes, charset: str | None, roots: Sequence[str]) -> Document:
     notes: tuple[str, ...] = ()
     if charset or not (data.isascii() or _DECLARED_ENCODING.match(data)):
         content, notes = decoded(data, charset)
-    builder = _Builder()
+    builder = _Builder(allow)
     try:
         builder.parser.feed(content)
         builder.parser.close()
@@ -109,7 +110,9 @@ def escaped(text: str) -> str:
 class _Builder:
     """Listens to expat directly, since ElementTree forgets lines."""
 
-    def __init__(self) -> None:
+    def __init__(self, allow: Callable[[Element], None]) -> None:
+        self.allow = allow
+        self.crowd = budget().limits.max_tables  # An element with more children than this is shown to `allow`.
         self.open = [Element("", {}, 1, [], [])]
         self.preface: list[str] = []
         self.declared = 0
@@ -128,7 +131,11 @@ class _Builder:
         element = Element(tag.rpartition("}")[2].lower(), attributes, self.expat.CurrentLineNumber, [], [])
         if len(self.open) > DEEPEST:
             raise bad_file(f"Elements are nested over {DEEPEST:,} deep. Are their end tags missing?", self.line)
-        self.open[-1].children.append(element)
+        parent = self.open[-1]
+        parent.children.append(element)
+        if len(parent.children) > self.crowd:
+            self.allow(parent)
+            self.crowd *= 2
         self.open.append(element)
 
     def end(self, _tag: str) -> None:

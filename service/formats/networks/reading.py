@@ -13,7 +13,7 @@ from service.probability.tables.rows import complete_frame
 from service.probability.tables.table import Table
 from service.probability.values.domains import listed_domain
 
-# These are estimates for the budget, in nanoseconds and in bytes.
+# These are nanoseconds and bytes, which benchmarks/charges.py checks.
 OPERATIONS_PER_STATE, BYTES_PER_STATE = 2000, 300
 OPERATIONS_PER_CELL, BYTES_PER_CELL = 500, 100
 

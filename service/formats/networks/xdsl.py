@@ -36,9 +36,14 @@ _NAMES = Rule(
 _STATES = Rule(lambda text: XML_TEXT.holds(text) and text.split() == [text], "a state is one word")
 
 
+def _allow_tables(element: Element) -> None:
+    if element.tag == "nodes":
+        allow_count(element.children)
+
+
 def read(data: bytes, charset: str | None, normalize: bool = False) -> Model:
     with recognizing(data, "xdsl"):
-        document = parse(data, charset, ["smile"])
+        document = parse(data, charset, ["smile"], _allow_tables)
         root = document.root
         elements = root.one("nodes").children
         allow_count(elements)

@@ -17,13 +17,22 @@ _LABEL = re.compile(r"label\s*+=\s*+(.*)", re.DOTALL)
 
 def read(data: bytes, charset: str | None, normalize: bool = False) -> Model:
     with recognizing(data, "xmlbif"):
-        document = parse(data, charset, ["bif", "network"])
+        document = parse(data, charset, ["bif", "network"], _allow_tables)
         network = _network(document.root)
-        variables = network.all("variable")
-        # AIspace and some older tools call a definition a probability.
-        definitions = network.all("definition") + network.all("probability")
-        allow_count(max(variables, definitions, key=len))
-        return model_of(list(map(_node, variables)), list(map(_family, definitions)), normalize, document.notes)
+        _allow_tables(network)
+        nodes = list(map(_node, network.all("variable")))
+        families = list(map(_family, _definitions(network)))
+        return model_of(nodes, families, normalize, document.notes)
+
+
+def _allow_tables(element: Element) -> None:
+    if element.tag == "network":
+        allow_count(max(element.all("variable"), _definitions(element), key=len))
+
+
+def _definitions(network: Element) -> list[Element]:
+    """AIspace and some older tools call a definition a probability."""
+    return network.all("definition") + network.all("probability")
 
 
 def _network(root: Element) -> Element:

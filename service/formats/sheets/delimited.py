@@ -1,5 +1,6 @@
 """CSV, with any usual separator."""
 
+import codecs
 import csv
 import io
 import re
@@ -12,13 +13,20 @@ from typing import Any
 from service.base.limits import budget
 from service.base.problems import Problem
 from service.formats.sheets.cells import Text, with_mark
-from service.formats.sheets.raw import RawSheet, Row, allow_text, located
+from service.formats.sheets.raw import RawSheet, Row, located
 from service.formats.text import decoded
+from service.probability.tables.frame import BYTES_PER_TEXT_BYTE
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " ", "none": "\0"}
 SAMPLE_CHARACTERS, SAMPLE_ROWS = 2**18, 200
 ROWS_AT_ONCE = 64
-OPERATIONS_PER_BYTE, OPERATIONS_PER_LINE = 20, 300  # They are estimates for the budget, in nanoseconds.
+CELLS_WRITTEN_AT_ONCE = 2**14
+# These are nanoseconds and bytes, which benchmarks/charges.py checks.
+OPERATIONS_PER_BYTE, OPERATIONS_PER_LINE = 20, 300
+OPERATIONS_PER_WRITTEN_CELL, OPERATIONS_PER_WRITTEN_CHARACTER = 200, 15
+BYTES_PER_WRITTEN_BYTE = 1.25  # The file's buffer grows by an eighth at a time, and quotes may be added.
+LONGEST_CHARACTER = 4  # Bytes, in UTF-8.
+_OTHER_SEPARATOR = re.compile("[\t;|]")
 _DECLARATION = re.compile(r'"?sep=([\t;|, :])"?[\t;, ]*(?=[\r\n])')  # Excel's first line.
 _ROW_NUMBERS = re.compile(r'"[^\r\n]*+[\r\n]++"[0-9]++"')
 _SPACE_AFTER_QUOTES = re.compile(r'^"[^"\r\n]*+" ++\S', re.MULTILINE)  # A file of one column has no such line.
@@ -107,11 +115,37 @@ def _rows_split_alike(sample: str, separator: str) -> int:
 
 
 def write(rows: Sequence[Sequence[str]]) -> bytes:
-    allow_text(rows)
-    texts = "".join(set(chain.from_iterable(rows)))
-    file = io.StringIO()
+    """In blocks, so that only the finished file is held whole."""
+    cells = sum(map(len, rows))
+    characters = sum(map(len, chain.from_iterable(rows)))
+    # A file is held until it has been read, which is outside the working memory. So it may be no longer than JSON.
+    budget().allow("max_memory_bytes", BYTES_PER_TEXT_BYTE * characters, "The text of the answer counts as {} bytes")
+    is_ascii = all(map(str.isascii, chain.from_iterable(rows)))
+    size = cells + len(rows) + characters * (1 if is_ascii else LONGEST_CHARACTER)
+    operations = OPERATIONS_PER_WRITTEN_CELL * cells + OPERATIONS_PER_WRITTEN_CHARACTER * characters
+    budget().retain(int(BYTES_PER_WRITTEN_BYTE * size), "The text of the answer")
+    budget().spend(operations, 0, "Writing the file")
     # Quotes keep other separators from being taken for this file's.
-    writer = csv.writer(file, quoting=csv.QUOTE_ALL if re.search("[\t;|]", texts) else csv.QUOTE_MINIMAL)
-    writer.writerows([with_mark(cell) if type(cell) is Text else cell for cell in row] for row in rows)
-    # Excel reads UTF-8 only after a byte-order mark.
-    return file.getvalue().encode("ascii" if texts.isascii() else "utf-8-sig")
+    needs_quotes = any(_OTHER_SEPARATOR.search("".join(chain.from_iterable(block))) for block in _in_blocks(rows))
+    file = io.BytesIO()
+    if not is_ascii:
+        file.write(codecs.BOM_UTF8)  # Excel reads UTF-8 only after a byte-order mark.
+    for block in _in_blocks(rows):
+        text = io.StringIO()
+        writer = csv.writer(text, quoting=csv.QUOTE_ALL if needs_quotes else csv.QUOTE_MINIMAL)
+        writer.writerows(_with_marks(block))
+        file.write(text.getvalue().encode())
+    return file.getvalue()
+
+
+def _in_blocks(rows: Sequence[Sequence[str]]) -> Iterator[Sequence[Sequence[str]]]:
+    step = 1 + CELLS_WRITTEN_AT_ONCE // max(map(len, rows), default=1)
+    for start in range(0, len(rows), step):
+        budget().stop_if_abandoned()
+        yield rows[start : start + step]
+
+
+def _with_marks(rows: Sequence[Sequence[str]]) -> Sequence[Sequence[str]]:
+    if Text not in set(map(type, chain.from_iterable(rows))):
+        return rows
+    return [[with_mark(cell) if type(cell) is Text else cell for cell in row] for row in rows]

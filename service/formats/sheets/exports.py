@@ -7,6 +7,8 @@ from itertools import repeat
 from operator import getitem, itemgetter
 from typing import Any
 
+import numpy as np
+
 from service.base.limits import budget
 from service.base.problems import Problem, invalid, quoted, unknown_variable
 from service.formats.sheets.cells import (
@@ -31,6 +33,11 @@ from service.probability.values.scalars import is_number as is_numeric
 
 Codes = tuple[int, ...]
 Allow = Callable[[int, int], None]  # Refuses a height and width that are too much for a format.
+# These are nanoseconds and bytes, which benchmarks/charges.py checks.
+NUMBER_OPERATIONS, NUMBER_BYTES = 1200, 130  # For a probability as text.
+VALUE_OPERATIONS, VALUE_BYTES = 3000, 120  # For a value as text, with the check that it reads back.
+CELL_OPERATIONS, CELL_BYTES = 100, 16  # For a value's place in its column, and in its row.
+ROW_BYTES = 90
 
 
 def long_rows(table: Table, exact: bool, allow: Allow) -> list[Row]:
@@ -39,11 +46,25 @@ def long_rows(table: Table, exact: bool, allow: Allow) -> list[Row]:
     budget().spend(0, frame.text_bytes(), "The text of the answer")
     while name in set(map(folded, frame.names)):
         name += "_"
-    numbers = _numbers(table, exact)
+    budget().allow_entries(len(frame), "The table")
+    budget().retain(len(frame) * (ROW_BYTES + CELL_BYTES * len(frame.names)), "The sheet")
+    rows = _reordered_rows(table, exact) if frame.hidden_values() else _own_rows(table, exact)
+    return [[*map(_name_cell, frame.names), name], *map(list, rows)]
+
+
+def _own_rows(table: Table, exact: bool) -> Iterator[tuple[str, ...]]:
+    """For a table whose rows show every value in order, as most do."""
+    frame = table.frame
+    budget().spend(CELL_OPERATIONS * len(frame) * len(frame.names), 0, "The sheet")
+    columns = [np.array(cells, object)[codes] for cells, codes in zip(_value_cells(frame), frame.codes(), strict=True)]
+    return zip(*columns, _number_cells(table, exact), strict=True)
+
+
+def _reordered_rows(table: Table, exact: bool) -> Iterator[tuple[str, ...]]:
+    frame, numbers = table.frame, _numbers(table, exact)
     order = list(_in_order(frame, numbers))
     columns = [map(cells.__getitem__, map(itemgetter(n), order)) for n, cells in enumerate(_value_cells(frame))]
-    rows = zip(*columns, map(numbers.get, order, repeat(Number(0))), strict=True)
-    return [[*map(_name_cell, frame.names), name], *map(list, rows)]
+    return zip(*columns, map(numbers.get, order, repeat(Number(0))), strict=True)
 
 
 def wide_rows(table: Table, across: str | None, exact: bool, allow: Allow) -> list[Row]:
@@ -96,7 +117,7 @@ def _position(names: Sequence[str], across: str) -> int:
 
 
 def _codes(frame: Frame) -> Iterator[Codes]:
-    allow_rows(len(frame), 3 * len(frame.names))
+    allow_rows(len(frame), 2 * len(frame.names))
     return zip(*(column.tolist() for column in frame.codes()), strict=True)
 
 
@@ -105,8 +126,14 @@ def _decoded(cells: Sequence[Row], codes: Codes) -> Row:
 
 
 def _numbers(table: Table, exact: bool) -> dict[Codes, str]:
-    cells = (cell if type(cell) is str else Number(cell) for cell in write_cells(table.probabilities, exact))
-    return dict(zip(_codes(table.frame), cells, strict=True))
+    return dict(zip(_codes(table.frame), _number_cells(table, exact), strict=True))
+
+
+def _number_cells(table: Table, exact: bool) -> Row:
+    count = len(table.frame)
+    budget().spend(NUMBER_OPERATIONS * count, 0, "The sheet")
+    budget().retain(NUMBER_BYTES * count, "The sheet")
+    return [cell if type(cell) is str else Number(cell) for cell in write_cells(table.probabilities, exact)]
 
 
 def _in_order(frame: Frame, rows: dict[Codes, Any]) -> Iterator[Codes]:
@@ -135,6 +162,9 @@ def _in_order(frame: Frame, rows: dict[Codes, Any]) -> Iterator[Codes]:
 
 
 def _value_cells(frame: Frame) -> list[Row]:
+    count = sum(frame.sizes)
+    budget().spend(VALUE_OPERATIONS * count, 0, "The sheet")
+    budget().retain(VALUE_BYTES * count, "The sheet")
     return [_domain_cells(name, domain) for name, domain in zip(frame.names, frame.domains, strict=True)]
 
 
