@@ -26,13 +26,15 @@ from service.probability.engine.factors import (
     shape_of,
 )
 from service.probability.engine.ordering import elimination_order
-from service.probability.engine.plans import Plan
+from service.probability.engine.plans import ADVICE, Plan
 from service.probability.values.arrays import Array
 from service.probability.values.numbers import Numbers, concatenated
 
-# These are round figures for the time that Python takes, in operations of about a nanosecond.
+# These are the time that Python takes, in operations of about a nanosecond. benchmarks/charges.py checks them.
 SEARCH_OPERATIONS = 100_000  # Searching for an order, for each factor.
 PLANNING_OPERATIONS = 12_000  # Planning one step.
+# Each pass over a factor is charged this, even if the plan is cached, so that earlier requests change no charge.
+FACTOR_OPERATIONS = 10_000
 BYTES_PER_STEP = 1000  # What a step takes in the cache of plans.
 RUNS_OF_A_STORED_ORDER = 200  # How often a stored network's order is expected to be used.
 RUNS_WITH_MARGINALS = 3  # A backward pass costs about twice the forward one.
@@ -77,6 +79,7 @@ class Engine:
         is_plain = not (exact or per or evidence.factors)
         is_broad = len(axes) >= LEAST_SHARE_OF_NODES * len(self.nodes)
         if is_plain and is_broad and self._all_marginals:
+            budget().spend(FACTOR_OPERATIONS * len(self.nodes), 0, "The question", ADVICE)
             found = self._all_marginals.marginals(axes, evidence.fixed)
             if found is not None:
                 return found
@@ -93,11 +96,16 @@ class Engine:
         return concatenated([earlier, later]), total
 
     def plan_marginals(
-        self, axes: Sequence[Axis], nodes: Sequence[Node], evidence: Evidence, like: Plan | None = None
+        self,
+        axes: Sequence[Axis],
+        nodes: Sequence[Node],
+        evidence: Evidence,
+        like: Plan | None = None,
+        may_search: bool = True,
     ) -> Plan:
         """For a batch, which compares the costs of plans before it runs one. The output is its axis of cases."""
         per = (evidence.cases,) if evidence.cases else ()
-        return self.plan(_for_marginals(axes, nodes, evidence, per), per, scope_of(axes), like)
+        return self.plan(_for_marginals(axes, nodes, evidence, per), per, scope_of(axes), like, may_search)
 
     def marginals_by_case(
         self, axes: Sequence[Axis], nodes: Sequence[Node], evidence: Evidence, exact: bool, plan: Plan
@@ -124,24 +132,34 @@ class Engine:
             if self.joint((), (), evidence.including([hazard.factor], hazard.nodes)).signs().any():
                 raise hazard.problem.anew()
 
-    def plan(self, contraction: Contraction, output: Scope, marginals: Scope = (), like: Plan | None = None) -> Plan:
+    def plan(
+        self,
+        contraction: Contraction,
+        output: Scope,
+        marginals: Scope = (),
+        like: Plan | None = None,
+        may_search: bool = True,
+    ) -> Plan:
         """A finished plan, in the elimination order of `like` if that is given.
 
         It is cached by its scopes, since the same variables are often asked about with other values.
+        Unless it `may_search`, the network's own order is kept wherever it works at all.
         """
+        passes = 2 if marginals else 1
+        budget().spend(FACTOR_OPERATIONS * passes * len(contraction.scopes), 0, "The question", ADVICE)
 
         def make() -> Plan:
             if like:
                 plan = Plan(contraction.scopes, contraction.functions, output).eliminate(like.rank)
             else:
-                plan = self._eliminated(contraction, output, RUNS_WITH_MARGINALS if marginals else 1)
+                plan = self._eliminated(contraction, output, RUNS_WITH_MARGINALS if marginals else 1, may_search)
             plan.multiply_out()
             return add_backward_pass(plan, marginals) if marginals else plan
 
-        key = tuple(contraction.scopes), contraction.functions, output, marginals, self.reused, like
+        key = tuple(contraction.scopes), contraction.functions, output, marginals, self.reused, like, may_search
         return _plans.get(key, make, lambda plan: BYTES_PER_STEP * (1 + len(plan.steps)))
 
-    def _eliminated(self, contraction: Contraction, output: Scope, runs: int) -> Plan:
+    def _eliminated(self, contraction: Contraction, output: Scope, runs: int, may_search: bool) -> Plan:
         """In the network's own order, unless that costs more than searching for one that suits this question."""
         scopes, functions = contraction.scopes, contraction.functions
         usual = None
@@ -150,7 +168,7 @@ class Engine:
                 usual = Plan(scopes, functions, output).eliminate(contraction.extended(self._rank))
         if usual is None:
             return Plan.searched(scopes, functions, output, runs)
-        if runs * usual.operations_so_far() > SEARCH_OPERATIONS * len(scopes):
+        if may_search and runs * usual.operations_so_far() > SEARCH_OPERATIONS * len(scopes):
             with suppress(Problem):
                 return min(usual, Plan.searched(scopes, functions, output, runs), key=Plan.operations_so_far)
         return usual

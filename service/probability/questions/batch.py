@@ -16,7 +16,7 @@ from service.base.limits import budget
 from service.base.problems import Problem, invalid
 from service.probability.engine.evidence import Evidence
 from service.probability.engine.factors import Axis, indicator, shape_of
-from service.probability.engine.inference import PLANNING_OPERATIONS
+from service.probability.engine.inference import PLANNING_OPERATIONS, SEARCH_OPERATIONS
 from service.probability.engine.plans import Plan
 from service.probability.expressions.operators import is_rounded
 from service.probability.networks.events import Finding, findings, observed
@@ -35,7 +35,17 @@ CHUNK_OPERATIONS_PER_STEP = 100_000  # A chunk that does less spends its time on
 # These bytes of the memory limit are set aside for each entry that a plan holds, which leaves room for scratch.
 CHUNK_BYTES_PER_ENTRY = 32
 LEAST_CHUNK = 2  # Cases. An axis with one position would be left out of a plan.
-MASK_OPERATIONS, MASK_BYTES = 4, 24  # Estimates of the nanoseconds and bytes of one entry of an indicator.
+# These are nanoseconds and bytes, which benchmarks/charges.py checks.
+MASK_OPERATIONS, MASK_BYTES = 4, 24  # For one entry of an indicator.
+CASE_OPERATIONS, OBSERVED_OPERATIONS = 5000, 800  # To read a case, and each variable that it observes.
+ASSORTED_SLOWDOWN = 3  # A case that is read on its own takes this many times as long.
+ALONE_OPERATIONS = 150_000  # To score a case on its own, apart from its plan.
+SUGGESTION_OPERATIONS = 1000  # To compare a mistaken name with one of the network's.
+STACKED_SLOWDOWN = 3  # An operation on the arrays of a chunk takes this much longer, since they outgrow the cache.
+MOST_SAMPLED, CASES_PER_SAMPLED = 5, 20  # So many cases are planned on their own, to judge what all would cost.
+SEARCH_SHARE = 10  # A search that may be in vain can take one part in this many of the time of scoring one by one.
+ENOUGH_TO_JUDGE = 50  # Once so many cases are scored one by one, the rest are taken to cost as much.
+GOLDEN_RATIO = 0.618034  # The fractional parts of its multiples are evenly spread.
 SPARE_SHARE = 100  # A batch that has less than about one part in this many of its operations left is given up.
 
 Result = CaseAnswer | Problem
@@ -46,6 +56,7 @@ Stack = Callable[[Array, Axis], Evidence]  # Some of a group's cases, as evidenc
 def batch(situation: Situation, names: Sequence[str] | None, cases: Sequence[Any]) -> list[Result]:
     """For each case, its marginals and the log of its probability (with what all cases share), or its problem."""
     budget().allow("max_cases", len(cases), "The batch has {} cases", "Send it in parts.")
+    budget().spend(_operations_to_read(cases), 0, "The batch", "Send it in parts.")
     cases = list(map(_without_nulls, cases))
     scorer = _Scorer(situation, names, len(cases))
     groups: dict[Any, list[int]] = {}  # By the names that the cases observe. Malformed cases are under None.
@@ -65,6 +76,11 @@ def batch(situation: Situation, names: Sequence[str] | None, cases: Sequence[Any
     results.update(zip(others, scorer.assorted([cases[position] for position in others]), strict=True))
     _name_conflicts(situation, cases, results)
     return [_placed(results[position], position) for position in range(len(cases))]
+
+
+def _operations_to_read(cases: Sequence[Any]) -> int:
+    observations = sum([len(case) for case in cases if type(case) is dict])
+    return CASE_OPERATIONS * len(cases) + OBSERVED_OPERATIONS * observations
 
 
 def _without_nulls(case: Any) -> Any:
@@ -150,6 +166,7 @@ class _Scorer:
 
     def assorted(self, cases: Sequence[Any]) -> list[Result]:
         """Any cases. Those that observe each variable on its own go together, as indicators."""
+        budget().spend((ASSORTED_SLOWDOWN - 1) * _operations_to_read(cases), 0, "The batch", "Send it in parts.")
         results: list[Any] = [self._evidence(case) for case in cases]
         stackable: dict[int, Evidence] = {}
         for position, evidence in enumerate(results):
@@ -173,6 +190,8 @@ class _Scorer:
             if self.hazards:
                 self.network.engine.check(self.hazards, self._with_shared(evidence))
         except Problem as problem:
+            if problem.code == "unknown-variable":
+                budget().spend(SUGGESTION_OPERATIONS * len(self.network.variables), 0, "The batch", "Send it in parts.")
             return _own_problem(problem)
         return evidence
 
@@ -183,7 +202,7 @@ class _Scorer:
         """The results of `count` cases, whose evidence `stack` gives for several at once, and `single` for one."""
         plan = self._chunk_plan(count, stack, single) if count > 1 else None
         if plan is None:
-            return [self._alone(single(row)) for row in range(count)]
+            return self._one_by_one(count, single)
         (axis,) = plan.output
         results: list[Result] = []
         for start in range(0, count, axis.size):
@@ -192,17 +211,29 @@ class _Scorer:
             results += self._scored(stack(rows % count, axis), plan)[: count - start]
         return results
 
+    def _one_by_one(self, count: int, single: Callable[[int], Evidence]) -> list[Result]:
+        """The first to be scored are spread through the batch, so that they soon show whether it is too large."""
+        account = budget()
+        operations_before = account.operations
+        results: dict[int, Result] = {}
+        for row in sorted(range(count), key=lambda row: row * GOLDEN_RATIO % 1):
+            results[row] = self._alone(single(row))
+            rest = (account.operations - operations_before) / len(results) * (count - len(results))
+            if len(results) < ENOUGH_TO_JUDGE:
+                account.expect(rest)
+            else:
+                account.foresee(rest, "The batch", "Send it in parts.")
+        return [results[row] for row in range(count)]
+
     def _chunk_plan(self, count: int, stack: Stack, single: Callable[[int], Evidence]) -> Plan | None:
         """The plan for one chunk. None if each case is better off with a plan of its own."""
         try:
             evidence = stack(np.arange(count), Axis(count))
-            for_all = self._plan(evidence)
-            if not evidence.fixed:
-                alone = self._plan(single(0))
-                if for_all.operations > count * (alone.operations + PLANNING_OPERATIONS * len(alone.steps)):
-                    return None
+            for_all = self._plan(evidence) if evidence.fixed else self._plan_if_quicker(evidence, count, single)
         except Problem as problem:
             _own_problem(problem)
+            return None
+        if for_all is None:
             return None
         most_entries = budget().limits.max_memory_bytes / CHUNK_BYTES_PER_ENTRY
         if LEAST_CHUNK * for_all.peak_entries / count > most_entries:
@@ -213,12 +244,37 @@ class _Scorer:
             return for_all
         return self._plan(stack(np.arange(size), Axis(size)), like=for_all)
 
-    def _plan(self, evidence: Evidence, like: Plan | None = None) -> Plan:
+    def _plan_if_quicker(self, stacked: Evidence, count: int, single: Callable[[int], Evidence]) -> Plan | None:
+        """The plan for all the assorted cases, unless one by one is quicker.
+
+        It has the ancestors of all that any case observes, and no observation cuts a loop, so it can be far dearer.
+        """
+        plan = self._plan(stacked, may_search=False)
+        together = STACKED_SLOWDOWN * plan.operations
+        search = SEARCH_OPERATIONS * plan.slot_of_one
+        may_repay_search = self.network.engine.reused and together > search
+        if together <= ALONE_OPERATIONS * count and not may_repay_search:
+            return plan
+        one_by_one = self._operations_one_by_one(count, single)
+        if may_repay_search and min(together + search, SEARCH_SHARE * search) < one_by_one:
+            plan = self._plan(stacked)
+        return plan if STACKED_SLOWDOWN * plan.operations <= one_by_one else None
+
+    def _operations_one_by_one(self, count: int, single: Callable[[int], Evidence]) -> float:
+        """An estimate, from a few cases that are spread through the batch."""
+        sampled = min(MOST_SAMPLED, math.ceil(count / CASES_PER_SAMPLED))
+        plans = [self._plan(single(n * count // sampled)) for n in range(sampled)]
+        planning = PLANNING_OPERATIONS if self.network.engine.reused else SEARCH_OPERATIONS
+        operations = sum(ALONE_OPERATIONS + plan.operations + planning * len(plan.steps) for plan in plans)
+        return operations * count / sampled
+
+    def _plan(self, evidence: Evidence, like: Plan | None = None, may_search: bool = True) -> Plan:
         return self.network.engine.plan_marginals(
-            self.layout.axes, self.layout.nodes, self._with_shared(evidence), like
+            self.layout.axes, self.layout.nodes, self._with_shared(evidence), like, may_search
         )
 
     def _alone(self, evidence: Evidence) -> Result:
+        budget().spend(ALONE_OPERATIONS, 0, "The batch", "Send it in parts.")
         try:
             return self._scored(evidence)[0]
         except Problem as problem:

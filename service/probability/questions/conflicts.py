@@ -9,7 +9,7 @@ from service.probability.networks.events import Finding
 from service.probability.networks.network import Network
 
 SEARCH_OPERATIONS = 1_000_000_000  # A refusal should come quickly, so a request searches for about a second at most.
-OPERATIONS_PER_TRY, OPERATIONS_PER_TABLE = 100_000, 30_000  # Mostly planning, which each set of findings needs anew.
+OPERATIONS_PER_TRY, OPERATIONS_PER_TABLE = 100_000, 20_000  # Each set of findings needs a new plan.
 MOST_NAMED = 20
 
 
