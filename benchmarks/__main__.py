@@ -6,13 +6,14 @@ from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-from benchmarks import aims, endpoints, files, inference, load, networks, writers
+from benchmarks import aims, charges, endpoints, files, inference, load, networks, writers
 
 PARTS = {
     "inference": lambda options: inference.run(networks.chosen(options.networks)),
     "files": lambda options: files.run(networks.chosen(options.networks)),
     "aims": lambda _: aims.run(),
     "endpoints": lambda _: endpoints.run(),
+    "charges": lambda _: charges.run(),
     "load": lambda _: load.run(),
     "writers": lambda options: writers.run(options.against),
 }

@@ -22,6 +22,8 @@ DENSE_LISTING = 2**22  # Up to this many combinations, the possible ones are rea
 RUNS_WITH_TRACEBACK = 10  # A traceback costs about this many forward passes, so it repays a longer search.
 GREATEST_LOG = 700  # Its exponential is still a double.
 # These are round figures, in operations of about a nanosecond and in bytes, for the index arrays of a traceback.
+# benchmarks/charges.py checks them.
+STEP_OPERATIONS = 80_000
 OPTION_OPERATIONS, OPTION_BYTES = 30, 48
 CODE_OPERATIONS, CODE_BYTES = 60, 8
 FEWER = "Name fewer variables, or ask for marginals, the most likely outcome or a sample."
@@ -124,7 +126,7 @@ def _traced(
         for step, _, _ in plan.steps
     ]
     codes = ending * len({axis for scope in plan.scopes[: plan.slot_of_one] for axis in scope})
-    operations = OPTION_OPERATIONS * sum(options) + CODE_OPERATIONS * codes
+    operations = STEP_OPERATIONS * len(plan.steps) + OPTION_OPERATIONS * sum(options) + CODE_OPERATIONS * codes
     memory = BYTES_PER_DOUBLE * plan.all_entries + OPTION_BYTES * max(options, default=0) + CODE_BYTES * codes
     budget().spend(operations, memory, "The question", "Ask for fewer rows or variables.")
     return traceback.trace(plan, slots, arithmetic, starting, choose)

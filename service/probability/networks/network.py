@@ -8,6 +8,7 @@ import numpy as np
 
 from service.base.cache import Cache
 from service.base.lazy import lazy
+from service.base.limits import budget
 from service.base.problems import Problem, first_repeat, invalid, listed, quoted, unknown_variable, within
 from service.probability.engine.factors import Factor, Function, Node, ancestry, footprint
 from service.probability.engine.inference import Engine
@@ -15,7 +16,7 @@ from service.probability.expressions.variables import Variable
 from service.probability.networks.definitions import DefinedVariable, pruned
 from service.probability.networks.sources import allow_parts, replaced
 from service.probability.tables.compiling import CompiledTable
-from service.probability.tables.frame import Frame
+from service.probability.tables.frame import FEWER_TABLES, Frame
 from service.probability.tables.grids import Grid, grids_of, outgrown
 from service.probability.tables.part import Part
 from service.probability.tables.table import Table
@@ -23,6 +24,9 @@ from service.probability.values.numbers import ONE
 
 EVENT_BYTES = 2**17
 MOST_NAMED_IN_A_CYCLE = 20
+# These are the nanoseconds and bytes of compiling a part, however small it is. benchmarks/charges.py checks them.
+TABLE_OPERATIONS, TABLE_BYTES = 60_000, 2000
+DEFINITION_OPERATIONS, DEFINITION_BYTES = 350_000, 8000
 
 
 class Network:
@@ -30,6 +34,7 @@ class Network:
 
     def __init__(self, parts: Sequence[Part], reused: bool = False) -> None:
         allow_parts(parts)
+        _charge_for_compiling(parts)
         self.parts = parts
         self.events = Cache(EVENT_BYTES)  # Compiled expressions, which go when it does.
         self.tables: dict[str, CompiledTable] = {}  # By variable, parents first. A defined variable has none.
@@ -98,6 +103,13 @@ class Network:
                 frame = Frame.of((), [name], [domain], [np.array([domain.code(name, value)])])
                 certainties.append(Table(frame, ONE))
         return Network(replaced(self.parts, certainties))
+
+
+def _charge_for_compiling(parts: Sequence[Part]) -> None:
+    defined = sum(part.is_definition for part in parts)
+    tables = len(parts) - defined
+    operations = TABLE_OPERATIONS * tables + DEFINITION_OPERATIONS * defined
+    budget().spend(operations, TABLE_BYTES * tables + DEFINITION_BYTES * defined, "The source", FEWER_TABLES)
 
 
 def _without_impossible_values(variables: Iterable[Variable], engine: Engine) -> dict[str, Variable]:

@@ -31,6 +31,10 @@ from service.probability.values.domains import Domain
 from service.probability.values.notation import write_numbers
 from service.probability.values.numbers import Numbers
 
+# These are the nanoseconds and bytes of an answer of marginals, which benchmarks/charges.py checks.
+VARIABLE_OPERATIONS = 5000
+VALUE_OPERATIONS, VALUE_BYTES = 500, 140
+
 
 def probability(situation: Situation, event: Event) -> ProbabilityAnswer:
     with within("event"):
@@ -87,6 +91,8 @@ def joint(situation: Situation, names: Sequence[str] | None, per: Sequence[str] 
 
 def marginals(situation: Situation, names: Sequence[str] | None) -> MarginalsAnswer:
     layout = MarginalsLayout(situation.select(names))
+    operations = VARIABLE_OPERATIONS * len(layout.axes) + VALUE_OPERATIONS * layout.size
+    budget().spend(operations, VALUE_BYTES * layout.size, "The answer", "Name fewer variables.")
     flat, total = situation.network.engine.marginals(layout.axes, layout.nodes, situation.evidence, situation.exact)
     situation.possible(total)
     cells = write_numbers(layout.normalized(flat), situation.exact)

@@ -35,6 +35,11 @@ from service.probability.values.notation import read_numbers, write_cells
 from service.probability.values.numbers import ONE, ONE_RUN, Numbers, Rational
 
 WORKING_COLUMNS = ("prior", "likelihood", "joint", "posterior")
+# These are nanoseconds, which benchmarks/charges.py checks.
+OBSERVATION_OPERATIONS = 210_000  # To check and read an observation, however few the hypotheses are.
+PRODUCT_OPERATIONS = 10  # To multiply one entry of its likelihood into the others'.
+HYPOTHESIS_OPERATIONS = 200  # To find a hypothesis's prior and posterior.
+FEWER_OBSERVATIONS = "Send them in several updates, or as the rows of one observation's data."
 
 
 class Hypotheses:
@@ -112,6 +117,8 @@ def bayes(prior: Situation, observations: Sequence[Observation], names: Sequence
 
     The grids that are summed out are judged here. The caller judges the posterior, which may be stored regardless.
     """
+    account = budget()
+    account.spend(OBSERVATION_OPERATIONS * len(observations), 0, "Reading the observations", FEWER_OBSERVATIONS)
     network, exact = prior.network, prior.exact
     before = replace(prior, discrete=True)
     outcome_axes = OutcomeAxes(network, before.select(names))
@@ -126,12 +133,18 @@ def bayes(prior: Situation, observations: Sequence[Observation], names: Sequence
     allow_rows(len(frame), len(frame.names) + number_cells, "The answer", "Use coarser grids.")
     # Likelihoods over the same axes are multiplied as they come, so memory does not grow with their number.
     products: dict[Scope, Likelihood] = {}
+    account.spend(HYPOTHESIS_OPERATIONS * len(frame), 0, "The posterior")
+    operations_before = account.operations
     for position, observation in enumerate(observations):
         with within("observations", position):
             new = _likelihood(network, hypotheses, observation, exact)
         if old := products.get(new.axes):
+            account.spend(PRODUCT_OPERATIONS * len(new.numbers), 0, "The likelihood", FEWER_OBSERVATIONS)
             new = Likelihood(new.axes, multiplied(old.numbers, new.numbers), new.nodes)
         products[new.axes] = new
+        # The rest will probably cost as much as those so far.
+        done = position + 1
+        account.expect((account.operations - operations_before) / done * (len(observations) - done))
     evidence = Evidence()
     for product in products.values():
         evidence = with_likelihood(evidence, product.axes, product.numbers, product.nodes)

@@ -15,6 +15,7 @@ from service.probability.questions.situation import Situation
 from service.probability.values.numbers import Numbers, Rational
 
 RELATIVE_TOLERANCE = 1e-9
+ENTRY_OPERATIONS, ENTRY_BYTES = 60, 80  # For each entry of the joints. benchmarks/charges.py checks them.
 
 
 def dependence(situation: Situation, target_name: str, names: Sequence[str] | None) -> DependenceAnswer:
@@ -32,7 +33,7 @@ def dependence(situation: Situation, target_name: str, names: Sequence[str] | No
         information, independent = np.zeros(len(names)), np.ones(len(names), bool)
     else:
         entries = layout.size * target.axis.size
-        budget().spend(60 * entries, 80 * entries, "The question", "Name fewer variables.")
+        budget().spend(ENTRY_OPERATIONS * entries, ENTRY_BYTES * entries, "The question", "Name fewer variables.")
         evidence = situation.evidence.including((), [target.node])
         joints, by_target = network.engine.marginals(
             layout.axes, layout.nodes, evidence, situation.exact, scope_of([target.axis])

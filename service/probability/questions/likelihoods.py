@@ -32,6 +32,7 @@ BLOCK = 2**17  # Entries of (data x hypotheses) evaluated at once: they stay in 
 # These estimate nanoseconds and bytes: of matching one cell of a table with the data, and of one entry of a block.
 CELL_OPERATIONS, CELL_BYTES = 30, 16
 ENTRY_OPERATIONS = 10
+NODE_OPERATIONS = 70_000  # To parse a formula and bound its errors, for each node. benchmarks/charges.py checks it.
 LIKELY = 0.75  # Even with rounding, a distribution has at most one outcome that is more probable than this.
 
 
@@ -134,6 +135,7 @@ def _powers(numbers: Numbers, counts: Array) -> Term:
 def from_formula(network: Network, formula: str, data: DataRows, exact: bool) -> Likelihood:
     """The product of an expression over the rows of the data, at each hypothesis."""
     tree = parse(formula)
+    budget().spend(NODE_OPERATIONS * tree.size, 0, "The likelihood")
     names = dict.fromkeys(tree.names())
     for name in names:
         if name not in network.variables and name not in data.columns:

@@ -32,10 +32,12 @@ from service.probability.values.notation import write_cells, write_numbers
 from service.probability.values.numbers import ONE, ONE_RUN, SAFE_LOG, ZERO, Numbers, Rational, choose
 from service.probability.values.scalars import spelling
 
-# These estimate the nanoseconds and bytes of one item of an answer.
+# These estimate the nanoseconds and bytes of one item of an answer. benchmarks/charges.py checks them.
 OPERATIONS_PER_POINT = 200_000
 OPERATIONS_PER_DERIVATIVE = 30_000
 BYTES_PER_DERIVATIVE = 1000
+# A ranking works out the derivative of every entry of every table.
+OPERATIONS_PER_TABLE, OPERATIONS_PER_ENTRY = 100_000, 200
 
 
 @dataclass(frozen=True)
@@ -188,6 +190,9 @@ def ranking(situation_in: Callable[[Network], Situation], network: Network, even
     movable = [compiled for compiled in dict.fromkeys(network.tables.values()) if compiled.table.frame.width > 1]
     tables = {compiled: _completed(compiled.table) for compiled in movable}
     involved = [compiled for compiled in tables if compiled.factor in leaf_of]
+    entries = sum(len(table.frame) for table in tables.values())
+    operations = OPERATIONS_PER_TABLE * len(tables) + OPERATIONS_PER_ENTRY * entries
+    budget().spend(operations, 0, "The ranking", "Name one parameter.")
     leaves = [leaf_of[compiled.factor] for compiled in involved]
     plan = add_backward_pass(network.engine.plan(contraction, event_axes).copy(), leaves=leaves)
     slots, arithmetic = contraction.solve(plan, situation.exact)

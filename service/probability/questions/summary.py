@@ -6,6 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from service.base.limits import budget
 from service.base.problems import invalid, quoted, within
 from service.probability.questions.answers import Moments, OrderStatistics, SummaryAnswer
 from service.probability.questions.situation import Situation
@@ -17,6 +18,8 @@ from service.probability.values.numbers import ONE_RUN, Numbers, Rational, Round
 
 TOLERANCE = 1e-12  # So that rounding neither breaks a tie nor keeps a cdf from reaching 1/3.
 HALF = Fraction(1, 2)
+# These are nanoseconds and bytes for each value of the variable, which benchmarks/charges.py checks.
+VALUE_OPERATIONS, EXACT_VALUE_OPERATIONS, VALUE_BYTES = 100, 300, 72
 
 
 def summary(
@@ -26,6 +29,8 @@ def summary(
         situation.network.variable(name)
     variable = situation.select([name])[0].on_own_axis()
     domain = variable.domain
+    operations = EXACT_VALUE_OPERATIONS if situation.exact else VALUE_OPERATIONS
+    budget().spend(operations * len(domain), VALUE_BYTES * len(domain), "The summary", "Use a coarser grid.")
     joint = situation.network.engine.joint((variable.axis,), [variable.node], situation.evidence, situation.exact)
     total = situation.possible(joint.total())
     probabilities = joint.normalized(ONE_RUN)

@@ -22,7 +22,7 @@ BYTES_PER_ENTRY = 32  # A numerator, a denominator, a double and a log.
 BYTES_PER_CODE = 8
 BYTES_PER_VALUE = 180  # A Python object, its spelling, and its place in an index.
 BYTES_PER_OBJECT = 1000  # What a frame or a table takes however small it is.
-# Writing a row out makes Python objects. These are their operations and bytes, measured on rows of short values.
+# Writing a row out makes Python objects. These are their operations and bytes, which benchmarks/charges.py checks.
 ROW_OPERATIONS, CELL_OPERATIONS = 200, 60
 ROW_BYTES, CELL_BYTES = 100, 36
 BYTES_PER_TEXT_BYTE = 6  # Escapes, a buffer that grows by doubling, and its copy.

@@ -9,13 +9,18 @@ import numpy as np
 
 from service.base.limits import budget
 from service.base.problems import Problem, invalid, quoted, within
-from service.probability.tables.frame import Frame, allow_rows, check_names
+from service.probability.tables.frame import FEWER_TABLES, Frame, allow_rows, check_names
 from service.probability.tables.table import Table
 from service.probability.tables.totals import Totals, given_clause
 from service.probability.values.arrays import Array, ranked, row_keys
 from service.probability.values.domains import Domain, encode
 from service.probability.values.notation import read_numbers
 from service.probability.values.numbers import Numbers, Rational, Rounded
+
+# These are nanoseconds and bytes, which benchmarks/charges.py checks.
+TABLE_OPERATIONS, TABLE_BYTES = 200_000, 4000  # To check and make a table, however small it is.
+WEIGHT_OPERATIONS = 100  # To rescale one weight.
+NUMBER_OPERATIONS = 700  # To parse a row's number.
 
 
 def from_rows(
@@ -32,6 +37,7 @@ def from_rows(
     names = [*given, *variables]
     last_heading = "the count" if normalize else "the probability"
     *columns, cells = transposed(rows, [*names, last_heading])
+    budget().spend(NUMBER_OPERATIONS * len(cells), 0, "The table")
     domains, codes = encode_columns(names, columns, values or {})
     with in_column(len(names)):
         weights = read_numbers(cells, rounded)
@@ -84,6 +90,8 @@ def from_weights(
         frame = Frame(frame.given, frame.variables, frame.domains)
     _refuse_missing(frame)
     frame.charge()
+    budget().retain(TABLE_BYTES, "The table", FEWER_TABLES)
+    budget().spend(TABLE_OPERATIONS + WEIGHT_OPERATIONS * len(frame), 0, "The table", FEWER_TABLES)
     starts = frame.starts()
     has_weight = np.logical_or.reduceat(np.broadcast_to(weights.signs(), len(frame)) > 0, starts)
     if not has_weight.all():

@@ -8,6 +8,7 @@ from typing import NotRequired, TypedDict
 import numpy as np
 
 from service.base.lazy import lazy
+from service.base.limits import budget
 from service.probability.engine.inference import Engine
 from service.probability.expressions.variables import Variable
 from service.probability.tables.compiling import compile_table
@@ -20,6 +21,7 @@ from service.probability.values.numbers import Numbers, Rational, Rounded
 from service.probability.values.scalars import Value
 
 BYTES_PER_LONG_FRACTION = 80  # Two of Python's integers, apart from their digits.
+DOCUMENT_OPERATIONS = 50_000  # To write a table out, however small it is. benchmarks/charges.py checks it.
 
 
 class TableDocument(TypedDict):
@@ -111,6 +113,7 @@ class Table(Part):
 
     def document(self, exact: bool = False) -> TableDocument:
         frame = self.frame
+        budget().spend(DOCUMENT_OPERATIONS, 0, "The table")
         allow_rows(len(frame), len(frame.names) + 1, text=frame.text_bytes())
         cells = write_cells(self.probabilities, exact)
         rows = list(zip(*frame.columns(), cells, strict=True))

@@ -32,9 +32,13 @@ SHORT_TEXT = 24  # Characters. The cost of a cell allows for a value of up to th
 SMALL_DOMAIN = 1000  # The index of so few values is not worth accounting for.
 FEW_AMONG = 1000  # If fewer than one in this many values are wanted, they are written without the rest.
 # These are estimates, in bytes and in operations of about a nanosecond, for each value.
+# benchmarks/charges.py checks them.
 INDEX_BYTES = 150  # Its spelling, and its place in a dictionary.
 LIST_BYTES = 48  # A Python number, and its place in a list.
+LIST_SCRATCH_BYTES = 44  # The arrays that it is made from, and its text if it is then stored.
 RANGE_BYTES, RANGE_SCRATCH_BYTES, RANGE_OPERATIONS = 8, 24, 100
+READING_OPERATIONS, READING_BYTES = 2500, 250  # To read a value that is not plain text, and to find it by its spelling.
+LIST_OPERATIONS, SPELLING_OPERATIONS = 200, 400
 
 
 class Domain:
@@ -58,6 +62,7 @@ class Domain:
     def spellings(self) -> list[str]:
         if len(self) > SMALL_DOMAIN:
             budget().retain(INDEX_BYTES * len(self), "An index of the values")
+            budget().spend(SPELLING_OPERATIONS * len(self), 0, "An index of the values")
         return list(map(spelling, self.values))
 
     @lazy
@@ -159,6 +164,8 @@ def encode(variable: str, column: Sequence[Any], declared: Domain | None = None)
         distinct, codes = _factorized(column)
     if declared is None and (kinds <= {str} or (kinds == {int} and max(map(abs, distinct)) < WORD_LIMIT)):
         return Domain(distinct), codes  # Each is already in the form that `read_value` would give it.
+    if len(distinct) > SMALL_DOMAIN:
+        budget().spend(READING_OPERATIONS * len(distinct), READING_BYTES * len(distinct), "Reading the values")
     found: dict[str, int] = {}
     values: list[Value] = []
     recoded = []
@@ -225,6 +232,7 @@ class ComputedDomain(Domain):
     @lazy
     def values(self) -> list[Value]:
         budget().retain(LIST_BYTES * len(self), "The list of values")
+        budget().spend(LIST_OPERATIONS * len(self), LIST_SCRATCH_BYTES * len(self), "The list of values")
         return number_values(self.numbers)
 
     @lazy

@@ -1,0 +1,319 @@
+"""What a request of each kind is charged, against the processor time and the memory that it takes."""
+
+import gc
+import json
+import random
+import tempfile
+import time
+import tracemalloc
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+
+import orjson
+
+from benchmarks import networks
+from benchmarks.timing import figure, markdown, ms
+from service.app import create_app
+from service.base.limits import MIB, OPERATIONS_PER_SECOND, Budget
+from service.settings import Settings
+from service.store.migrate import migrate
+from tests.support.tables import noisy, steps, table, uniform
+
+ROWS, VARIABLES, OBSERVATIONS, TABLES, CASES = 50_000, 1000, 2500, 1000, 2000
+CELLS_OF_A_WORKBOOK = 5000
+# A charge is too low if a request takes over this many times as much.
+MOST_TIME, MOST_MEMORY = 2, 1.3
+COLLECTOR_THRESHOLDS = 100_000, 20, 20
+NETWORK_FORMATS = "bif", "xmlbif", "net", "xdsl"
+RATE = uniform("p", steps(0.001, 0.999, 0.001))
+TOSS = {
+    "given": ["Coin"],
+    "variables": ["Toss"],
+    "rows": [["a", "H", 0.5], ["a", "T", 0.5], ["b", "H", 0.6], ["b", "T", 0.4]],
+}
+COIN = table("Coin", a=0.5, b=0.5)
+
+
+@dataclass
+class Measured:
+    seconds: float
+    operations: float
+    peak_bytes: int
+    charged_bytes: float
+
+    @property
+    def time_ratio(self):
+        return self.seconds * OPERATIONS_PER_SECOND / max(self.operations, 1)
+
+    @property
+    def memory_ratio(self):
+        """A request may take a little memory without claiming it."""
+        return self.peak_bytes / max(self.charged_bytes, Budget.SMALL_BYTES)
+
+
+class Meter:
+    """A service in this process, whose charges are noted."""
+
+    def __init__(self, folder):
+        self.app = create_app(Settings(database_url=f"sqlite:///{folder}/bayesd.db", request_log=False))
+        migrate(self.app.extensions["bayesd"].catalog.database)
+        self.client = self.app.test_client()
+
+    def send(self, call, body=None):
+        method, path = call.split(" ")
+        data = _encoded(body)
+        reply = self.client.open(f"/v1/{path}", method=method, data=data, content_type="application/json")
+        if reply.status_code >= 300:
+            raise RuntimeError(f"{call}: {reply.status_code} {reply.text[:300]}")
+        return reply
+
+    def operations(self, call, body):
+        with _charges() as charges:
+            self.send(call, body)
+        return sum(operations for operations, _ in charges)
+
+    def measure(self, call, body):
+        """Tracing memory slows Python, so the request is made twice."""
+        data = _encoded(body)
+        started = time.thread_time()
+        operations = self.operations(call, data)
+        seconds = time.thread_time() - started
+        with _charges() as traced, _peaks() as peaks:
+            self.send(call, data)
+        return Measured(seconds, operations, max(peaks), max((memory for _, memory in traced), default=0))
+
+
+def _encoded(body):
+    return body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+
+
+@contextmanager
+def _charges():
+    """The operations and the memory of every charge that is made meanwhile."""
+    charges, spend = [], Budget.spend
+
+    def noting(account, operations, memory, *wording):
+        charges.append((operations, memory + account.retained))
+        spend(account, operations, memory, *wording)
+
+    Budget.spend = noting
+    try:
+        yield charges
+    finally:
+        Budget.spend = spend
+
+
+@contextmanager
+def _peaks():
+    """The most bytes in use, in each stretch of time between calls to orjson.
+
+    orjson reserves some 250 bytes for each item of a list and touches few of them, so only its output is counted.
+    """
+    peaks, dumps = [], orjson.dumps
+
+    def trimmed(*arguments, **options):
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        output = bytes(memoryview(dumps(*arguments, **options)))
+        tracemalloc.reset_peak()
+        return output
+
+    orjson.dumps = trimmed
+    tracemalloc.start()
+    try:
+        yield peaks
+        peaks.append(tracemalloc.get_traced_memory()[1])
+    finally:
+        tracemalloc.stop()
+        orjson.dumps = dumps
+
+
+def tables():
+    """Each way to make a table."""
+    rng = random.Random(0)
+    counts = [[f"shop {n // 50}", n % 50, rng.randint(1, 999)] for n in range(ROWS)]
+    sales = {"variables": ["Shop", "Item"], "rows": counts, "normalize": True}
+    samples = [round(rng.gauss(0.5, 0.1), 6) for _ in range(ROWS)]
+    grid = uniform("p", steps(1 / ROWS / 4, 1, 1 / ROWS / 4))
+    doubles = [[n, rng.random()] for n in range(ROWS)]
+    yield "rows", "PUT distributions/sales", sales
+    yield "rows of 17 digits", "PUT distributions/long", {"variables": ["x"], "rows": doubles, "normalize": True}
+    yield "a conditional", "PUT conditionals/by-shop", sales | {"given": ["Shop"], "variables": ["Item"]}
+    yield "a grid", "PUT distributions/flat", grid
+    yield "a weight", "PUT distributions/rate", grid | {"weight": "beta_pdf(p, 2, 3)"}
+    yield "samples", "PUT distributions/seen", {"variables": ["x"], "samples": samples}
+    fit = {"variables": ["x"], "values": {"x": steps(-1, 2, 0.01)}, "samples": samples}
+    yield "a histogram", "PUT distributions/seen", fit | {"fit": "histogram"}
+    yield "a kde", "PUT distributions/seen", fit | {"fit": "kde"}
+    yield "a mixture", "PUT distributions/seen", fit | {"fit": "mixture", "components": 2, "samples": samples[:2000]}
+    yield "a model", "PUT models/chain", {"tables": _chain()}
+
+
+def _chain():
+    return [table("0", yes=0.5, no=0.5), *(noisy(f"{n + 1}", f"{n}", 0.9, 0.2) for n in range(TABLES))]
+
+
+def files(meter):
+    """Each format, out and then in again."""
+    meter.send("PUT distributions/short", uniform("x", steps(1, CELLS_OF_A_WORKBOOK)))
+    meter.send("PUT distributions/coarse", uniform("p", steps(1 / ROWS, 1, 1 / ROWS)) | {"weight": "sqrt(p)"})
+    meter.send("PUT distributions/square", _square())
+    meter.send("PUT models/net?format=bif", networks.generated(VARIABLES, 4, 6))
+    meter.send("PUT models/small?format=bif", networks.generated(VARIABLES // 5, 4, 6))
+    meter.send(
+        "PUT models/dense", {"tables": [uniform("a", steps(1, 300)), _square() | {"given": ["a"], "variables": ["b"]}]}
+    )
+    for name, path, options in [
+        ("a table as json", "distributions/sales", "format=json"),
+        ("a table as csv", "distributions/sales", "format=csv"),
+        ("a grid as csv", "distributions/coarse", "format=csv"),
+        ("a square as csv", "distributions/square", "format=csv"),
+        ("a crosstab", "distributions/square", "format=csv&layout=wide&across=b"),
+        ("observations", "distributions/square", "format=csv&layout=observations"),
+        ("a table as xlsx", "distributions/short", "format=xlsx"),
+        ("a model as json", "models/net", "format=json"),
+        *((f"many tables as {format}", "models/net", f"format={format}") for format in NETWORK_FORMATS),
+        *((f"a large table as {format}", "models/dense", f"format={format}") for format in NETWORK_FORMATS),
+    ]:
+        yield f"read {name}", f"GET {path}?{options}", None
+        if "json" not in options:
+            labels = "&variables=a" if "wide" in options else ""
+            yield f"store {name}", f"PUT {path}-file?{options}{labels}", meter.send(f"GET {path}?{options}").data
+    yield "a chart", "GET distributions/rate?format=svg", None
+    yield "a graph", "GET models/small?format=svg", None
+
+
+def _square():
+    return {"variables": ["a", "b"], "values": dict.fromkeys("ab", steps(1, 300)), "weight": "1 + (a > b)"}
+
+
+def questions(meter):
+    rng = random.Random(0)
+    drawn = meter.send("POST sample", {"source": "net", "size": CASES, "seed": 0}).json
+    names, draws = drawn["variables"], drawn["rows"]
+    observed = range(1, VARIABLES, 20)
+    asked = {"source": "net", "given": {names[n]: draws[0][n] for n in observed}}
+    last = names[-2]
+    event = {"event": {last: "s0"}}
+    yield "probability", "POST probability", asked | event
+    yield "probability, with `do`", "POST probability", asked | event | {"do": {"v0": "s0"}}
+    yield (
+        "probability, of two grids",
+        "POST probability",
+        {"source": [uniform(name, steps(1, 1500)) for name in "ab"], "event": "a * b % 7 > 2"},
+    )
+    yield "condition", "POST condition", {"source": "rate", "given": "p < 0.9"}
+    yield "joint", "POST joint", {"source": "square"}
+    yield "marginals", "POST marginals", asked
+    yield "marginals, of a grid", "POST marginals", {"source": "rate"}
+    yield "most likely", "POST most-likely", asked
+    yield "summary", "POST summary", {"source": "rate"}
+    yield "sample, of a network", "POST sample", asked | {"size": 300}
+    yield "sample, of a table", "POST sample", {"source": "sales", "size": 4 * ROWS}
+    yield "dependence", "POST dependence", asked | {"target": last}
+    yield "sensitivity, ranked", "POST sensitivity", asked | event
+    yield "sensitivity, a curve", "POST sensitivity", asked | event | {"parameter": {"variable": "v0", "value": "s0"}}
+    yield "exact joint", "POST joint", {"source": "sales", "exact": True}
+    yield "exact marginals", "POST marginals", {"source": "small", "exact": True}
+    yield "exact summary", "POST summary", {"source": "flat", "exact": True}
+    yield "many tables inline", "POST marginals", {"source": _chain()}
+    yield (
+        "many grids inline",
+        "POST summary",
+        {"source": [uniform(f"x{n}", steps(1, 4 * ROWS)) for n in range(10)], "variable": "x0"},
+    )
+    yield (
+        "many definitions",
+        "POST marginals",
+        {"source": uniform("x", steps(1, 6)), "define": {f"y{n}": f"x + {n}" for n in range(TABLES)}},
+    )
+    dice = [uniform(f"d{n}", steps(1, 6)) for n in range(100)]
+    yield (
+        "exact total of dice",
+        "POST joint",
+        {"source": dice, "define": {"t": "+".join(f"d{n}" for n in range(100))}, "variables": ["t"], "exact": True},
+    )
+    batch = {"source": "net", "variables": [last]}
+    alike = [{names[n]: draw[n] for n in observed} for draw in draws]
+    gaps = [{name: value for name, value in case.items() if rng.random() < 0.7} for case in alike]
+    scattered = [{names[n]: draw[n] for n in rng.sample(range(VARIABLES), 5)} for draw in draws[:200]]
+    yield "batch, alike", "POST batch", batch | {"cases": alike}
+    yield "batch, with gaps", "POST batch", batch | {"cases": gaps}
+    yield "batch, scattered", "POST batch", batch | {"cases": scattered}
+    yield "batch, of all variables", "POST batch", {"source": "small", "cases": [{"v1": "s0"}, {"v2": "s0"}] * 200}
+    yield "batch, of mistakes", "POST batch", batch | {"cases": [{f"w{n}": 1} for n in range(200)]}
+    lines = [",".join(alike[0]), *(",".join(case.values()) for case in alike)]
+    yield "batch, as csv", f"POST batch?format=csv&source=net&variables={last}", "\n".join(lines).encode()
+
+
+def observations(meter):
+    rng = random.Random(0)
+    meter.send("PUT conditionals/toss", TOSS)
+    data = {"y": [round(rng.random(), 6) for _ in range(OBSERVATIONS)]}
+    forms = {
+        "formulas": (RATE, lambda n: {"likelihood": f"normal_pdf({data['y'][n]}, p, 5)"}),
+        "short formulas": (RATE, lambda n: {"likelihood": "p" if n % 2 else "1 - p"}),
+        "formulas with data": (RATE, lambda n: {"likelihood": "normal_pdf(y, p, 5)", "data": {"y": [data["y"][n]]}}),
+        "lists of rows": (COIN, lambda n: {"likelihood": [["a", 0.5], ["b", data["y"][n]]]}),
+        "events of a stored table": (COIN, lambda _: {"table": "toss", "observed": {"Toss": "H"}}),
+        "events of inline tables": (COIN, lambda _: {"table": TOSS, "observed": {"Toss": "H"}}),
+        "tables with data": (COIN, lambda _: {"table": "toss", "data": {"Toss": ["H", "T"]}}),
+    }
+    for name, (prior, make) in forms.items():
+        yield (
+            f"bayes, {OBSERVATIONS:,} {name}",
+            "POST bayes",
+            {"prior": prior, "observations": list(map(make, range(OBSERVATIONS)))},
+        )
+    with_data = {"likelihood": "normal_pdf(y, p, 5)", "data": data}
+    yield f"bayes, {OBSERVATIONS:,} rows of data", "POST bayes", {"prior": RATE, "observations": [with_data]}
+    yield "bayes, exact", "POST bayes", {"prior": RATE, "observations": [{"likelihood": "p"}] * 50, "exact": True}
+    yield "bayes, on a fine grid", "POST bayes", {"prior": "rate", "observations": [{"likelihood": "p"}]}
+    yield (
+        "bayes, often on a fine grid",
+        "POST bayes",
+        {"prior": "rate", "observations": [{"likelihood": "p"}] * 100, "bayes_table": False},
+    )
+    yield "update", "POST distributions/rate/update", {"observations": [{"likelihood": "0.5 + p / 10"}]}
+
+
+def requests(meter):
+    """Each one's name, call and body. Later ones ask about what earlier ones have stored."""
+    for name, call, body in tables():
+        yield f"store {name}", call, body
+    yield from files(meter)
+    yield from questions(meter)
+    yield from observations(meter)
+
+
+def _verdict(measured):
+    too_low = {"time": measured.time_ratio > MOST_TIME, "memory": measured.memory_ratio > MOST_MEMORY}
+    return " and ".join(what for what, is_too_low in too_low.items() if is_too_low)
+
+
+@contextmanager
+def metering():
+    """With the collector set as a server's is, and with what a server imports on first use."""
+    for module in ("sheets.workbook", "pictures", *(f"networks.{format}" for format in NETWORK_FORMATS)):
+        import_module(f"service.formats.{module}")
+    thresholds = gc.get_threshold()
+    with tempfile.TemporaryDirectory() as folder:
+        meter = Meter(folder)
+        gc.freeze()
+        gc.set_threshold(*COLLECTOR_THRESHOLDS)
+        try:
+            yield meter
+        finally:
+            gc.set_threshold(*thresholds)
+            gc.unfreeze()
+
+
+def run():
+    rows = []
+    with metering() as meter:
+        for name, call, body in requests(meter):
+            measured = meter.measure(call, body)
+            time_taken = ms(measured.seconds), figure(measured.time_ratio)
+            memory_taken = figure(measured.peak_bytes / MIB), figure(measured.memory_ratio)
+            rows.append([name, *time_taken, *memory_taken, _verdict(measured)])
+    return markdown(["request", "processor, ms", "over its charge", "peak, MiB", "over its charge", "too low"], *rows)
