@@ -13,12 +13,14 @@ def upgrade() -> None:
     op.create_index("names_kind_ix", "names", ["kind", "name"])
 
     op.add_column("receipts", sa.Column("revision", sa.BigInteger()))
-    # A receipt whose revision has been pruned gets 0, which is older than any. The concatenation keeps the planner
-    # on the index of states, and off that of names, under which one name may have millions of revisions.
+    # A name may have millions of revisions, and so may a state, so each receipt needs an index of both.
+    op.create_index("revisions_by_receipt", "revisions", ["name", "state", "revision"])
+    # A receipt whose revision has been pruned gets 0, which is older than any.
     op.execute(
         "UPDATE receipts SET revision = coalesce((SELECT max(revisions.revision) FROM revisions "
-        "WHERE revisions.state = receipts.state AND revisions.name || '' = receipts.name), 0)"
+        "WHERE revisions.name = receipts.name AND revisions.state = receipts.state), 0)"
     )
+    op.drop_index("revisions_by_receipt", "revisions")
     with op.batch_alter_table("receipts") as receipts:
         receipts.alter_column("revision", existing_type=sa.BigInteger(), nullable=False)
         for digest in ("shape", "state"):

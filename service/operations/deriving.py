@@ -38,15 +38,20 @@ def bayes(catalog: Catalog, question: questions.BayesQuestion, write: WriteReque
     inference = _Inference(question, question.applied_to(question.prior, "prior"))
 
     def derive(snapshot: Snapshot) -> Derived:
-        derived = inference.posterior(snapshot)
+        return complete(inference.posterior(snapshot), snapshot)
+
+    def complete(derived: Derived, snapshot: Snapshot) -> Derived:
         if not question.discrete:
             if problem := grids.outgrown(derived.table):
                 raise problem
-            derived.working["notes"] += grids.notes_on_ends(derived.table)
+            derived.working.setdefault("notes", []).extend(grids.notes_on_ends(derived.table))
         with_sources(derived.working, snapshot, inference.entries)
         return derived
 
-    return _answer(catalog, question, inference.entries, derive, write)
+    prior = inference.prior
+    is_over_prior = question.save_as is not None and list(prior.entries) == [Reference(question.save_as)]
+    is_update = is_over_prior and not (prior.override or prior.do or question.variables)
+    return _answer(catalog, question, inference.entries, derive, write, complete if is_update else None)
 
 
 def update(catalog: Catalog, name: str, request: questions.Observing, write: WriteRequest) -> TableReply:
@@ -64,7 +69,7 @@ def update(catalog: Catalog, name: str, request: questions.Observing, write: Wri
         description = snapshot.table(snapshot.revision(belief)).description
         return replace(derived, table=replace(derived.table, description=description))
 
-    return saving.Update(Write(catalog, name, write), inference.entries, derive, request.exact, complete).run()
+    return saving.Update(Write(catalog, name, write), inference.entries, derive, complete, request.exact).run()
 
 
 class _Inference:
@@ -101,10 +106,11 @@ def _answer(
     entries: Sequence[Entry],
     derive: Callable[[Snapshot], Derived],
     write: WriteRequest,
+    complete: saving.Completion | None = None,
 ) -> TableReply:
     if question.save_as is not None:
         write_to_name = Write(catalog, question.save_as, write)
-        return saving.SaveAs(write_to_name, entries, derive, question.exact, question.replace).run()
+        return saving.SaveAs(write_to_name, entries, derive, complete, question.exact, question.replace).run()
     if question.replace:
         raise invalid("replace goes with save_as.", "replace")
     derived = derive(Snapshot(catalog, entries))

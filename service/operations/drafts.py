@@ -7,7 +7,7 @@ from service.base.problems import shortened, within
 from service.operations.resolving import parts_of
 from service.probability.networks.definitions import definitions
 from service.probability.networks.network import Network
-from service.probability.networks.sources import Model
+from service.probability.networks.sources import Entry, Model, Reference
 from service.probability.tables.table import Table
 from service.store import codec
 from service.store.blobs import Blob
@@ -40,6 +40,21 @@ def draft_of_model(model: Model, snapshot: Snapshot, known_scaffold: str | None 
     outline["table_count"] = sum(not part.is_definition for part in parts)
     held = snapshot.revisions
     return Draft(MODEL, known_scaffold or codec.model_scaffold(model), codec.model_state(held), outline, held)
+
+
+def pinned_copy(revision: Revision, snapshot: Snapshot) -> Draft:
+    """A stored model, naming by number each revision that it holds. It compiles as the original does."""
+    model, held = snapshot.model(revision), snapshot.held_by(revision)
+    entries: list[Entry] = []
+    pins: dict[str, Revision] = {}
+    for entry in model.tables:
+        if isinstance(entry, Reference):
+            pin = held[str(entry)]
+            pins[str(pin)] = pin
+            entry = replace(entry, revision=pin.number)
+        entries.append(entry)
+    scaffold = codec.model_scaffold(replace(model, tables=entries))
+    return Draft(MODEL, scaffold, codec.model_state(pins), snapshot.outline(revision), pins)
 
 
 def holding(model: Draft, held: Mapping[str, Revision], snapshot: Snapshot) -> Draft | None:

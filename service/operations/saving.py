@@ -2,15 +2,13 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cache
 from typing import NamedTuple
 
 import orjson
 
-from service.base.limits import budget
 from service.base.problems import Problem, invalid, quoted, within
 from service.operations.drafts import draft_of_table
 from service.operations.writing import Identity, Outdated, Read, Write, after_the_commit, identity
@@ -25,6 +23,7 @@ from service.store.revisions import DISTRIBUTION, Draft, Revision
 from service.store.snapshot import Snapshot
 from service.store.transaction import Transaction
 
+Completion = Callable[[Derived, Snapshot], Derived]  # What is left to do to a bare posterior.
 PRUNED = "This repeats an earlier request, which was counted once. Its distribution has been pruned since."
 
 
@@ -40,18 +39,10 @@ class TableReply(NamedTuple):
 
 
 class _Attempt(NamedTuple):
-    """A table as it was worked out from one snapshot."""
+    """A table, and the revisions that it was worked out from."""
 
-    snapshot: Snapshot
+    revisions: Mapping[str, Revision]
     derived: Derived
-    draft: Draft
-    stored: Table  # As it will read back. The answer shows this, to the last digit, as a repeat of it will.
-
-
-class _Saved(NamedTuple):
-    answer: TableAnswer  # It lacks the distribution as yet.
-    revision: Revision
-    document: Callable[[], TableDocument]
 
 
 class _Repeat(Exception):
@@ -61,12 +52,14 @@ class _Repeat(Exception):
         self.reply = reply
 
 
-@dataclass(frozen=True)
+@dataclass
 class _DerivedWrite(ABC):
     write: Write
     entries: Sequence[Entry]  # All that `derive` reads.
     derive: Callable[[Snapshot], Derived]
+    complete: Completion | None  # It is given if the table is a posterior, and the name is its whole prior.
     exact: bool
+    _earlier: _Attempt | None = field(default=None, init=False)
 
     @abstractmethod
     def _draft(self, derived: Derived, snapshot: Snapshot) -> Draft: ...
@@ -75,59 +68,63 @@ class _DerivedWrite(ABC):
     def _commit(self, changes: Transaction, draft: Draft, answer: TableAnswer) -> Revision:
         """Also says in the answer what was stored."""
 
-    def _adjusted(self, attempt: _Attempt, latest: Snapshot) -> Derived | None:
-        """What `derive` would give for the latest revisions, if there is a short cut from an earlier attempt."""
-        return None
-
     def run(self) -> TableReply:
         try:
-            answer, stored, document = self.write.run(self._prepare)
+            reply = self.write.run(self._prepare)
         except _Repeat as repeat:
             return repeat.reply
         if self.write.request.key is not None:
             with after_the_commit():
                 drop_expired_receipts(self.write.catalog)
-        return TableReply({"distribution": document(), **answer}, stored)
+        return reply
 
-    def _prepare(self, read: Read) -> Callable[[Transaction], _Saved]:
+    def _prepare(self, read: Read) -> Callable[[Transaction], TableReply]:
         name, request = self.write.name, self.write.request
         # The name is read before the sources. If it is still the same at the commit, they saw no older revision of it.
         before = read([Reference(name)])
         snapshot = before if list(self.entries) == [Reference(name)] else read(self.entries)
         self._stop_if_repeated(snapshot)
-        first = self._attempt(self.derive(snapshot), snapshot)
-        # It is written out now, since an answer that is refused as too large must change nothing.
-        first_document = first.stored.document(self.exact)
+        derived = self._reweighed(snapshot) or self._derived_in_full(snapshot)
+        draft = self._draft(derived, snapshot)
+        # The answer shows the table as it will read back, to the last digit, as a repeat of it will. It is written
+        # out now, since an answer that is refused as too large must change nothing.
+        document = snapshot.pending_table(codec.Scaffold.of(derived.table), draft).document(self.exact)
+        # A Bayes table may be long, so its receipt is written out before the lock too.
+        working = derived.working.items() if request.key is not None else ()
+        encoded = {part: orjson.Fragment(dumps(value)) for part, value in working}
 
-        def finish(changes: Transaction) -> _Saved:
+        def finish(changes: Transaction) -> TableReply:
             self._stop_if_repeated(changes.snapshot(()))
-            attempt = first
-            if changes.current(name) != before.revisions.get(name):
-                attempt = self._caught_up(first, changes.snapshot(self.entries))
-            document = cache(lambda: first_document if attempt is first else attempt.stored.document(self.exact))
-            if self.exact:
-                document()  # Fractions may have grown too long. Doubles cannot, so they wait until the lock is free.
-            answer: TableAnswer = {**attempt.derived.working}
-            stored = self._commit(changes, attempt.draft, answer)
+            # A change to the name would be lost only if the name was read, itself or through a model.
+            has_changed = changes.current(name) != before.revisions.get(name)
+            if has_changed and (snapshot is before or changes.snapshot(self.entries).revisions != snapshot.revisions):
+                raise Outdated()
+            outcome: TableAnswer = {}
+            stored = self._commit(changes, draft, outcome)
             if request.key is not None:
-                add_receipt(changes, stored, request.key, request.fingerprint, dumps(answer))
-            return _Saved(answer, stored, document)
+                add_receipt(changes, stored, request.key, request.fingerprint, dumps({**encoded, **outcome}))
+            return TableReply({"distribution": document, **derived.working, **outcome}, stored)
 
         return finish
 
-    def _attempt(self, derived: Derived, snapshot: Snapshot) -> _Attempt:
-        draft = self._draft(derived, snapshot)
-        stored = snapshot.pending_table(codec.Scaffold.of(derived.table), draft)
-        return _Attempt(snapshot, derived, draft, stored)
+    def _derived_in_full(self, snapshot: Snapshot) -> Derived:
+        derived = self.derive(snapshot)
+        self._earlier = _Attempt(snapshot.revisions, derived)
+        return derived
 
-    def _caught_up(self, attempt: _Attempt, latest: Snapshot) -> _Attempt:
-        """The name has changed. That change would be lost only if it was read, itself or through a model."""
-        if latest.revisions == attempt.snapshot.revisions:
-            return attempt
-        with budget().separately():
-            if derived := self._adjusted(attempt, latest):
-                return self._attempt(derived, latest)
-        raise Outdated()
+    def _reweighed(self, latest: Snapshot) -> Derived | None:
+        """If only the prior's numbers have changed, the likelihood still holds, and one product is left to do."""
+        if self._earlier is None or self.complete is None:
+            return None
+        name, (earlier, derived) = self.write.name, self._earlier
+        prior = latest.revisions.get(name)
+        if prior is None or {**earlier, name: prior} != latest.revisions or derived.reweighed is None:
+            return None
+        uses = sum(isinstance(entry, Reference) and entry.name == name for entry in self.entries)
+        if uses > 1 or prior.kind != DISTRIBUTION or prior.scaffold != earlier[name].scaffold:
+            return None
+        posterior = derived.reweighed(latest.table(prior))
+        return posterior and self.complete(posterior, latest)
 
     def _stop_if_repeated(self, snapshot: Snapshot) -> None:
         name, request = self.write.name, self.write.request
@@ -153,11 +150,8 @@ def _whole_number(digits: str) -> object:
     return read_value(Decimal(digits))
 
 
-@dataclass(frozen=True)
 class Update(_DerivedWrite):
     """A belief's posterior becomes its next revision, even if it equals the prior."""
-
-    complete: Callable[[Derived, Snapshot], Derived]  # What `derive` does to a bare posterior.
 
     def _draft(self, derived: Derived, snapshot: Snapshot) -> Draft:
         prior = snapshot.revisions[self.write.name]
@@ -165,25 +159,13 @@ class Update(_DerivedWrite):
             return draft_of_table(derived.table, prior.scaffold)  # This spares encoding the values again.
         return draft_of_table(derived.table)
 
-    def _adjusted(self, attempt: _Attempt, latest: Snapshot) -> Derived | None:
-        """If only the prior's numbers have changed, the likelihood still holds, and one product is left to do."""
-        name, earlier = self.write.name, attempt.snapshot.revisions
-        prior = latest.revisions.get(name)
-        if prior is None or {**earlier, name: prior} != latest.revisions or attempt.derived.reweighed is None:
-            return None
-        uses = sum(isinstance(entry, Reference) and entry.name == name for entry in self.entries)
-        if uses > 1 or prior.scaffold != earlier[name].scaffold:
-            return None
-        posterior = attempt.derived.reweighed(latest.table(prior))
-        return posterior and self.complete(posterior, latest)
-
     def _commit(self, changes: Transaction, draft: Draft, answer: TableAnswer) -> Revision:
         stored = self.write.commit(changes, draft, "update", always=True).revision
         answer["revision"] = stored.number
         return stored
 
 
-@dataclass(frozen=True)
+@dataclass
 class SaveAs(_DerivedWrite):
     may_replace: bool
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from service.base.problems import Problem, invalid, listed, quoted, within
-from service.operations.drafts import draft_of_model, draft_of_table, holding
+from service.operations.drafts import draft_of_model, draft_of_table, holding, pinned_copy
 from service.operations.reading import find_table
 from service.operations.resolving import find
 from service.operations.specs import ModelSpec, TableSpec
@@ -31,7 +31,7 @@ class PutResult(NamedTuple):
 def put(catalog: Catalog, kind: str, name: str, upload: Upload, request: WriteRequest) -> PutResult:
     write = Write(catalog, name, request)
     if isinstance(upload, Reference):
-        return PutResult(_copy(write, kind, upload), [])
+        return PutResult(write.run(lambda read: _prepare_copy(write, read, kind, upload)), [])
     content = upload.build() if isinstance(upload, TableSpec | ModelSpec) else upload
     if isinstance(content, Model):
         notes = [*content.notes, *_notes_on_grids(content.tables)]
@@ -85,22 +85,24 @@ def _refuse_unexpected(model: Model, sources: dict[str, int]) -> None:
     raise Problem("stale-revision", detail, "sources")
 
 
-def _copy(write: Write, kind: str, origin: Reference) -> Commit:
+def _prepare_copy(write: Write, read: Read, kind: str, origin: Reference) -> Callable[[Transaction], Commit]:
     """A revision that answers as `origin` does, and goes on doing so."""
-    snapshot = Snapshot(write.catalog, [origin])
+    snapshot = read([origin])
     with within("from"):
         revision = find(snapshot, origin, kind)
     cause = f"from {revision}"
     if kind != MODEL:
-        return write.run(lambda _: _prepare_table(write, snapshot.table(revision), cause))
-    model, held = snapshot.model(revision), snapshot.held_by(revision)
+        return _prepare_table(write, snapshot.table(revision), cause)
+    draft = pinned_copy(revision, snapshot)
+    pins = [Reference(held.name, held.number) for held in draft.held.values()]
 
-    def pinned(entry: Entry) -> Entry:
-        return replace(entry, revision=held[str(entry)].number) if isinstance(entry, Reference) else entry
+    def finish_if_unpruned(changes: Transaction) -> Commit:
+        changes.lock(pin.name for pin in pins)
+        if changes.snapshot(pins).revisions != draft.held:
+            raise Outdated()
+        return write.commit(changes, draft, cause)
 
-    return write.run(
-        lambda read: _prepare_model(write, read, replace(model, tables=list(map(pinned, model.tables))), cause)
-    )
+    return finish_if_unpruned
 
 
 def put_model_table(catalog: Catalog, name: str, variable: str, spec: TableSpec, request: WriteRequest) -> PutResult:
@@ -150,7 +152,12 @@ def delete(catalog: Catalog, kind: str, name: str, request: WriteRequest) -> Non
             raise Problem("in-use", f"{quoted(name)} is used by these models: {models}. {advice}")
         dropping.delete_name(changes, name, current.number)
 
-    transact(catalog, name, remove)
+    try:
+        transact(catalog, name, remove)
+    except Problem as refusal:
+        if refusal.code == "not-found":  # It may be the repeat of a deletion that was cut short.
+            dropping.sweep(catalog, name)
+        raise
     with after_the_commit():
         dropping.sweep(catalog, name)
 

@@ -1,9 +1,10 @@
 """The course of every write: prepare without a lock, commit briefly under one, and start again if need be."""
 
+import logging
 import math
 import time
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, TypedDict, TypeVar
@@ -142,7 +143,7 @@ class Write:
     def _prune(self) -> None:
         if self.request.keep:
             with after_the_commit():
-                prune(self.catalog, self.name, self.request.keep, self.request.author.may_write)
+                prune(self.catalog, self.name, self.request.keep, self.request.author.prefixes)
 
     def commit(self, changes: Transaction, draft: Draft, cause: str, always: bool = False) -> Commit:
         """A new revision, unless the content is the same and not `always`, and one for each model that follows it."""
@@ -165,6 +166,10 @@ class Write:
         return Commit(revision, current is None, draft.outline)
 
 
-def after_the_commit() -> suppress:
+@contextmanager
+def after_the_commit() -> Iterator[None]:
     """Clearing up must not turn a write that has been made into an error. A later write finishes the job."""
-    return suppress(Problem)
+    try:
+        yield
+    except Problem as problem:
+        logging.getLogger("bayesd").warning("Clearing up after a write was put off: %s", problem.detail)

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -125,7 +125,7 @@ class Database:
         finally:
             queue.release()
 
-    def _begin_writing(self, connection: Connection, names: Collection[str] | None, patience: float) -> None:
+    def _begin_writing(self, connection: Connection, names: Sequence[str] | None, patience: float) -> None:
         if self._postgres:
             connection.exec_driver_sql(self._postgres.begin_writing(names, patience))
             return

@@ -3,10 +3,24 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import cache, partial
+from graphlib import TopologicalSorter
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, delete, exists, select, tuple_, update
+from sqlalchemy import (
+    ColumnElement,
+    Executable,
+    and_,
+    bindparam,
+    delete,
+    exists,
+    false,
+    func,
+    or_,
+    select,
+    tuple_,
+    update,
+)
 from sqlalchemy import Table as Relation
 
 from service.store.catalog import Catalog
@@ -20,9 +34,8 @@ PAUSE_SECONDS = 0.003  # Between turns, so that a writer in another process that
 RECEIPTS_SPARED = 4  # A retry is most likely for the latest requests, so their receipts keep their content.
 
 Key = tuple[str, int]  # A revision's name and number.
-MayWrite = Callable[[str], bool]
+Prefixes = tuple[str, ...]
 
-_IS_HELD = exists().where(holds.c.name == revisions.c.name, holds.c.revision == revisions.c.revision)
 _BLOB_USERS = revisions.c.scaffold, revisions.c.state, receipts.c.scaffold, receipts.c.state
 _IS_UNUSED = [~exists().where(user == blobs.c.digest) for user in _BLOB_USERS]
 
@@ -73,36 +86,67 @@ def _drop_with_holds(changes: Transaction, name: str, numbers: Sequence[int]) ->
     drop(changes, revisions, and_(revisions.c.name == name, revisions.c.revision.in_(numbers)))
 
 
-def prune(catalog: Catalog, name: str, keep: int, may_write: MayWrite | None = None) -> None:
+def prune(catalog: Catalog, name: str, keep: int, prefixes: Prefixes = ()) -> None:
     """Drops the revisions before the newest `keep`, except those that a model holds.
 
-    With `may_write`, a model's revision goes along with what it holds, if it was only made by following a table, is
-    not the model's newest, and the model may be written.
+    A model's revision is *spare*, and goes along with what it holds, if it was only made by following a table, is
+    not the model's newest, and the model's name starts with one of `prefixes`. So is any that a deletion has left.
     """
     numbers = select(revisions.c.revision).where(revisions.c.name == name)
     oldest_kept = catalog.database.rows(numbers.order_by(revisions.c.revision.desc()).offset(keep - 1).limit(1))
     if not oldest_kept:
         return
     ((before,),) = oldest_kept
-    candidates = numbers.where(revisions.c.revision < before).order_by(revisions.c.revision).limit(ROWS_A_TURN)
-    if may_write is None:
-        candidates = candidates.where(~_IS_HELD)
-    after = 0
-    while some := [number for (number,) in catalog.database.rows(candidates.where(revisions.c.revision > after))]:
-        keys = [(name, number) for number in some]
-        # Looking first, without a lock, spares a transaction where all of them are held for good.
-        if _droppable(catalog.database.rows, keys, may_write):
-            transact(catalog, name, partial(_prune_turn, name, keys, may_write))
+    page = {"name": name, "after": 0, "before": before}
+    while some := [number for (number,) in catalog.database.rows(_candidates(prefixes), page)]:
+        # Looking first, without a lock, finds how many turns they need, which may be none.
+        going = _droppable(catalog.database.rows, [(name, number) for number in some], prefixes)
+        for start in range(0, len(going), ROWS_A_TURN):
+            if start or page["after"]:
+                time.sleep(PAUSE_SECONDS)
+            transact(catalog, name, partial(_prune_turn, name, going[start : start + ROWS_A_TURN], prefixes))
         if len(some) < ROWS_A_TURN:
             break
-        after = some[-1]
-        time.sleep(PAUSE_SECONDS)
+        page["after"] = some[-1]
     _release_receipts(catalog, name, before)
 
 
-def _prune_turn(name: str, keys: Sequence[Key], may_write: MayWrite | None, changes: Transaction) -> None:
+@cache
+def _is_holder_spare(prefixes: Prefixes) -> ColumnElement[bool]:
+    """It is a condition on a row of `holds`."""
+    model, newest, holder = names.alias(), revisions.alias(), revisions.alias()
+    is_model = model.c.name == holds.c.model
+    is_deleted = ~exists().where(is_model, newest.c.name == model.c.name, newest.c.revision == model.c.revision)
+    # SQLite's LIKE would ignore case.
+    is_writable = or_(false(), *(func.substr(holds.c.model, 1, len(prefix)) == prefix for prefix in prefixes))
+    has_only_followed = exists().where(
+        is_model,
+        holder.c.name == holds.c.model,
+        holder.c.revision == holds.c.model_revision,
+        holder.c.revision != model.c.revision,
+        holder.c.cause.startswith(FOLLOWED),
+    )
+    return or_(is_deleted, and_(is_writable, has_only_followed))
+
+
+@cache
+def _candidates(prefixes: Prefixes) -> Executable:
+    """The next page of a name's revisions that have no holder but spare ones."""
+    is_hold = holds.c.name == revisions.c.name, holds.c.revision == revisions.c.revision
+    return (
+        select(revisions.c.revision)
+        .where(revisions.c.name == bindparam("name"))
+        .where(revisions.c.revision > bindparam("after"), revisions.c.revision < bindparam("before"))
+        .where(~exists().where(*is_hold, ~_is_holder_spare(prefixes)))
+        .order_by(revisions.c.revision)
+        .limit(ROWS_A_TURN)
+    )
+
+
+def _prune_turn(name: str, keys: Sequence[Key], prefixes: Prefixes, changes: Transaction) -> None:
+    changes.lock(each for each, _ in keys)
     numbers_of: dict[str, list[int]] = defaultdict(list)
-    for each, number in _droppable(lambda query: changes.connection.execute(query).all(), keys, may_write):
+    for each, number in _droppable(lambda query: changes.connection.execute(query).all(), keys, prefixes):
         numbers_of[each].append(number)
     changes.lock(numbers_of)
     for model, numbers in numbers_of.items():
@@ -113,32 +157,29 @@ def _prune_turn(name: str, keys: Sequence[Key], may_write: MayWrite | None, chan
         drop(changes, revisions, condition, in_use=current.content if current else ())
 
 
-def _droppable(rows: Callable[[Any], Sequence[Any]], keys: Sequence[Key], may_write: MayWrite | None) -> list[Key]:
-    """Those of the revisions that can go, and the models' revisions that go with them."""
+def _droppable(rows: Callable[[Any], Sequence[Any]], keys: Sequence[Key], prefixes: Prefixes) -> list[Key]:
+    """Those of the revisions that can go, and the spare ones that go with them. Each comes after its holders."""
     holders_of: dict[Key, list[Key]] = defaultdict(list)
     held_by: dict[Key, list[Key]] = defaultdict(list)
     staying: list[Key] = []
     frontier = list(keys)
     while frontier:
         some, frontier = frontier[:ROWS_A_TURN], frontier[ROWS_A_TURN:]
-        for name, number, model, model_number, is_spare in rows(_holders_of(some)):
+        for name, number, model, model_number, is_spare in rows(_holders_of(some, prefixes)):
             holder = model, model_number
             if holder not in held_by:
-                (frontier if is_spare and may_write and may_write(model) else staying).append(holder)
+                (frontier if is_spare else staying).append(holder)
             holders_of[name, number].append(holder)
             held_by[holder].append((name, number))
     stay = _reachable(staying, held_by)  # What is held by something that stays, stays.
-    return list(_reachable([key for key in keys if key not in stay], holders_of))
+    going = _reachable([key for key in keys if key not in stay], holders_of)
+    return list(TopologicalSorter({key: holders_of[key] for key in going}).static_order())
 
 
-def _holders_of(keys: Sequence[Key]) -> Any:
-    """Each hold on these revisions, and whether the holder was made by following and has been superseded."""
-    is_spare = and_(revisions.c.cause.startswith(FOLLOWED), revisions.c.revision != names.c.revision)
-    is_holder = and_(revisions.c.name == holds.c.model, revisions.c.revision == holds.c.model_revision)
+def _holders_of(keys: Sequence[Key], prefixes: Prefixes) -> Executable:
+    """Each hold on these revisions, and whether its holder is spare."""
     return (
-        select(holds.c.name, holds.c.revision, holds.c.model, holds.c.model_revision, is_spare)
-        .join_from(holds, revisions, is_holder)
-        .join(names, names.c.name == holds.c.model)
+        select(holds.c.name, holds.c.revision, holds.c.model, holds.c.model_revision, _is_holder_spare(prefixes))
         .where(holds.c.name.in_({name for name, _ in keys}), holds.c.revision.in_({number for _, number in keys}))
         .where(tuple_(holds.c.name, holds.c.revision).in_(keys))
     )

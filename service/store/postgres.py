@@ -5,19 +5,19 @@ import re
 import sys
 import time
 import zlib
-from collections.abc import Collection, Generator
+from collections.abc import Generator, Sequence
 from typing import Any
 from urllib.parse import unquote
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
+from psycopg.sql import quote
 
 from service.settings import SetupError
 
 # These are the keys of advisory locks. Every write shares the first, and a migration or a restore takes it alone.
 WRITE_LOCK = int.from_bytes(b"bayesd")
 NAME_LOCKS = int.from_bytes(b"bays")
-MOST_NAME_LOCKS = 32  # Postgres has room for 64 locks a connection. A write to more names takes WRITE_LOCK alone.
 LOCK_SHARE = 0.9  # Of the timeout. The server must give up on a lock before the client gives up on the server.
 _URL = re.compile(r"[^:]*://(?:(?P<user>[^:/@]*)(?::(?P<password>[^@]*))?@)?(?P<rest>.*)", re.DOTALL)
 
@@ -90,15 +90,19 @@ class Postgres:
             connection.prepare_threshold = None
         return connection
 
-    def begin_writing(self, names: Collection[str] | None, patience: float) -> str:
+    def begin_writing(self, names: Sequence[str] | None, patience: float) -> str:
         """The statements that open a transaction and lock some names, or with None everything.
 
-        All writers take their locks in one order, so they cannot deadlock over them.
+        The first name may have no row yet, so it has an advisory lock too. Postgres has room for few of those, and
+        for any number of locks on rows. All writers lock rows in one order, so they cannot deadlock over them.
         """
         locks = [f"SELECT pg_advisory_xact_lock({WRITE_LOCK})"]
-        if names is not None and len(names) <= MOST_NAME_LOCKS:
-            locks = [f"SELECT pg_advisory_xact_lock_shared({WRITE_LOCK})"]
-            locks += [f"SELECT pg_advisory_xact_lock({NAME_LOCKS}, {key})" for key in sorted(map(lock_key, names))]
+        if names is not None:
+            locks = [
+                f"SELECT pg_advisory_xact_lock_shared({WRITE_LOCK})",
+                f"SELECT pg_advisory_xact_lock({NAME_LOCKS}, {_lock_key(names[0])})",
+                f"SELECT FROM names WHERE name IN ({', '.join(map(quote, names))}) ORDER BY name FOR NO KEY UPDATE",
+            ]
         statements = [
             "BEGIN ISOLATION LEVEL READ COMMITTED",
             f"SET LOCAL lock_timeout = {_milliseconds(patience)}",
@@ -110,7 +114,7 @@ class Postgres:
         return "; ".join(statements)
 
 
-def lock_key(name: str) -> int:
+def _lock_key(name: str) -> int:
     """A positive integer of 31 bits. Two names that share one merely take turns."""
     return zlib.crc32(name.encode()) >> 1
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
+import orjson
 from sqlalchemy import Connection, Executable, bindparam, exists, select, tuple_
 
 from service.base.problems import Problem, quoted
@@ -10,7 +11,7 @@ from service.probability.networks.sources import Entry, Model, Reference
 from service.probability.tables.table import Table
 from service.store import codec
 from service.store.catalog import Catalog
-from service.store.revisions import Draft, Revision, numbers_by_name
+from service.store.revisions import Draft, Outline, Revision, numbers_by_name
 from service.store.schema import IS_CURRENT, blobs, names, revisions
 
 NUMBERED_AT_ONCE = 200  # References in one statement. SQLite limits how deep its condition may be.
@@ -127,6 +128,13 @@ class Snapshot:
     def held_by(self, model: Revision) -> dict[str, Revision]:
         """The revisions that a model's revision holds, by the references that name them."""
         return codec.read_model_state(self._blob(model.state))
+
+    def outline(self, revision: Revision) -> Outline:
+        is_it = revisions.c.name == revision.name, revisions.c.revision == revision.number
+        rows = self.rows(select(revisions.c.outline).where(*is_it))
+        if not rows:
+            raise Vanished()
+        return orjson.loads(rows[0][0])
 
     def _blob(self, digest: str) -> bytes:
         if digest in self.pending:

@@ -14,7 +14,7 @@ import psycopg
 import pytest
 
 from service.store.database import Database
-from service.store.postgres import NAME_LOCKS, WRITE_LOCK, lock_key
+from service.store.postgres import WRITE_LOCK
 from tests.deployment.traffic import assert_retry_later, at_once, double_odds, doublings, repeating, start_belief
 from tests.support.history import lengthen
 from tests.support.needs import needs
@@ -87,14 +87,27 @@ def test_a_locked_name_holds_up_neither_other_names_nor_readers(postgres):
         psycopg.connect(url, autocommit=True) as other,
     ):
         start_belief(server)
-        other.execute("SELECT pg_advisory_lock(%s, %s)", [NAME_LOCKS, lock_key("follower")])
+        other.execute("BEGIN; SELECT FROM names WHERE name = 'follower' FOR NO KEY UPDATE")
         writers = [pool.submit(double_odds, server) for _ in range(24)]
         eventually(lambda: sum(writer.done() for writer in writers) == 20)
         server.store("unrelated", COIN)
         assert doublings(server) == 0
-        other.execute("SELECT pg_advisory_unlock_all()")
+        other.execute("COMMIT")
         assert sorted(writer.result().status for writer in writers) == [200] * 4 + [503] * 20
         assert doublings(server) == 4
+
+
+def test_a_write_with_many_followers_waits_for_no_unrelated_one(postgres):
+    url = postgres.new_database()
+    with Server(url) as server:
+        start_belief(server)
+        for number in range(80):
+            server.store(f"model{number}", {"tables": ["follower"]})
+        other = Database(url)
+        with other.writing(["unrelated"]):
+            double_odds(server).ok()
+        other.engine.dispose()
+        assert server.get("/v1/models/model79")["revision"] == 2
 
 
 def test_a_frozen_replica_loses_its_locks(postgres, linux):

@@ -115,6 +115,41 @@ def test_a_deletion_that_was_cut_short_is_whole_to_every_reader(api):
     api.delete("/v1/distributions/coin").ok()
 
 
+def test_a_deletion_that_was_cut_short_pins_nothing_and_is_finished_by_a_repeat(api):
+    api.store("coin", COIN)
+    api.store("other", table("Other", yes=1))
+    api.store("model", {"tables": ["coin", "other"]})
+    api.store("other", table("Other", no=1))
+    toss(api)
+    toss(api)
+    transact(catalog(api), "model", lambda changes: dropping.delete_name(changes, "model", 4))
+    api.delete("/v1/distributions/coin/revisions?keep=2").ok()
+    assert (numbers(api, "distributions/coin"), count(api, holds)) == ([3, 2], 2)
+    api.delete("/v1/models/model").refused("not-found")
+    assert count(api, holds) == 0
+
+
+def test_keep_takes_short_turns_however_many_revisions_go_along(api, monkeypatch):
+    api.store("coin", COIN)
+    api.store("rare", table("Rare", yes=1))
+    api.store("inner", {"tables": ["rare"]})
+    api.store("outer", {"tables": ["inner", "coin"]})
+    api.store("rare", table("Rare", no=1))
+    for _ in range(10):
+        toss(api)
+    left = []
+
+    def turn(*arguments):
+        transact(*arguments)
+        left.append(count(api, revisions))
+
+    monkeypatch.setattr(dropping, "ROWS_A_TURN", 4)
+    monkeypatch.setattr(dropping, "transact", turn)
+    api.put("/v1/distributions/rare?keep=1", table("Rare", maybe=1)).ok()
+    assert left == [26, 22, 18, 17]
+    assert (numbers(api, "distributions/rare"), numbers(api, "models/outer")) == ([3, 1], [13, 1])
+
+
 def test_pages_skip_other_kinds_and_deleted_names(api, database_url):
     api.store("coin", COIN)
     api.store("a-model", {"tables": [COIN]})

@@ -53,6 +53,50 @@ def test_an_update_on_a_newer_prior_keeps_its_likelihood(api, monkeypatch, exact
         assert found == (wanted if exact else pytest.approx(wanted, rel=1e-14))
 
 
+@pytest.mark.parametrize(
+    ("fields", "times_weighed"),
+    [({}, 1), ({"variables": ["Die"]}, 2), ({"prior": [{"table": "belief", "rename": {"Other": "Second"}}]}, 2)],
+    ids=["the whole prior", "a part of it", "renamed"],
+)
+def test_a_posterior_that_is_saved_over_a_newer_prior_loses_nothing(api, monkeypatch, fields, times_weighed):
+    prior = {"variables": ["Die", "Other"], "values": DIE["values"] | {"Other": [0, 1]}, "weight": "1"}
+    question = {"prior": "belief", "observations": [{"likelihood": "Die"}], "exact": True, **fields}
+    api.store("belief", prior | {"weight": "Die + Other"})
+    in_turn = api.answer("bayes", **question)
+
+    api.store("belief", prior)
+    posteriors = counting(monkeypatch, deriving, "posterior_of")
+    overtaken_by(monkeypatch, lambda: api.store("belief", prior | {"weight": "Die + Other"}))
+    saved = api.answer("bayes", **question, save_as="belief", replace=True)
+    assert (saved["distribution"], saved["evidence"]) == (in_turn["distribution"], in_turn["evidence"])
+    assert len(posteriors) == times_weighed
+
+
+def test_slow_work_is_not_done_again_under_the_lock(api, monkeypatch):
+    api.store("belief", DIE)
+    monkeypatch.setattr(writing, "QUICK_SECONDS", 0)
+    overtaken_by(monkeypatch, lambda: api.store("belief", DIE | {"weight": "Die"}))
+    locked, real = [], deriving.with_sources
+
+    def with_sources(working, snapshot, entries):
+        locked.append(snapshot.connection is not None)
+        return real(working, snapshot, entries)
+
+    monkeypatch.setattr(deriving, "with_sources", with_sources)
+    assert api.post(PATH, {"observations": [{"likelihood": "1 / Die"}], "exact": True})["evidence"] == "2/7"
+    assert locked == [False, False]
+
+
+def test_a_promotion_whose_tables_are_pruned_meanwhile_copies_the_newer_revision(api, monkeypatch):
+    update = {"observations": [{"likelihood": "Die"}]}
+    api.store("belief", DIE)
+    api.store("staging", {"tables": ["belief"]})
+    api.post(PATH, update).ok()
+    overtaken_by(monkeypatch, lambda: api.post(f"{PATH}?keep=1", update).ok())
+    api.put("/v1/models/live", {"from": "staging"}).ok()
+    assert api.get("/v1/models/live")["tables"] == ["belief@3"]
+
+
 def test_a_prior_that_has_gained_a_hypothesis_is_weighed_afresh(api, monkeypatch):
     api.store("belief", {"variables": ["N"], "rows": [[0, 0], [1, 1]]})
     overtaken_by(monkeypatch, lambda: api.store("belief", {"variables": ["N"], "rows": [[0, 0.5], [1, 0.5]]}))
