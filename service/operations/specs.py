@@ -1,5 +1,6 @@
 """Tables and models as a request describes them, and building them. Building may fit a curve or fill a grid."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -10,6 +11,7 @@ from service.base.limits import budget
 from service.base.problems import invalid, quoted, unknown_variable, within
 from service.probability.networks.sources import Entry, Model, Reference
 from service.probability.tables import grids
+from service.probability.tables.frame import BYTES_PER_ENTRY, FEWER_TABLES
 from service.probability.tables.rows import from_rows
 from service.probability.tables.samples import fitted, from_samples
 from service.probability.tables.table import Table
@@ -44,6 +46,13 @@ class TableSpec:
         if self.description or self.inexact:
             table = replace(table, description=self.description, inexact=self.inexact or table.inexact)
         return table
+
+    def grid_entries(self) -> int:
+        """How many a weight or a fit will fill. It is 0 for a grid that will be refused on its own."""
+        if self.weight is None and self.fit is None:
+            return 0
+        entries = math.prod(map(_count, self.values.values()))
+        return int(entries) if 0 < entries <= budget().limits.max_entries else 0
 
     def _content(self, domains: Mapping[str, Domain]) -> Table:
         given, variables = self.given, self.variables
@@ -81,6 +90,13 @@ class TableSpec:
         return domains
 
 
+def _count(values: list[Any] | dict[str, Decimal]) -> float:
+    if isinstance(values, list):
+        return float(len(values))  # A product of floats can be infinite, and cannot overflow.
+    step = float(values["step"])
+    return (float(values["stop"]) - float(values["start"])) / step + 1 if step else 0
+
+
 EntrySpec = TableSpec | Reference
 SourceSpec = EntrySpec | list[EntrySpec]
 
@@ -102,6 +118,10 @@ def build_source(source: SourceSpec, *place: str | int) -> list[Entry]:
     """`place` is where the request has it."""
     if not isinstance(source, list):
         return [build_entry(source, *place)]
+    # Each grid may take a second to fill, so too many are refused before the first.
+    entries = sum(entry.grid_entries() for entry in source if isinstance(entry, TableSpec))
+    with within(*place):
+        budget().spend(0, BYTES_PER_ENTRY * entries, "Filling the grids", FEWER_TABLES)
     return [build_entry(entry, *place, position) for position, entry in enumerate(source)]
 
 

@@ -35,9 +35,14 @@ def test_the_memory_that_is_charged_is_near_what_is_taken(meter, call, body):
 
 
 def test_too_many_observations_are_refused_before_the_first_is_read(sqlite_url):
-    observations = [{"likelihood": "misspelled"}] * 100
+    observations = [{"misspelt": 1}] * 100
     with in_process(sqlite_url, limits=Limits(max_operations=10_000_000)) as api:
         api.ask("bayes", prior=COIN, observations=observations).refused("too-large", "observations", "OPERATIONS")
+
+
+def test_too_many_grids_are_refused_before_the_first_is_filled(shared_api):
+    grids = [uniform(f"x{number}", steps(1, 2_000_000)) | {"weight": "misspelt"} for number in range(40)]
+    shared_api.ask("marginals", source=grids).refused("too-large", "grids", "MEMORY")
 
 
 def test_a_batch_of_scattered_cases_is_charged_little_more_than_its_cases(meter):

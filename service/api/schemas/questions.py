@@ -21,8 +21,10 @@ from service.api.schemas.fields import (
     ref,
 )
 from service.api.schemas.tables import entry, source
+from service.base.limits import budget
 from service.operations.questions import ObservationSpec
 from service.probability.questions import sensitivity
+from service.probability.questions.bayes import OBSERVATION_OPERATIONS
 
 
 def exact() -> Custom:
@@ -156,7 +158,13 @@ class Observation(Strict):
 def observations() -> Custom:
     doc = "They are independent given the hypothesis."
     schema = Observation()
-    read = fields.list_of(lambda value: ObservationSpec(**schema.load(value)))
+    read_each = fields.list_of(lambda value: ObservationSpec(**schema.load(value)))
+
+    def read(value: Any) -> list[ObservationSpec]:
+        # Checking thousands takes a while, so too many, or too long a job, is refused first.
+        budget().foresee(OBSERVATION_OPERATIONS * len(fields.a_list(value)), "Reading the observations")
+        return read_each(value)
+
     return Custom(read, array(ref("Observation")), doc, required=True)
 
 
