@@ -19,7 +19,7 @@ format: .venv/has-test
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 
-bench: .venv/has-bench
+bench: .venv/has-test .venv/has-bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
 openapi: .venv/has-test

@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from itertools import count
 
 import psycopg
@@ -22,6 +23,8 @@ WORKERS = 2
 ROUNDS, ROUND_SECONDS = 3, 4
 LONG_HISTORY = 100_000
 LONG_QUESTIONS = 10
+SLOW_FLUSH_MS = 2
+PRUNE, ALL = f"a prune of {LONG_HISTORY:,} revisions", "all three"
 RATE = uniform("p", steps(0, 1, 0.01))
 
 
@@ -67,19 +70,25 @@ def rate(server, request):
     return writes / (time.perf_counter() - started)
 
 
-def side_by_side(postgres, against):
-    folders = [None, against] if against else [None]
-    servers = [Server(postgres.new_database(), cwd=folder, workers=WORKERS) for folder in folders]
-    try:
-        for server in servers:
-            server.__enter__()
+def slowed(url, flush_ms):
+    """Postgres then pauses before each flush of its log, as it would on a disk across a network."""
+    with psycopg.connect(url, autocommit=True) as connection:
+        for setting in (f"commit_delay = {1000 * flush_ms}", "commit_siblings = 0"):
+            connection.execute(f"ALTER DATABASE {connection.info.dbname} SET {setting}")
+    return url
+
+
+def side_by_side(postgres, against, flush_ms):
+    with ExitStack() as running:
+        servers = [
+            running.enter_context(Server(slowed(postgres.new_database(), flush_ms), cwd=folder, workers=WORKERS))
+            for folder in ([None, against] if against else [None])
+        ]
         for request in (put, update):
             rounds = [[rate(server, request) for server in servers] for _ in range(ROUNDS)]
             ours, *theirs = map(statistics.median, zip(*rounds, strict=True))
-            yield [request.__name__, figure(ours), *(f"{figure(ours / rate)}x its {figure(rate)}" for rate in theirs)]
-    finally:
-        for server in servers:
-            server.__exit__()
+            what = request.__name__ + (f", with {flush_ms} ms more for a flush" if flush_ms else "")
+            yield [what, figure(ours), *(f"{figure(ours / rate)}x its {figure(rate)}" for rate in theirs)]
 
 
 def long_jobs(server):
@@ -101,9 +110,11 @@ def long_jobs(server):
             replies = list(pool.map(lambda _: server.post("/v1/bayes", question), range(LONG_QUESTIONS)))
         assert {reply.status for reply in replies} <= {200, 503}
 
-    return {"a prune of 100,000 revisions": [prune], "a backfill of 2,500 observations": [backfill]} | {
+    return {
+        PRUNE: [prune],
+        "a backfill of 2,500 observations": [backfill],
         "ten long questions": [burst],
-        "all three": [prune, backfill, burst],
+        ALL: [prune, backfill, burst],
     }
 
 
@@ -113,7 +124,8 @@ def bystander(postgres):
         server.store("coin", COIN)
         server.store("old", RATE)
         for what, jobs in long_jobs(server).items():
-            lengthen(url, "old", LONG_HISTORY)
+            if what in (PRUNE, ALL):
+                lengthen(url, "old", LONG_HISTORY)
             with psycopg.connect(url, autocommit=True) as connection:
                 connection.execute("ANALYZE")
             threads = [threading.Thread(target=job) for job in jobs]
@@ -125,14 +137,17 @@ def bystander(postgres):
                 times.append(Connection(server.port).time("POST /v1/probability", {"source": "coin", "event": {}}))
                 time.sleep(0.005)
             percentile = statistics.quantiles(times, n=100, method="inclusive")[-1]
-            yield [what, f"{figure(time.perf_counter() - started)} s", f"{ms(percentile)} ms"]
+            yield [what, f"{figure(time.perf_counter() - started)} s", f"{ms(percentile)} ms", f"{ms(max(times))} ms"]
 
 
 def run(against=None):
     with Postgres(durable=True) as postgres:
         compared = ["against the other checkout"] if against else []
-        writes = markdown([f"{WRITERS} writers", "a second", *compared], *side_by_side(postgres, against))
-        waits = markdown(["beside", "which takes", "a small question's 99th percentile"], *bystander(postgres))
+        rates = [row for flush_ms in (0, SLOW_FLUSH_MS) for row in side_by_side(postgres, against, flush_ms)]
+        writes = markdown([f"{WRITERS} writers", "a second", *compared], *rates)
+        waits = markdown(
+            ["beside", "which takes", "a small question's 99th percentile", "its longest"], *bystander(postgres)
+        )
     return f"{writes}\n\n{waits}"
 
 
