@@ -37,7 +37,8 @@ def jobs(service, rows, variables):
         "PUT /v1/conditionals/by-shop",
         changing(sales | {"given": ["Shop"], "variables": ["Item"]}),
     )
-    yield "store a weight", "PUT /v1/distributions/rate", changing(grid | {"weight": "beta_pdf(p, 2, 3)"})
+    rate = grid | {"weight": "beta_pdf(p, 2, 3)", "normalize": True}
+    yield "store a weight", "PUT /v1/distributions/rate", changing(rate)
     yield "store samples", "PUT /v1/distributions/seen", changing({"variables": ["x"], "samples": samples})
     for fit in ("histogram", "kde"):
         yield (
