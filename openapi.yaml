@@ -57,6 +57,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '422':
           description: The request is refused, for the cause that `code` and `detail` give.
           content:
@@ -304,6 +310,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '415':
           description: The body's Content-Type is not one that is taken here.
           content:
@@ -446,6 +458,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '422':
           description: The request is refused, for the cause that `code` and `detail` give.
           content:
@@ -506,6 +524,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '412':
           description: The revision is not the one that If-Match or If-None-Match expects.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
           content:
             application/problem+json:
               schema:
@@ -573,6 +597,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '404':
           description: Something that was named is not stored.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
           content:
             application/problem+json:
               schema:
@@ -645,6 +675,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '422':
           description: The request is refused, for the cause that `code` and `detail` give.
           content:
@@ -700,6 +736,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '403':
           description: The caller may not do this.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
           content:
             application/problem+json:
               schema:
@@ -951,6 +993,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '415':
           description: The body's Content-Type is not one that is taken here.
           content:
@@ -1103,6 +1151,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '422':
           description: The request is refused, for the cause that `code` and `detail` give.
           content:
@@ -1163,6 +1217,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '412':
           description: The revision is not the one that If-Match or If-None-Match expects.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
           content:
             application/problem+json:
               schema:
@@ -1230,6 +1290,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '404':
           description: Something that was named is not stored.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
           content:
             application/problem+json:
               schema:
@@ -1302,6 +1368,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '422':
           description: The request is refused, for the cause that `code` and `detail` give.
           content:
@@ -1357,6 +1429,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '403':
           description: The caller may not do this.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
           content:
             application/problem+json:
               schema:
@@ -1586,6 +1664,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '415':
           description: The body's Content-Type is not one that is taken here.
           content:
@@ -1756,6 +1840,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '422':
           description: The request is refused, for the cause that `code` and `detail` give.
           content:
@@ -1816,6 +1906,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '412':
           description: The revision is not the one that If-Match or If-None-Match expects.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
           content:
             application/problem+json:
               schema:
@@ -1883,6 +1979,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '404':
           description: Something that was named is not stored.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
           content:
             application/problem+json:
               schema:
@@ -1955,6 +2057,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '422':
           description: The request is refused, for the cause that `code` and `detail` give.
           content:
@@ -2019,6 +2127,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '404':
           description: Something that was named is not stored.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
           content:
             application/problem+json:
               schema:
@@ -2139,6 +2253,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '415':
           description: The body's Content-Type is not one that is taken here.
           content:
@@ -2211,6 +2331,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '413':
           description: The body is too large.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
           content:
             application/problem+json:
               schema:
@@ -2340,6 +2466,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '413':
           description: The body is too large.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
           content:
             application/problem+json:
               schema:
@@ -2487,6 +2619,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '415':
           description: The body's Content-Type is not one that is taken here.
           content:
@@ -2570,6 +2708,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '413':
           description: The body is too large.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
           content:
             application/problem+json:
               schema:
@@ -2671,6 +2815,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '415':
           description: The body's Content-Type is not one that is taken here.
           content:
@@ -2767,6 +2917,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '415':
           description: The body's Content-Type is not one that is taken here.
           content:
@@ -2853,6 +3009,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '415':
           description: The body's Content-Type is not one that is taken here.
           content:
@@ -2935,6 +3097,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '413':
           description: The body is too large.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
           content:
             application/problem+json:
               schema:
@@ -3030,6 +3198,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '413':
           description: The body is too large.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
           content:
             application/problem+json:
               schema:
@@ -3145,6 +3319,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '413':
           description: The body is too large.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
           content:
             application/problem+json:
               schema:
@@ -3395,6 +3575,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '415':
           description: The body's Content-Type is not one that is taken here.
           content:
@@ -3541,6 +3727,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '415':
           description: The body's Content-Type is not one that is taken here.
           content:
@@ -3632,6 +3824,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '415':
           description: The body's Content-Type is not one that is taken here.
           content:
@@ -3698,6 +3896,12 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '415':
           description: The body's Content-Type is not one that is taken here.
           content:
@@ -3740,6 +3944,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Health'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '422':
           description: The request is refused, for the cause that `code` and `detail` give.
           content:
@@ -3767,6 +3977,12 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Health'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
         '422':
           description: The request is refused, for the cause that `code` and `detail` give.
           content:
@@ -3802,6 +4018,12 @@ paths:
                 $ref: '#/components/schemas/Problem'
         '403':
           description: The caller may not do this.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
           content:
             application/problem+json:
               schema:

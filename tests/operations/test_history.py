@@ -187,3 +187,10 @@ def test_a_tag_that_a_proxy_has_marked_still_matches(api, form):
     assert api.get("/v1/distributions/n", headers={"If-None-Match": marked}).status == 304
     api.put("/v1/distributions/n", COIN, headers={"If-Match": marked}).ok()
     api.put("/v1/distributions/n", COIN, headers={"If-Match": marked}).refused("stale-revision")
+
+
+def test_an_empty_tag_matches_no_revision(api):
+    tag = api.store("coin", COIN).headers["ETag"]
+    api.get("/v1/distributions/coin", headers={"If-None-Match": '""'}).ok()
+    api.delete("/v1/distributions/coin", headers={"If-Match": '""'}).refused("stale-revision")
+    api.delete("/v1/distributions/coin", headers={"If-Match": f'"", {tag}'}).ok()

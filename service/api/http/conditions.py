@@ -77,7 +77,7 @@ def _tags(header: ETags) -> frozenset[str]:
     """A proxy that compresses an answer weakens its tag, or adds to it, as in -gzip. Neither changes the revision."""
     if header.star_tag:
         return frozenset([ANY_TAG])
-    matches = map(_TAG.match, header.as_set(include_weak=True))
+    matches = map(_TAG.match, filter(None, header.as_set(include_weak=True)))  # An empty tag is parsed as None.
     return frozenset(match[0] for match in matches if match)
 
 

@@ -31,6 +31,7 @@ ERRORS = {
     409: "The name is taken, or a model depends on it.",
     412: "The revision is not the one that If-Match or If-None-Match expects.",
     413: "The body is too large.",
+    414: "The URL, with its query, is too long.",
     415: "The body's Content-Type is not one that is taken here.",
     422: "The request is refused, for the cause that `code` and `detail` give.",
     503: "The database is unavailable or the service is busy. Retry after `Retry-After`.",
@@ -133,7 +134,7 @@ def _responses(
         status: {"description": meanings[status], **({"content": content} if status in (200, 201) else {})}
         for status in statuses
     }
-    always = [422, *([401, 403, 503] if access >= Access.READ else []), *([400, 413, 415] if has_body else [])]
+    always = [414, 422, *([401, 403, 503] if access >= Access.READ else []), *([400, 413, 415] if has_body else [])]
     for status in sorted({*always, *errors}):
         responses[status] = {"description": ERRORS[status], "content": {PROBLEM_JSON: {"schema": ProblemSchema}}}
     return responses
