@@ -32,7 +32,7 @@ class CompiledQuestion:
 
     def __init__(self, question: questions.Question, source: Source, snapshot: Snapshot) -> None:
         self.question = question
-        self.entries = [*source.entries, *source.override]
+        self.entries = source.all_entries
         self.snapshot = snapshot
         self.network = source.network(snapshot)
         self.notes: list[str] = []
@@ -40,7 +40,7 @@ class CompiledQuestion:
     @staticmethod
     def of(catalog: Catalog, question: questions.Question) -> "CompiledQuestion":
         source = question.applied_to(question.source, "source")
-        return CompiledQuestion(question, source, Snapshot(catalog, [*source.entries, *source.override]))
+        return CompiledQuestion(question, source, Snapshot(catalog, source.all_entries))
 
     def situation(self, variant: Network | None = None) -> Situation:
         """Its evidence, observed in its own network or in a variant of it."""

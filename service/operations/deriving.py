@@ -31,7 +31,7 @@ def joint(catalog: Catalog, question: questions.JointQuestion, write: WriteReque
         compiled.completed(derived.working)
         return derived
 
-    return _answer(catalog, question, [*source.entries, *source.override], derive, write)
+    return _answer(catalog, question, source.all_entries, derive, write)
 
 
 def bayes(catalog: Catalog, question: questions.BayesQuestion, write: WriteRequest) -> TableReply:
@@ -83,7 +83,7 @@ class _Inference:
             for position, observation in enumerate(request.observations)
             if observation.table is not None
         }
-        self.entries = [*prior.entries, *prior.override, *self.tables.values()]
+        self.entries = [*prior.all_entries, *self.tables.values()]
 
     def posterior(self, snapshot: Snapshot) -> Derived:
         request = self.request

@@ -65,6 +65,11 @@ class Source:
     define: Mapping[str, str] = field(default_factory=dict)
     do: Mapping[str, Any] = field(default_factory=dict)
 
+    @property
+    def all_entries(self) -> list[Entry]:
+        """What a snapshot must have read for `network`."""
+        return [*self.entries, *self.override]
+
     def network(self, snapshot: Snapshot) -> Network:
         """One that is made of stored content alone is compiled once, and then found by that content's hashes."""
         content = _content_key(snapshot, self.entries)

@@ -65,8 +65,8 @@ class _DerivedWrite(ABC):
     def _draft(self, derived: Derived, snapshot: Snapshot) -> Draft: ...
 
     @abstractmethod
-    def _commit(self, changes: Transaction, draft: Draft, answer: TableAnswer) -> Revision:
-        """Also says in the answer what was stored."""
+    def _commit(self, changes: Transaction, draft: Draft) -> tuple[Revision, TableAnswer]:
+        """The revision, and the part of the answer that says what was stored."""
 
     def run(self) -> TableReply:
         try:
@@ -99,8 +99,7 @@ class _DerivedWrite(ABC):
             has_changed = changes.current(name) != before.revisions.get(name)
             if has_changed and (snapshot is before or changes.snapshot(self.entries).revisions != snapshot.revisions):
                 raise Outdated()
-            outcome: TableAnswer = {}
-            stored = self._commit(changes, draft, outcome)
+            stored, outcome = self._commit(changes, draft)
             if request.key is not None:
                 add_receipt(changes, stored, request.key, request.fingerprint, dumps({**encoded, **outcome}))
             return TableReply({"distribution": document, **derived.working, **outcome}, stored)
@@ -159,10 +158,9 @@ class Update(_DerivedWrite):
             return draft_of_table(derived.table, prior.scaffold)  # This spares encoding the values again.
         return draft_of_table(derived.table)
 
-    def _commit(self, changes: Transaction, draft: Draft, answer: TableAnswer) -> Revision:
+    def _commit(self, changes: Transaction, draft: Draft) -> tuple[Revision, TableAnswer]:
         stored = self.write.commit(changes, draft, "update", always=True).revision
-        answer["revision"] = stored.number
-        return stored
+        return stored, {"revision": stored.number}
 
 
 @dataclass
@@ -175,7 +173,7 @@ class SaveAs(_DerivedWrite):
             derived.working.setdefault("notes", []).extend(notes)
         return draft_of_table(derived.table)
 
-    def _commit(self, changes: Transaction, draft: Draft, answer: TableAnswer) -> Revision:
+    def _commit(self, changes: Transaction, draft: Draft) -> tuple[Revision, TableAnswer]:
         name, request = self.write.name, self.write.request
         current = changes.current(name)
         request.check(current)
@@ -183,8 +181,7 @@ class SaveAs(_DerivedWrite):
             if current and not self.may_replace:
                 raise Problem("conflict", f"{quoted(name)} is already stored. Set replace to true to replace it.")
             stored = self.write.commit(changes, draft, f"saved from {request.origin}").revision
-        answer["saved"] = identity(stored)
-        return stored
+        return stored, {"saved": identity(stored)}
 
 
 def _refuse_incomplete(table: Table) -> None:
