@@ -3350,6 +3350,15 @@ paths:
       operationId: askBatch
       parameters:
       - in: query
+        name: unknown
+        description: A value that its variable lacks is refused, by default, or skipped as a gap.
+        schema:
+          type: string
+          enum:
+          - refuse
+          - skip
+        required: false
+      - in: query
         name: charset
         description: The text's encoding. By default that of the Content-Type, or else it is detected.
         schema:
@@ -4135,6 +4144,13 @@ components:
             type: array
             items:
               $ref: '#/components/schemas/Value'
+        counts:
+          description: The given values, the variables' values, then a number of cases.
+          type: array
+          items:
+            type: array
+            items:
+              $ref: '#/components/schemas/Value'
         weight:
           description: An expression, evaluated on all combinations of `values` and normalized.
           type: string
@@ -4165,7 +4181,7 @@ components:
           minimum: 1
           maximum: 100
         normalize:
-          description: The last column holds counts or weights; or, with `weight`, a cut is meant.
+          description: The last column of `rows` holds weights; or, with `weight`, a cut is meant.
           type: boolean
         smoothing:
           description: A pseudo-count added to every outcome.
@@ -4179,10 +4195,13 @@ components:
         counted:
           description: Its probabilities are shares of observed cases, so it is never `too-coarse`.
           type: boolean
+        estimated:
+          description: Some of its `counts` were expected from cases with gaps, and not seen.
+          type: boolean
       required:
       - variables
       additionalProperties: false
-      description: 'A distribution or, with `given`, a conditional: from one of `rows`, `weight` and `samples`.'
+      description: 'A distribution or, with `given`, a conditional: from one of `rows`, `counts`, `weight` and `samples`.'
     Renamed:
       type: object
       properties:
@@ -4462,6 +4481,19 @@ components:
         counted:
           description: Its probabilities are shares of observed cases, so it is never `too-coarse`.
           type: boolean
+        counts:
+          description: 'Of a stored table that keeps them: the rows'' counts that are above 0.'
+          type: array
+          items:
+            type: array
+            items:
+              $ref: '#/components/schemas/Value'
+        smoothing:
+          description: 'With `counts`: what is added to each.'
+          $ref: '#/components/schemas/Probability'
+        estimated:
+          description: Some of its `counts` were expected from cases with gaps, and not seen.
+          type: boolean
         description:
           type: string
         name:
@@ -4663,6 +4695,19 @@ components:
           type: boolean
         counted:
           description: Its probabilities are shares of observed cases, so it is never `too-coarse`.
+          type: boolean
+        counts:
+          description: 'Of a stored table that keeps them: the rows'' counts that are above 0.'
+          type: array
+          items:
+            type: array
+            items:
+              $ref: '#/components/schemas/Value'
+        smoothing:
+          description: 'With `counts`: what is added to each.'
+          $ref: '#/components/schemas/Probability'
+        estimated:
+          description: Some of its `counts` were expected from cases with gaps, and not seen.
           type: boolean
         description:
           type: string
@@ -5785,6 +5830,12 @@ components:
     BatchQuestion:
       type: object
       properties:
+        unknown:
+          description: A value that its variable lacks is refused, by default, or skipped as a gap.
+          type: string
+          enum:
+          - refuse
+          - skip
         define:
           description: New variables, each from an expression.
           type: object
@@ -5923,6 +5974,12 @@ components:
     BayesQuestion:
       type: object
       properties:
+        unknown:
+          description: A value that its variable lacks is refused, by default, or skipped as a gap.
+          type: string
+          enum:
+          - refuse
+          - skip
         save_as:
           description: Also store the distribution under this name.
           type: string
@@ -6053,6 +6110,12 @@ components:
     UpdateRequest:
       type: object
       properties:
+        unknown:
+          description: A value that its variable lacks is refused, by default, or skipped as a gap.
+          type: string
+          enum:
+          - refuse
+          - skip
         observations:
           description: They are independent given the hypothesis.
           type: array

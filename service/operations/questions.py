@@ -59,6 +59,7 @@ class JointQuestion(VariablesQuestion, Saving):
 @dataclass(frozen=True, kw_only=True)
 class BatchQuestion(VariablesQuestion):
     cases: Sequence[Any]  # A case that is not an object gets an error of its own.
+    unknown: str = "refuse"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,6 +104,7 @@ class Observing(Supposing):
     observations: Sequence[ObservationSpec]
     variables: Sequence[str] | None = None
     bayes_table: bool = False
+    unknown: str = "refuse"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,6 +15,7 @@ from service.operations.writing import Identity, Outdated, Read, Write, after_th
 from service.probability.networks.sources import Entry, Reference
 from service.probability.questions.answers import Derived, Working
 from service.probability.tables import grids
+from service.probability.tables.counted import CountedTable
 from service.probability.tables.table import Table, TableDocument
 from service.probability.values.scalars import dumps, read_value
 from service.store import codec
@@ -122,7 +123,10 @@ class _DerivedWrite(ABC):
         uses = sum(isinstance(entry, Reference) and entry.name == name for entry in self.entries)
         if uses > 1 or prior.kind != DISTRIBUTION or prior.scaffold != earlier[name].scaffold:
             return None
-        posterior = derived.reweighed(latest.table(prior))
+        table = latest.table(prior)
+        if isinstance(table, CountedTable):
+            return None  # Its rows change as it learns, under one scaffold.
+        posterior = derived.reweighed(table)
         return posterior and self.complete(posterior, latest)
 
     def _stop_if_repeated(self, snapshot: Snapshot) -> None:

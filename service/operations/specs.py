@@ -11,6 +11,8 @@ from service.base.limits import budget
 from service.base.problems import invalid, quoted, unknown_variable, within
 from service.probability.networks.sources import Entry, Model, Reference
 from service.probability.tables import grids
+from service.probability.tables.counted import CountedTable
+from service.probability.tables.counts import from_counts, from_counts_and_rows
 from service.probability.tables.frame import BYTES_PER_ENTRY, FEWER_TABLES
 from service.probability.tables.rows import from_rows
 from service.probability.tables.samples import fitted, from_samples
@@ -21,12 +23,13 @@ from service.probability.values.domains import Domain, listed_domain, range_doma
 
 @dataclass(frozen=True, kw_only=True)
 class TableSpec:
-    """It has exactly one of `rows`, `weight` and `samples`."""
+    """It has exactly one of `rows`, `counts`, `weight` and `samples`, or else rows beside the counts that give them."""
 
     variables: Sequence[str]
     given: Sequence[str] = ()
     values: Mapping[str, list[Any] | dict[str, Decimal]] = field(default_factory=dict)  # Each is a list or a range.
     rows: Sequence[Any] | None = None
+    counts: Sequence[Any] | None = None
     weight: str | None = None
     samples: Sequence[Any] | None = None
     fit: str | None = None
@@ -37,11 +40,14 @@ class TableSpec:
     rounded: bool = False
     inexact: bool = False
     counted: bool = False
+    estimated: bool = False
     description: str = ""
 
     def build(self) -> Table:
         table = self._content(self._domains())
-        if self.counted or self.fit == "histogram":
+        if isinstance(table, CountedTable):
+            table = replace(table, estimated=self.estimated)
+        elif self.counted:
             table = grids.counted(table)
         if self.description or self.inexact:
             table = replace(table, description=self.description, inexact=self.inexact or table.inexact)
@@ -56,6 +62,11 @@ class TableSpec:
 
     def _content(self, domains: Mapping[str, Domain]) -> Table:
         given, variables = self.given, self.variables
+        if self.counts is not None and self.rows is not None:
+            return from_counts_and_rows(given, variables, self.counts, self.rows, domains, self.smoothing)
+        if self.counts is not None:
+            with within("counts"):
+                return from_counts(given, variables, self.counts, domains, self.smoothing)
         if self.rows is not None:
             with within("rows"):
                 return from_rows(given, variables, self.rows, domains, self.normalize, self.smoothing, self.rounded)

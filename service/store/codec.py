@@ -1,13 +1,16 @@
 """Tables and models as stored bytes. This is a storage format: what it has written, it must always read.
 
 Content is two blobs. The scaffold (a table's names, values and rows; a model as written) seldom changes.
-The state (a table's probabilities; the revisions that a model fixes) changes with each revision.
+The state (a table's probabilities or counts; the revisions that a model fixes) changes with each revision.
 """
 
+import math
 import struct
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,11 +18,15 @@ import orjson
 
 from service.base.limits import budget
 from service.probability.networks.sources import Model, Reference
+from service.probability.tables.counted import CountedTable
 from service.probability.tables.frame import Frame
 from service.probability.tables.table import Table
+from service.probability.tables.tally import Tally
+from service.probability.values.arrays import Array
 from service.probability.values.domains import Domain
 from service.probability.values.integers import bit_length, integers
 from service.probability.values.numbers import SMALLEST, Numbers, Rational, Rounded
+from service.probability.values.scalars import Value
 from service.store.blobs import Blob, digest
 from service.store.revisions import Revision
 
@@ -27,28 +34,29 @@ _LENGTH = struct.Struct("<I")
 
 
 class Scaffold(NamedTuple):
-    """All of a table but its probabilities."""
+    """All of a table but its probabilities or counts."""
 
     frame: Frame
     description: str
     inexact: bool
     counted: bool
+    smoothing: Fraction | None = None  # Only a table with counts has one. Its frame is then its head.
+    estimated: bool = False
 
     @staticmethod
     def of(table: Table) -> "Scaffold":
+        if isinstance(table, CountedTable):
+            return Scaffold(table.head, table.description, table.inexact, True, table.smoothing, table.estimated)
         return Scaffold(table.frame, table.description, table.inexact, table.counted)
 
 
-def _packed(header: Any, pieces: Sequence[bytes]) -> Blob:
+def _joined(header: Any, pieces: Sequence[bytes]) -> bytes:
     """JSON, in which a number too long for a double is ["its digits"], then arrays; each after its length."""
     parts = [orjson.dumps(header, default=lambda number: [str(number)]), *pieces]
-    data = b"".join([piece for part in parts for piece in (_LENGTH.pack(len(part)), part)])
-    return Blob(digest(data), zlib.compress(data, 1))  # Builds of zlib compress differently, so it is hashed first.
+    return b"".join([piece for part in parts for piece in (_LENGTH.pack(len(part)), part)])
 
 
-def _unpacked(blob: bytes) -> tuple[Any, Iterator[bytes]]:
-    data = zlib.decompress(blob)
-
+def _split(data: bytes) -> tuple[Any, Iterator[bytes]]:
     def pieces() -> Iterator[bytes]:
         end = 0
         while end < len(data):
@@ -60,12 +68,52 @@ def _unpacked(blob: bytes) -> tuple[Any, Iterator[bytes]]:
     return orjson.loads(next(parts)), parts
 
 
+def _packed(header: Any, pieces: Sequence[bytes]) -> Blob:
+    data = _joined(header, pieces)
+    return Blob(digest(data), zlib.compress(data, 1))  # Builds of zlib compress differently, so it is hashed first.
+
+
+def _unpacked(blob: bytes) -> tuple[Any, Iterator[bytes]]:
+    return _split(zlib.decompress(blob))
+
+
+def _values_from(values: list[Any]) -> list[Value]:
+    if list not in set(map(type, values)):
+        return values
+    return [Decimal(value[0]) if type(value) is list else value for value in values]
+
+
 def _code_type(size: int) -> str:
     return "<u1" if size <= 2**8 else "<u2" if size <= 2**16 else "<u4"
 
 
+def _code_bytes(columns: Sequence[Array], sizes: Sequence[int]) -> list[bytes]:
+    return [codes.astype(_code_type(size)).tobytes() for codes, size in zip(columns, sizes, strict=False)]
+
+
+def _codes_from(pieces: Iterator[bytes], sizes: Sequence[int]) -> list[Array]:
+    return [np.frombuffer(next(pieces), _code_type(size)).astype(np.intp) for size in sizes]
+
+
+def _integer_bytes(numbers: Array) -> bytes:
+    """A width in bytes, then whole numbers of that width, none of them negative."""
+    width = -(-bit_length(numbers) // 8)
+    if width > 8:
+        return _LENGTH.pack(width) + b"".join([number.to_bytes(width, "little") for number in numbers.tolist()])
+    width = 1 << (width - 1).bit_length()
+    return _LENGTH.pack(width) + numbers.astype(f"<u{width}").tobytes()
+
+
+def _integers_from(data: bytes) -> Array:
+    (width,), start = _LENGTH.unpack_from(data), _LENGTH.size
+    if width < 8:
+        return np.frombuffer(data, f"<u{width}", offset=start).astype(np.int64)
+    return integers([int.from_bytes(data[n : n + width], "little") for n in range(start, len(data), width)])
+
+
 def _encoded_scaffold(table: Table) -> tuple[dict[str, Any], list[bytes]]:
-    frame = table.frame
+    scaffold = Scaffold.of(table)
+    frame = scaffold.frame
     header = {
         "given": frame.given,
         "variables": frame.variables,
@@ -76,23 +124,22 @@ def _encoded_scaffold(table: Table) -> tuple[dict[str, Any], list[bytes]]:
     }
     if table.counted:
         header["counted"] = True
-    columns = zip(frame.listed or (), frame.sizes, strict=False)
-    return header, [codes.astype(_code_type(size)).tobytes() for codes, size in columns]
+    if scaffold.smoothing is not None:
+        header["smoothing"] = list(map(hex, scaffold.smoothing.as_integer_ratio()))
+        header["estimated"] = scaffold.estimated
+    return header, _code_bytes(frame.listed or (), frame.sizes)
 
 
 def _scaffold_from(header: dict[str, Any], pieces: Iterator[bytes]) -> Scaffold:
     budget().retain(48 * sum(map(len, header["values"])), "The table", "Use fewer or smaller tables.")
-    domains = tuple(
-        Domain([Decimal(v[0]) if type(v) is list else v for v in values] if list in set(map(type, values)) else values)
-        for values in header["values"]
-    )
-    codes = (
-        None
-        if header["complete"]
-        else [np.frombuffer(next(pieces), _code_type(len(d))).astype(np.intp) for d in domains]
-    )
+    domains = tuple(Domain(_values_from(values)) for values in header["values"])
+    codes = None if header["complete"] else _codes_from(pieces, list(map(len, domains)))
     frame = Frame(tuple(header["given"]), tuple(header["variables"]), domains, codes)
-    return Scaffold(frame, header["description"], header["inexact"], header.get("counted", False))
+    scaffold = Scaffold(frame, header["description"], header["inexact"], header.get("counted", False))
+    if "smoothing" not in header:
+        return scaffold
+    numerator, denominator = (int(digits, 16) for digits in header["smoothing"])
+    return scaffold._replace(smoothing=Fraction(numerator, denominator), estimated=header["estimated"])
 
 
 def table_scaffold(table: Table) -> Blob:
@@ -104,15 +151,15 @@ def read_scaffold(blob: bytes) -> Scaffold:
 
 
 def table_state(table: Table) -> bytes:
-    """A width in bytes, then numerators of that width, over their distribution's total. Width 0 means
-    doubles, a negative one being the log of a probability too small for a double."""
+    """Counts; or numerators, over their distribution's total; or, after a width of 0, doubles.
+
+    A negative double is the log of a probability that is too small for one.
+    """
+    if isinstance(table, CountedTable):
+        return _counts_state(table)
     numbers = table.probabilities
     if isinstance(numbers, Rational):
-        width = -(-bit_length(numbers.numerators) // 8)
-        if width > 8:
-            return _LENGTH.pack(width) + b"".join([n.to_bytes(width, "little") for n in numbers.numerators.tolist()])
-        width = 1 << (width - 1).bit_length()
-        return _LENGTH.pack(width) + numbers.numerators.astype(f"<u{width}").tobytes()
+        return _integer_bytes(numbers.numerators)
     floats = numbers.floats()
     if (tiny := (floats < SMALLEST) & (numbers.signs() > 0)).any():
         floats = np.where(tiny, numbers.logs(), floats)
@@ -120,6 +167,8 @@ def table_state(table: Table) -> bytes:
 
 
 def read_table(scaffold: Scaffold, state: bytes) -> Table:
+    if scaffold.smoothing is not None:
+        return _read_counts(scaffold, scaffold.smoothing, state)
     scaffold.frame.charge()
     (width,), start = _LENGTH.unpack_from(state), _LENGTH.size
     numbers: Numbers
@@ -128,14 +177,32 @@ def read_table(scaffold: Scaffold, state: bytes) -> Table:
         tiny = floats < 0
         numbers = Rounded(np.where(tiny, 1.0, floats), np.where(tiny, floats, 0.0)) if tiny.any() else Rounded(floats)
     else:
-        if width < 8:
-            numerators = np.frombuffer(state, f"<u{width}", offset=start).astype(np.int64)
-        else:
-            numerators = integers(
-                [int.from_bytes(state[n : n + width], "little") for n in range(start, len(state), width)]
-            )
-        numbers = Rational(numerators).normalized(scaffold.frame.starts(), reduce=False)
+        numbers = Rational(_integers_from(state)).normalized(scaffold.frame.starts(), reduce=False)
     return Table(scaffold.frame, numbers, scaffold.description, scaffold.inexact, scaffold.counted)
+
+
+def _counts_state(table: CountedTable) -> bytes:
+    """The codes of each column; then the counts' denominator and their numerators, in lowest terms."""
+    tally = table.tally
+    numbers = np.concatenate((tally.counts.denominators, tally.counts.numerators))
+    if tally.denominator > 1:
+        numbers = numbers // math.gcd(*numbers.tolist())
+    return _joined(None, [*_code_bytes(tally.codes, table.head.sizes), _integer_bytes(numbers)])
+
+
+def _read_counts(scaffold: Scaffold, smoothing: Fraction, state: bytes) -> CountedTable:
+    _, pieces = _split(state)
+    codes = _codes_from(pieces, scaffold.frame.sizes)
+    replace(scaffold.frame, listed=codes).charge()
+    numbers = _integers_from(next(pieces))
+    return CountedTable(
+        head=scaffold.frame,
+        settled=Tally(codes, Rational(integers(numbers[1:]), integers(numbers[:1]))),
+        smoothing=smoothing,
+        estimated=scaffold.estimated,
+        description=scaffold.description,
+        inexact=scaffold.inexact,
+    )
 
 
 def model_scaffold(model: Model) -> Blob:

@@ -55,8 +55,8 @@ def score(query: Query) -> Response:
 def _score_file(query: Query) -> Response:
     if "source" not in query:
         raise invalid("A file of cases needs source=, which names what to ask.", "source")
-    fields = {name: query[name] for name in ("source", "variables", "exact", "discrete") if name in query}
-    question = questions.VariablesQuestion(**fields)
+    fields = {name: query[name] for name in ("source", "variables", "exact", "discrete", "unknown") if name in query}
+    question = questions.BatchQuestion(cases=(), **fields)
     scored = asking.batch_from_file(catalog(), question, files.raw_sheet("csv", query), files.sheet_options(query))
     response = files.file_response(delimited.write(scored.rows), "scored", "csv")
     # A second revision of a name is keyed by name@revision already.

@@ -63,6 +63,9 @@ class Distribution(Schema):
     rounded = optional(BOOLEAN, "It was computed in floats. Probabilities too small for a double are text.")
     inexact = optional(BOOLEAN, "It comes from irrational weights or a fit, so `exact` is refused.")
     counted = optional(BOOLEAN, "Its probabilities are shares of observed cases, so it is never `too-coarse`.")
+    counts = optional(ROWS, "Of a stored table that keeps them: the rows' counts that are above 0.")
+    smoothing = optional(PROBABILITY, "With `counts`: what is added to each.")
+    estimated = optional(BOOLEAN, "Some of its `counts` were expected from cases with gaps, and not seen.")
     description = optional(TEXT)
 
 

@@ -157,6 +157,22 @@ def text(doc: str, **options: Any) -> Custom:
     return Custom(a_text, TEXT, doc, **options)
 
 
+def choice(doc: str, choices: list[str], **options: Any) -> Custom:
+    def read(value: Any) -> str:
+        if value not in choices:
+            raise ValidationError(f"Must be one of {', '.join(choices)}.")
+        return value
+
+    return Custom(read, TEXT | {"enum": choices}, doc, **options)
+
+
+class Skipping(Strict):
+    # marshmallow moves a field out of its class, so this one hides no attribute of the schema.
+    unknown = choice(  # type: ignore[assignment]
+        "A value that its variable lacks is refused, by default, or skipped as a gap.", ["refuse", "skip"]
+    )
+
+
 def whole(doc: str, least: int = 0, most: int = 2**53, **options: Any) -> Custom:
     def read(value: Any) -> int:
         if type(value) not in (int, Decimal) or not least <= value <= most or value != int(value):

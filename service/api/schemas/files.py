@@ -149,7 +149,7 @@ class TableExport(ModelExport):
     across = Custom(_name, TEXT, "Of `wide`: the variable whose values head the columns. By default the last.")
 
 
-class CasesUpload(_Csv):
+class CasesUpload(_Csv, fields.Skipping):
     format = _format(["csv"])
     source = _listing("With CSV: the stored names to ask.", lambda text: list(map(fields.a_reference, _names(text))))
     variables = _listing("With CSV: the variables whose posteriors are added. By default, all of them.")

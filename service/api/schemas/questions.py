@@ -76,7 +76,7 @@ class JointQuestion(VariablesQuestion, Saving):
     per = fields.variables("Makes the answer a conditional, given these variables.", least=0)
 
 
-class BatchQuestion(VariablesQuestion):
+class BatchQuestion(VariablesQuestion, fields.Skipping):
     cases = Custom(fields.a_list, array(CASE), "What was observed in each case. Null is not observed.", required=True)
 
 
@@ -168,14 +168,14 @@ def observations() -> Custom:
     return Custom(read, array(ref("Observation")), doc, required=True)
 
 
-class BayesQuestion(Supposing, Saving):
+class BayesQuestion(Supposing, Saving, fields.Skipping):
     prior = source("A source.")
     observations = observations()
     variables = fields.variables("The hypothesis. By default, all of the prior's variables.")
     bayes_table = fields.flag("Show the working.", default=True)
 
 
-class UpdateRequest(Strict):
+class UpdateRequest(fields.Skipping):
     observations = observations()
     define = fields.definitions()
     exact = exact()

@@ -33,12 +33,6 @@ def _values(value: Any) -> Any:
     return _range.load(value) if type(value) is dict else fields.expect(list, "a list or a range")(value)
 
 
-def _fit(value: Any) -> str:
-    if value not in FITS:
-        raise ValidationError(f"Must be one of {', '.join(FITS)}.")
-    return value
-
-
 def _bandwidth(value: Any) -> float:
     if not 1e-100 <= fields.a_number(value) <= 1e100:
         raise ValidationError("Must be a positive number, from 1e-100 to 1e100.")
@@ -55,7 +49,7 @@ class Stored(Strict):
 
 
 class Table(Stored):
-    """A distribution or, with `given`, a conditional: from one of `rows`, `weight` and `samples`."""
+    """A distribution or, with `given`, a conditional: from one of `rows`, `counts`, `weight` and `samples`."""
 
     given = fields.variables("The variables that it is conditional on.", least=0)
     variables = fields.variables("The variables that it is a distribution of.", required=True)
@@ -63,18 +57,20 @@ class Table(Stored):
         fields.object_of(_values), mapping(one_of(array(VALUE), ref("Range"))), "Each variable's values, in order."
     )
     rows = Custom(fields.a_list, ROWS, "The given values, the variables' values, then the probability.")
+    counts = Custom(fields.a_list, ROWS, "The given values, the variables' values, then a number of cases.")
     weight = fields.text("An expression, evaluated on all combinations of `values` and normalized.")
     samples = Custom(
         fields.a_list, array(one_of(TEXT, NUMBER, fields.BOOLEAN, array(VALUE))), "Observed values, or rows of them."
     )
-    fit = Custom(_fit, TEXT | {"enum": FITS}, "Fits the samples of one numeric variable to its `values`.")
+    fit = fields.choice("Fits the samples of one numeric variable to its `values`.", FITS)
     bandwidth = Custom(_bandwidth, NUMBER, "Of `kde`: the kernel's standard deviation. By default, Scott's rule.")
     components = fields.whole("Of `mixture`: how many normal curves.", 1, 100)
-    normalize = fields.flag("The last column holds counts or weights; or, with `weight`, a cut is meant.", missing)
+    normalize = fields.flag("The last column of `rows` holds weights; or, with `weight`, a cut is meant.", missing)
     smoothing = fields.smoothing()
     rounded = fields.flag("Keep doubles with any exponent, not fractions.", missing)
     inexact = fields.flag("Refuse `exact` questions on it.", missing)
     counted = fields.flag("Its probabilities are shares of observed cases, so it is never `too-coarse`.", missing)
+    estimated = fields.flag("Some of its `counts` were expected from cases with gaps, and not seen.", missing)
 
     @post_load
     def check(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
@@ -89,18 +85,21 @@ def _without_ignored(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def _check_options(data: dict[str, Any]) -> None:
-    ways = [way for way in ("rows", "weight", "samples") if way in data]
-    if len(ways) != 1:
-        raise invalid("A table has exactly one of rows, weight and samples.", *ways[1:2])
+    ways = [way for way in ("rows", "counts", "weight", "samples") if way in data]
+    if len(ways) != 1 and ways != ["rows", "counts"]:
+        raise invalid("A table has exactly one of rows, counts, weight and samples.", *ways[1:2])
+    has_counts = "counts" in data
     needs = {
         "fit": ("samples" in data, "samples"),
         "bandwidth": (data.get("fit") == "kde", "the fit kde"),
         "components": (data.get("fit") == "mixture", "the fit mixture"),
         "smoothing": (
-            "samples" in data or ("rows" in data and data.get("normalize")),
-            "samples, or rows and normalize",
+            has_counts or "samples" in data or ("rows" in data and data.get("normalize")),
+            "counts, samples, or rows and normalize",
         ),
-        "rounded": ("rows" in data, "rows"),
+        "rounded": ("rows" in data and not has_counts, "rows that have no counts"),
+        "normalize": (not has_counts or not data.get("normalize"), "weights, and counts need none"),
+        "estimated": (has_counts, "counts"),
     }
     for option, (is_met, need) in needs.items():
         if option in data and not is_met:

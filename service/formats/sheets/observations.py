@@ -25,6 +25,7 @@ from service.probability.tables.samples import from_codes
 from service.probability.tables.table import Table
 from service.probability.values.arrays import Array
 from service.probability.values.domains import Domain, encode
+from service.probability.values.numbers import Rational
 
 MOST_LOST_TO_MARKERS = Fraction(5, 100)  # Of the rows, unless the request shows that the loss is meant.
 MOST_MARKERS_NAMED = 8
@@ -203,7 +204,12 @@ class _Tally:
         domains = [self.domains[column] for column in columns]
         codes = [self.codes[column][rows] for column in columns]
         table = from_codes(
-            sheet.titles(given), sheet.titles(variables), domains, codes, self.counts[rows], sheet.options.smoothing
+            sheet.titles(given),
+            sheet.titles(variables),
+            domains,
+            codes,
+            Rational(self.counts[rows]),
+            sheet.options.smoothing,
         )
         if left_out := int(self.counts[~rows].sum()) + self.blank:
             total = self.counts.sum() + self.blank

@@ -27,10 +27,10 @@ from service.probability.questions.likelihoods import (
 )
 from service.probability.questions.outcome_axes import OutcomeAxes
 from service.probability.questions.situation import Situation
-from service.probability.tables.frame import Frame, allow_rows
+from service.probability.tables.frame import allow_rows
 from service.probability.tables.rows import distinct_rows, encode_columns, in_column, refuse_duplicates, transposed
 from service.probability.tables.table import Table
-from service.probability.values.arrays import Array, ranked, row_keys, unravelled
+from service.probability.values.arrays import Array, row_keys, unravelled
 from service.probability.values.notation import read_numbers, write_cells
 from service.probability.values.numbers import ONE, ONE_RUN, Numbers, Rational
 
@@ -85,7 +85,7 @@ class Hypotheses:
             numbers = read_numbers(cells)
         written, _, ranks = distinct_rows((), frame.names, frame.domains, codes)
         refuse_duplicates(written, ranks, "incompatible-tables")
-        row_of = _matches(frame, codes)
+        row_of = frame.rows_among(codes)
         if (missing := (row_of < 0) & (self.prior.signs() > 0)).any():
             hypothesis = frame.describe_row(int(missing.argmax()))
             raise Problem("incompatible-tables", f"The likelihood has no row for {hypothesis}.")
@@ -100,16 +100,6 @@ class Hypotheses:
             return numbers[self.positions]
         codes = self._on_axes(self.positions)
         return numbers[row_keys([codes[axis] for axis in axes], shape_of(axes), len(self.positions))]
-
-
-def _matches(frame: Frame, codes: Sequence[Array]) -> Array:
-    """For each row of the frame, the row of `codes` that equals it, or -1."""
-    count = len(codes[0])
-    both = [np.concatenate(pair) for pair in zip(codes, frame.codes(), strict=True)]
-    _, ranks = ranked(row_keys(both, frame.sizes, count + len(frame)))
-    row_of = np.full(ranks.max() + 1, -1)
-    row_of[ranks[:count]] = np.arange(count)
-    return row_of[ranks[count:]]
 
 
 def bayes(prior: Situation, observations: Sequence[Observation], names: Sequence[str] | None, working: bool) -> Derived:

@@ -1,8 +1,8 @@
 """A table without its numbers: its names, its values, and which of their combinations have rows."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from service.base.lazy import lazy
 from service.base.limits import budget
 from service.base.problems import invalid, quoted
-from service.probability.values.arrays import Array, all_combinations, row_keys, run_starts, unravelled
+from service.probability.values.arrays import Array, all_combinations, ranked, row_keys, run_starts, unravelled
 from service.probability.values.domains import Domain
 from service.probability.values.scalars import Value, outcome
 
@@ -20,7 +20,6 @@ LONGEST_NAME = 200
 # These sizes are in bytes, and were read off the objects that hold them.
 BYTES_PER_ENTRY = 32  # A numerator, a denominator, a double and a log.
 BYTES_PER_CODE = 8
-BYTES_PER_VALUE = 180  # A Python object, its spelling, and its place in an index.
 BYTES_PER_OBJECT = 1000  # What a frame or a table takes however small it is.
 # Writing a row out makes Python objects. These are their operations and bytes, which benchmarks/charges.py checks.
 ROW_OPERATIONS, CELL_OPERATIONS = 200, 60
@@ -68,6 +67,21 @@ class Frame:
     def codes(self) -> Sequence[Array]:
         return all_combinations(self.sizes) if self.listed is None else self.listed
 
+    def renamed(self, names: Mapping[str, str]) -> "Frame":
+        given = tuple(names.get(name, name) for name in self.given)
+        variables = tuple(names.get(name, name) for name in self.variables)
+        check_names(given, variables)
+        return replace(self, given=given, variables=variables)
+
+    def rows_among(self, codes: Sequence[Array]) -> Array:
+        """For each of its rows, the row of `codes` that equals it, or -1."""
+        count = len(codes[0])
+        both = [np.concatenate(pair) for pair in zip(codes, self.codes(), strict=True)]
+        _, ranks = ranked(row_keys(both, self.sizes, count + len(self)))
+        row_of = np.full(ranks.max() + 1, -1)
+        row_of[ranks[:count]] = np.arange(count)
+        return row_of[ranks[count:]]
+
     def groups(self) -> Array:
         """For each row, the position of its combination of given values."""
         if self.listed is None:
@@ -91,9 +105,7 @@ class Frame:
 
     def footprint(self) -> int:
         """About how many bytes it takes in a cache."""
-        texts = [text for domain in self.domains if str in domain.kinds for text in domain.spellings]
-        values = BYTES_PER_VALUE * sum(self.sizes) + 2 * sum(map(len, texts))
-        return BYTES_PER_OBJECT + values + self._bytes_of_codes()
+        return BYTES_PER_OBJECT + sum(domain.footprint for domain in self.domains) + self._bytes_of_codes()
 
     def _bytes_of_codes(self) -> int:
         return BYTES_PER_CODE * len(self) * len(self.listed or ())
@@ -103,7 +115,7 @@ class Frame:
 
     def describe(self, codes: Sequence[Any]) -> str:
         """The values that the codes of the first few columns stand for, for a message."""
-        values = [domain.values[int(code)] for domain, code in zip(self.domains, codes, strict=False)]
+        values = [domain.value(int(code)) for domain, code in zip(self.domains, codes, strict=False)]
         return outcome(self.names[: len(values)], values)
 
     def values_at(self, row: int) -> list[Value]:

@@ -45,7 +45,7 @@ def from_rows(
     if normalize:
         return from_weights(frame, weights.group_sums(ranks, len(frame)), smoothing, meant_exact=not rounded)
     refuse_duplicates(frame, ranks)
-    _refuse_missing(frame)
+    refuse_missing(frame)
     weights = weights[holders]
     totals = Totals(weights, frame.starts())
     notes = totals.check(frame, cells, holders)
@@ -88,7 +88,7 @@ def from_weights(
     if smoothing:
         weights = _smoothed(frame, weights, smoothing)
         frame = Frame(frame.given, frame.variables, frame.domains)
-    _refuse_missing(frame)
+    refuse_missing(frame)
     frame.charge()
     budget().retain(TABLE_BYTES, "The table", FEWER_TABLES)
     budget().spend(TABLE_OPERATIONS + WEIGHT_OPERATIONS * len(frame), 0, "The table", FEWER_TABLES)
@@ -159,7 +159,7 @@ def refuse_duplicates(frame: Frame, ranks: Array, code: str = "duplicate-row") -
         raise Problem(code, f"There are two rows for {frame.describe_row(repeated)}.", second)
 
 
-def _refuse_missing(frame: Frame) -> None:
+def refuse_missing(frame: Frame) -> None:
     if missing := frame.missing_given():
         raise invalid(
             f"{quoted(frame.variables[0])} has no distribution given {missing}. "

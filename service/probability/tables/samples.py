@@ -11,12 +11,13 @@ import numpy as np
 
 from service.base.limits import budget
 from service.base.problems import invalid, within
-from service.probability.tables import grids
+from service.probability.tables.counted import CountedTable, counted_table
 from service.probability.tables.curves import Curves, cell_edges, log_weights, without_ripple
-from service.probability.tables.frame import allow_rows, check_names
+from service.probability.tables.frame import Frame, allow_rows, check_names
 from service.probability.tables.mixture import mixture
-from service.probability.tables.rows import complete_frame, distinct_rows, encode_columns, from_weights, transposed
+from service.probability.tables.rows import complete_frame, encode_columns, from_weights, refuse_missing, transposed
 from service.probability.tables.table import Table
+from service.probability.tables.tally import Tally
 from service.probability.values.arrays import Array
 from service.probability.values.domains import Domain, ascending, encode
 from service.probability.values.numbers import ONE_RUN, Numbers, Rational, Rounded, concatenated
@@ -42,7 +43,7 @@ def from_samples(
         domains, codes = [domain], [column]
     else:
         domains, codes = encode_columns(names, transposed(samples, names), values)
-    once_each = np.ones(len(samples), np.int64)
+    once_each = Rational(np.ones(len(samples), np.int64))
     return from_codes(given, variables, domains, codes, once_each, smoothing)
 
 
@@ -51,13 +52,15 @@ def from_codes(
     variables: Sequence[str],
     domains: Sequence[Domain],
     codes: Sequence[Array],
-    weights: Array,
+    weights: Rational,
     smoothing: Fraction,
-) -> Table:
+) -> CountedTable:
     """Counts cases. `codes` has a column for each name, and `weights` says how many times each row was seen."""
-    frame, _, ranks = distinct_rows(given, variables, domains, codes)
-    counts = Rational(weights).group_sums(ranks, len(frame))
-    return grids.counted(from_weights(frame, counts, smoothing))
+    head = Frame(tuple(given), tuple(variables), tuple(domains))
+    tally = Tally.of(codes, weights)
+    if not smoothing:
+        refuse_missing(Frame.of(given, variables, domains, tally.codes))
+    return counted_table(head, tally, smoothing)
 
 
 def fitted(
@@ -78,7 +81,7 @@ def fitted(
         place = next(n for n, sample in enumerate(samples) if type(sample) not in (int, Decimal))
         raise invalid("A sample that is fitted must be a number.", place)
     if fit == "histogram":
-        return from_weights(frame, Rational(_histogram(domain, samples)), smoothing)
+        return counted_table(frame, Tally(frame.codes(), Rational(_histogram(domain, samples))), smoothing)
     points = domain.numbers.floats()
     observed = np.array([float(Decimal(sample)) for sample in samples])
     largest = max(abs(points).max(), abs(observed).max())

@@ -12,7 +12,7 @@ from service.base.limits import budget
 from service.probability.engine.inference import Engine
 from service.probability.expressions.variables import Variable
 from service.probability.tables.compiling import compile_table
-from service.probability.tables.frame import BYTES_PER_ENTRY, BYTES_PER_OBJECT, Frame, allow_rows, check_names
+from service.probability.tables.frame import BYTES_PER_ENTRY, BYTES_PER_OBJECT, Frame, allow_rows
 from service.probability.tables.part import CompiledPart, Part
 from service.probability.values.arrays import row_keys
 from service.probability.values.integers import WORD_BITS
@@ -32,6 +32,9 @@ class TableDocument(TypedDict):
     rounded: NotRequired[bool]
     inexact: NotRequired[bool]
     counted: NotRequired[bool]
+    counts: NotRequired[list[tuple[Value, ...]]]
+    smoothing: NotRequired[Value]
+    estimated: NotRequired[bool]
     description: NotRequired[str]
 
 
@@ -65,16 +68,11 @@ class Table(Part):
         return self
 
     def footprint(self) -> int:
-        entry, numbers = BYTES_PER_ENTRY, self.probabilities
-        if isinstance(numbers, Rational) and numbers.bits > WORD_BITS:
-            entry += BYTES_PER_LONG_FRACTION + 2 * numbers.bits // 8
-        return BYTES_PER_OBJECT + self.frame.footprint() + entry * len(self.frame)
+        numbers = self.probabilities
+        return footprint_of(self.frame, len(self.frame), numbers.bits if isinstance(numbers, Rational) else 0)
 
     def renamed(self, names: Mapping[str, str]) -> "Table":
-        given = tuple(names.get(name, name) for name in self.given)
-        variables = tuple(names.get(name, name) for name in self.variables)
-        check_names(given, variables)
-        return replace(self, frame=replace(self.frame, given=given, variables=variables))
+        return replace(self, frame=self.frame.renamed(names))
 
     def numbers(self, exact: bool) -> Numbers:
         """The probabilities, exact or rounded."""
@@ -131,3 +129,11 @@ class Table(Part):
         if self.description:
             document["description"] = self.description
         return document
+
+
+def footprint_of(frame: Frame, rows: int, bits: int) -> int:
+    """Of a table with so many rows, whose fractions are so long."""
+    entry = BYTES_PER_ENTRY
+    if bits > WORD_BITS:
+        entry += BYTES_PER_LONG_FRACTION + 2 * bits // 8
+    return BYTES_PER_OBJECT + frame.footprint() + entry * rows

@@ -1,7 +1,8 @@
 """The ordered set of values that a variable takes, and columns of values as codes into it."""
 
 import operator
-from collections.abc import Callable, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -33,6 +34,7 @@ SMALL_DOMAIN = 1000  # The index of so few values is not worth accounting for.
 FEW_AMONG = 1000  # If fewer than one in this many values are wanted, they are written without the rest.
 # These are estimates, in bytes and in operations of about a nanosecond, for each value.
 # benchmarks/charges.py checks them.
+CACHED_BYTES = 180  # A Python object, its spelling, and its place in an index.
 INDEX_BYTES = 150  # Its spelling, and its place in a dictionary.
 LIST_BYTES = 48  # A Python number, and its place in a list.
 LIST_SCRATCH_BYTES = 44  # The arrays that it is made from, and its text if it is then stored.
@@ -66,7 +68,7 @@ class Domain:
         return list(map(spelling, self.values))
 
     @lazy
-    def codes(self) -> dict[str, int]:
+    def codes(self) -> Mapping[str, int]:
         return dict(zip(self.spellings, range(len(self)), strict=True))
 
     @lazy
@@ -78,6 +80,16 @@ class Domain:
     def floats(self) -> Array:
         """The values of a numeric domain, rounded."""
         return np.array(self.values, float)
+
+    @lazy
+    def footprint(self) -> int:
+        """About how many bytes it takes in a cache."""
+        texts = self.spellings if str in self.kinds else ()
+        return CACHED_BYTES * len(self) + 2 * sum(map(len, texts))
+
+    def followed_by(self, more: Sequence[Value]) -> "Domain":
+        """With new values after its own."""
+        return GrownDomain(self, {}, [], more) if more else self
 
     def value(self, code: int) -> Value:
         return self.decode(np.array([code]))[0]
@@ -101,7 +113,7 @@ class Domain:
         if meant is None:
             return None
         code = self.codes.get(spelling(meant))
-        if code is None or type(self.values[code]) is str:
+        if code is None or type(self.value(code)) is str:
             return None
         return code
 
@@ -243,6 +255,43 @@ class ComputedDomain(Domain):
         if 0 < len(codes) < len(self) // FEW_AMONG:
             return number_values(self.numbers[codes])
         return super().decode(codes)
+
+
+class GrownDomain(Domain):
+    """It shares the index of the values that it started with, so a new value costs the same at any size."""
+
+    def __init__(self, first: Domain, codes: Mapping[str, int], later: list[Value], new: Sequence[Value]) -> None:
+        """`later` are the values that came after the first ones, and `codes` is their index."""
+        self._first = first
+        self._later = [*later, *new]
+        self._size = len(first) + len(self._later)
+        self._later_codes = {
+            **codes,
+            **{spelling(value): code for code, value in enumerate(new, self._size - len(new))},
+        }
+        self.codes = ChainMap(self._later_codes, first.codes)  # type: ignore[arg-type]
+
+    def __len__(self) -> int:
+        return self._size
+
+    @lazy
+    def values(self) -> list[Value]:
+        return self._first.values + self._later
+
+    @lazy
+    def kinds(self) -> set[type]:
+        return self._first.kinds.union(map(type, self._later))
+
+    @lazy
+    def footprint(self) -> int:
+        return self._first.footprint + CACHED_BYTES * len(self._later) + 2 * sum(map(len, self._later_codes))
+
+    def followed_by(self, more: Sequence[Value]) -> Domain:
+        return GrownDomain(self._first, self._later_codes, self._later, more) if more else self
+
+    def value(self, code: int) -> Value:
+        first = len(self._first)
+        return self._first.value(code) if code < first else self._later[code - first]
 
 
 def ascending(numbers: Numbers) -> Array:

@@ -91,6 +91,17 @@ def read_numbers(cells: Sequence[Any], rounded: bool = False) -> Numbers:
     return _quotients(decimals, divisors, rounded, len(cells))[rows]
 
 
+def read_counts(cells: Sequence[Any]) -> Rational:
+    """As `read_numbers`, for numbers of cases, which must stay exact."""
+    try:
+        numbers = read_numbers(cells)
+    except NeedsRounding as problem:
+        raise Problem("too-large", problem.fact) from None
+    if not isinstance(numbers, Rational):
+        raise Problem("too-large", "Counts are kept exactly, and these have too many digits for that. Round them.")
+    return numbers
+
+
 def _read_cells(cells: Sequence[Any], all_text: bool) -> tuple[Sequence[Decimal], Sequence[int]]:
     """Decimals and their divisors, which are left out if all are 1."""
     if all_text and all(map(_PLAIN_CELL.fullmatch, cells)):

@@ -12,7 +12,14 @@ import orjson
 from service.base.limits import budget
 from service.base.problems import invalid, quoted, shortened
 from service.probability.values.integers import BITS_PER_DIGIT, allow_exact, integers
-from service.probability.values.notation import DECIMAL, UNROUNDED, allow_decimal, decimal_places, write_cells
+from service.probability.values.notation import (
+    DECIMAL,
+    UNROUNDED,
+    allow_decimal,
+    decimal_places,
+    write_cells,
+    write_fractions,
+)
 from service.probability.values.numbers import LONGEST_IN_A_DOUBLE, NOISE, Numbers, Rational
 
 # A float stands for the decimal that it prints as. A Decimal is a number that no int64 or float can stand for.
@@ -109,9 +116,27 @@ def _exact_values(numbers: Rational) -> list[Value]:
         return numerators.tolist()
     if numbers.bits <= SHORT_FRACTION_BITS:
         return [int(number) if number.is_integer() else number for number in numbers.floats().tolist()]
+    return _decimal_values(numbers)
+
+
+def _decimal_values(numbers: Rational) -> list[Value]:
     each = FRACTION_VALUE_OPERATIONS + numbers.bits**2 / SQUARED_BITS_PER_OPERATION
     budget().spend(len(numbers) * each, 0, "Writing the values")
     return list(map(_fraction_value, numbers.fractions()))
+
+
+def write_counts(counts: Rational) -> list[Value]:
+    """Numbers wherever a decimal holds them, and fractions as text elsewhere."""
+    denominators = counts.reduced().denominators.tolist() if counts.denominators.item() > 1 else [1]
+    if all(map(_is_decimal, set(denominators))):
+        return _exact_values(counts) if counts.denominators.item() == 1 else _decimal_values(counts)
+    each = zip(denominators, _decimal_values(counts), write_fractions(counts), strict=True)
+    return [number if _is_decimal(denominator) else text for denominator, number, text in each]
+
+
+def _is_decimal(denominator: int) -> bool:
+    """A fraction has a finite decimal if its denominator divides a power of ten."""
+    return denominator.bit_length() <= LONGEST_DECIMAL_BITS and pow(10, LONGEST_DECIMAL_BITS, denominator) == 0
 
 
 def _rounded_value(magnitude: float | str, sign: float) -> Value:
@@ -129,8 +154,7 @@ def _tidied(number: float) -> float:
 
 def _fraction_value(fraction: Fraction) -> Value:
     numerator, denominator = fraction.as_integer_ratio()
-    # A fraction has a finite decimal if its denominator divides a power of ten.
-    if denominator.bit_length() <= LONGEST_DECIMAL_BITS and pow(10, LONGEST_DECIMAL_BITS, denominator) == 0:
+    if _is_decimal(denominator):
         enough_digits = Context(numerator.bit_length() + LONGEST_DECIMAL_BITS, Emax=MAX_EMAX)
         return read_value(enough_digits.divide(numerator, denominator))
     if abs(numerator.bit_length() - denominator.bit_length()) <= LONGEST_IN_A_DOUBLE:

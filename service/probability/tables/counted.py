@@ -1,0 +1,164 @@
+"""A table whose content is counts of cases. Its probabilities are worked out only when they are asked for."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from service.base.lazy import lazy
+from service.base.limits import budget
+from service.base.problems import Problem, invalid, quoted
+from service.probability.tables.frame import BYTES_PER_CODE, BYTES_PER_ENTRY, FEWER_TABLES, Frame, allow_rows
+from service.probability.tables.table import Table, TableDocument, footprint_of
+from service.probability.tables.tally import Cell, Count, Tally
+from service.probability.values.arrays import row_keys
+from service.probability.values.numbers import Numbers, Rational
+from service.probability.values.scalars import Value, write_counts
+
+MOST_RECENT_AT_ONCE = 2000  # Cells. A larger addition is quicker to merge in arrays.
+BYTES_PER_RECENT_CELL = 200
+ROW_OPERATIONS = 100  # Nanoseconds to work out one row's probability. benchmarks/charges.py checks it.
+
+
+class Addition(NamedTuple):
+    """What some cases add to a table. A count is negative where cases are taken back."""
+
+    values: Sequence[Sequence[Value]]  # For each column, the new values, which go last.
+    tally: Tally
+
+
+def _frame(table: "CountedTable") -> Frame:
+    head = table.head
+    return head if table.smoothing else Frame.of(head.given, head.variables, head.domains, table.tally.codes)
+
+
+def _probabilities(table: "CountedTable") -> Numbers:
+    budget().spend(ROW_OPERATIONS * len(table.frame), 0, "The table", FEWER_TABLES)
+    return (table.row_counts + Rational.of(table.smoothing)).normalized(table.frame.starts())
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CountedTable(Table):
+    """A probability is a count plus the smoothing, over its distribution's total.
+
+    Adding a few cases makes a new table that shares the `settled` counts, so it costs the same at any size.
+    """
+
+    head: Frame  # Its names and values, with every combination.
+    settled: Tally
+    # What has been added since: to each cell and, under the codes of its given values, to each distribution.
+    recent: Mapping[Cell, Count] = field(default_factory=dict)
+    smoothing: Fraction = Fraction(0)
+    estimated: bool = False  # Some of its counts were expected from cases with gaps, and not seen.
+    counted: bool = True
+    frame: Frame = field(init=False, repr=False, default=lazy(_frame))  # type: ignore[assignment]
+    probabilities: Numbers = field(init=False, repr=False, default=lazy(_probabilities))  # type: ignore[assignment]
+
+    @property
+    def given(self) -> tuple[str, ...]:
+        return self.head.given
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return self.head.variables
+
+    @property
+    def is_rounded(self) -> bool:
+        return False
+
+    @lazy
+    def tally(self) -> Tally:
+        """All its counts."""
+        if not self.recent:
+            return self.settled
+        width = len(self.head.names)
+        cells = {cell: count for cell, count in self.recent.items() if len(cell) == width}
+        return self.settled.plus(Tally.of_cells(cells, width))
+
+    @lazy
+    def row_counts(self) -> Rational:
+        """The count of each row of its frame."""
+        tally, size = self.tally, len(self.frame)
+        if len(tally) == size:
+            return tally.counts
+        numerators = np.zeros(size, tally.counts.numerators.dtype)
+        numerators[row_keys(tally.codes, self.head.sizes, len(tally))] = tally.counts.numerators
+        return Rational(numerators, tally.counts.denominators)
+
+    def counts_of(self, cells: Sequence[Cell]) -> list[Count]:
+        """Without touching the rest of the table. The codes of given values alone stand for their distribution."""
+        recent = self.recent.get
+        return [count + recent(cell, 0) for cell, count in zip(cells, self.settled.sums(cells), strict=True)]
+
+    def plus(self, addition: Addition) -> "CountedTable":
+        """It checks nothing, since it also replays what is stored."""
+        head = self.head
+        if any(addition.values):
+            domains = [domain.followed_by(more) for domain, more in zip(head.domains, addition.values, strict=True)]
+            head = replace(head, domains=tuple(domains))
+        if len(addition.tally) > MOST_RECENT_AT_ONCE:
+            return replace(self, head=head, settled=self.tally.plus(addition.tally), recent={})
+        recent = dict(self.recent)
+        for cell, count in addition.tally.cells().items():
+            for key in (cell, cell[: len(head.given)]):
+                recent[key] = recent.get(key, 0) + count
+        return replace(self, head=head, recent=recent)
+
+    def checked(self) -> "CountedTable":
+        """Refuses a count below 0, and a distribution that has nothing to go by."""
+        head, tally = self.head, self.tally
+        signs = tally.counts.signs()
+        if (signs < 0).any():
+            cell = head.describe([column[np.argmax(signs < 0)] for column in tally.codes])
+            raise invalid(f"More cases of {cell} would be taken back than were counted.")
+        if self.smoothing:
+            budget().allow_entries(math.prod(head.sizes), "With smoothing, the table")
+            return self
+        seen = replace(head, listed=tally.where(signs > 0).codes)
+        if not len(seen) or (missing := seen.missing_given()):
+            given = f" given {missing if len(seen) else head.describe([0] * len(head.given))}" if head.given else ""
+            detail = f"{quoted(head.variables[0])} has no cases{given}, so its distribution totals 0."
+            raise Problem("bad-total", f"{detail} Give the table some smoothing, such as 1.")
+        return self
+
+    def footprint(self) -> int:
+        """It works nothing out, so that a table which only learns never pays for its probabilities."""
+        head, cells = self.head, len(self.settled) + len(self.recent)
+        rows = len(head) if self.smoothing else cells
+        counts = cells * (BYTES_PER_ENTRY + 2 * BYTES_PER_CODE * len(head.names))
+        return footprint_of(head, rows, self.settled.counts.bits) + counts + BYTES_PER_RECENT_CELL * len(self.recent)
+
+    def allows_all_of(self, other: Table) -> bool:
+        if not isinstance(other, CountedTable) or other.head.sizes != self.head.sizes:
+            return False
+        if self.smoothing:
+            return True
+        mine, theirs = (table.tally.where(table.tally.counts.signs() > 0) for table in (self, other))
+        return not other.smoothing and len(mine.plus(theirs)) == len(mine)
+
+    def renamed(self, names: Mapping[str, str]) -> "CountedTable":
+        return replace(self, head=self.head.renamed(names))
+
+    def document(self, exact: bool = False) -> TableDocument:
+        document = super().document(exact)
+        del document["counted"]
+        seen = self.tally.where(self.tally.counts.signs() > 0)
+        frame = replace(self.head, listed=seen.codes)
+        allow_rows(len(frame), len(frame.names) + 1, text=frame.text_bytes())
+        document["counts"] = list(zip(*frame.columns(), write_counts(seen.counts), strict=True))
+        (document["smoothing"],) = write_counts(Rational.of(self.smoothing))
+        if self.estimated:
+            document["estimated"] = True
+        return document
+
+
+def counted_table(head: Frame, tally: Tally, smoothing: Fraction, **more: Any) -> CountedTable:
+    """With smoothing every cell has a row, so those that count 0 need no place in the tally."""
+    if smoothing:
+        tally = tally.where(tally.counts.signs() != 0)
+    table = CountedTable(head=head, settled=tally, smoothing=smoothing, **more).checked()
+    table.frame.charge()
+    return table
