@@ -13,7 +13,7 @@ from service.api.schemas import questions as schemas
 from service.api.schemas.files import CasesUpload
 from service.base.problems import Problem, invalid
 from service.formats.sheets import delimited
-from service.operations import asking, questions
+from service.operations import questions, scoring
 
 blueprint = Blueprint("batches", __name__, url_prefix="/v1", description="Many cases in one call.")
 _schema = schemas.BatchQuestion()
@@ -47,7 +47,7 @@ def score(query: Query) -> Response:
         return _score_file(query)
     for option in query.keys() - {"format"}:
         raise invalid(f"{option}= goes with a CSV file of cases. A JSON body holds the whole question.", option)
-    answer = asking.batch(catalog(), questions.BatchQuestion(**_schema.load(wire.document(request))))
+    answer = scoring.batch(catalog(), questions.BatchQuestion(**_schema.load(wire.document(request))))
     results = [{"error": problem_document(each)} if isinstance(each, Problem) else each for each in answer["results"]]
     return wire.json_response({**answer, "results": results})
 
@@ -57,7 +57,7 @@ def _score_file(query: Query) -> Response:
         raise invalid("A file of cases needs source=, which names what to ask.", "source")
     fields = {name: query[name] for name in ("source", "variables", "exact", "discrete", "unknown") if name in query}
     question = questions.BatchQuestion(cases=(), **fields)
-    scored = asking.batch_from_file(catalog(), question, files.raw_sheet("csv", query), files.sheet_options(query))
+    scored = scoring.batch_from_file(catalog(), question, files.raw_sheet("csv", query), files.sheet_options(query))
     response = files.file_response(delimited.write(scored.rows), "scored", "csv")
     # A second revision of a name is keyed by name@revision already.
     names = [key.partition("@")[0] for key in scored.sources]
