@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -18,6 +17,7 @@ from service.probability.tables.rows import from_rows
 from service.probability.tables.samples import fitted, from_samples
 from service.probability.tables.table import Table
 from service.probability.tables.weights import from_weight
+from service.probability.values.cuts import cut_domain
 from service.probability.values.domains import Domain, listed_domain, range_domain
 
 
@@ -27,7 +27,7 @@ class TableSpec:
 
     variables: Sequence[str]
     given: Sequence[str] = ()
-    values: Mapping[str, list[Any] | dict[str, Decimal]] = field(default_factory=dict)  # Each is a list or a range.
+    values: Mapping[str, list[Any] | dict[str, Any]] = field(default_factory=dict)  # Each is a list, a range or cuts.
     rows: Sequence[Any] | None = None
     counts: Sequence[Any] | None = None
     weight: str | None = None
@@ -91,7 +91,7 @@ class TableSpec:
             with within("values", name):
                 if name not in names:
                     raise unknown_variable(name, names)
-                domains[name] = range_domain(**values) if isinstance(values, dict) else listed_domain(name, values)
+                domains[name] = _domain(name, values)
                 size = len(domains[name])
                 entries = entries * size if has_every_combination else entries + size
                 budget().allow_entries(entries, "The table", "Take larger steps.")
@@ -101,9 +101,20 @@ class TableSpec:
         return domains
 
 
-def _count(values: list[Any] | dict[str, Decimal]) -> float:
+def _domain(name: str, values: list[Any] | dict[str, Any]) -> Domain:
+    if isinstance(values, list):
+        return listed_domain(name, values)
+    if "cuts" not in values:
+        return range_domain(**values)
+    with within("cuts"):
+        return cut_domain(name, values["cuts"])
+
+
+def _count(values: list[Any] | dict[str, Any]) -> float:
     if isinstance(values, list):
         return float(len(values))  # A product of floats can be infinite, and cannot overflow.
+    if "cuts" in values:
+        return len(values["cuts"]) + 1.0
     step = float(values["step"])
     return (float(values["stop"]) - float(values["start"])) / step + 1 if step else 0
 

@@ -23,6 +23,7 @@ from service.probability.tables.frame import Frame
 from service.probability.tables.table import Table
 from service.probability.tables.tally import Tally
 from service.probability.values.arrays import Array
+from service.probability.values.cuts import CutDomain
 from service.probability.values.domains import Domain
 from service.probability.values.integers import bit_length, integers
 from service.probability.values.numbers import SMALLEST, Numbers, Rational, Rounded
@@ -122,6 +123,8 @@ def _encoded_scaffold(table: Table) -> tuple[dict[str, Any], list[bytes]]:
         "description": table.description,
         "inexact": table.inexact,
     }
+    if cuts := frame.cuts():
+        header["cuts"] = cuts
     if table.counted:
         header["counted"] = True
     if scaffold.smoothing is not None:
@@ -132,7 +135,11 @@ def _encoded_scaffold(table: Table) -> tuple[dict[str, Any], list[bytes]]:
 
 def _scaffold_from(header: dict[str, Any], pieces: Iterator[bytes]) -> Scaffold:
     budget().retain(48 * sum(map(len, header["values"])), "The table", "Use fewer or smaller tables.")
-    domains = tuple(Domain(_values_from(values)) for values in header["values"])
+    cuts = header.get("cuts", {})
+    domains = tuple(
+        CutDomain(_values_from(cuts[name])) if name in cuts else Domain(_values_from(values))
+        for name, values in zip([*header["given"], *header["variables"]], header["values"], strict=True)
+    )
     codes = None if header["complete"] else _codes_from(pieces, list(map(len, domains)))
     frame = Frame(tuple(header["given"]), tuple(header["variables"]), domains, codes)
     scaffold = Scaffold(frame, header["description"], header["inexact"], header.get("counted", False))

@@ -64,7 +64,7 @@ def register(app: Flask, blueprints: Iterable[Blueprint]) -> Api:
     )
     for name, json_schema in fields.COMPONENTS.items():
         components.schema(name, json_schema)
-    for schema in (tables.Range, tables.Table, tables.Renamed, questions.Observation, questions.Parameter):
+    for schema in (tables.Range, tables.Cuts, tables.Table, tables.Renamed, questions.Observation, questions.Parameter):
         components.schema(schema.__name__, schema=schema)
     components.schema("Copy", schema=tables.Copy)
     for blueprint in blueprints:

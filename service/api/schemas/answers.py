@@ -16,6 +16,7 @@ from service.api.schemas.fields import (
     described,
     mapping,
     one_of,
+    ref,
 )
 from service.api.schemas.tables import source
 
@@ -58,7 +59,9 @@ class Distribution(Schema):
 
     given = optional(NAMES)
     variables = described(NAMES)
-    values = optional(mapping(array(VALUE)), "Where the rows do not show every value in order.")
+    values = optional(
+        mapping(one_of(array(VALUE), ref("Cuts"))), "Cuts, and values that the rows do not show in order."
+    )
     rows = described(ROWS)
     rounded = optional(BOOLEAN, "It was computed in floats. Probabilities too small for a double are text.")
     inexact = optional(BOOLEAN, "It comes from irrational weights or a fit, so `exact` is refused.")

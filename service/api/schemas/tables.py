@@ -26,11 +26,19 @@ class Range(Strict):
     step = Custom(fields.a_number, NUMBER, required=True)
 
 
-_range = Range()
+class Cuts(Strict):
+    """Bins, named `< 18`, `18 to 65` and `>= 65`. A number finds its bin, and a cut belongs to the bin above it."""
+
+    cuts = Custom(fields.list_of(fields.a_number, least=1), array(NUMBER), "In ascending order.", required=True)
+
+
+_range, _cuts = Range(), Cuts()
 
 
 def _values(value: Any) -> Any:
-    return _range.load(value) if type(value) is dict else fields.expect(list, "a list or a range")(value)
+    if type(value) is not dict:
+        return fields.expect(list, "a list, a range or cuts")(value)
+    return _cuts.load(value) if "cuts" in value else _range.load(value)
 
 
 def _bandwidth(value: Any) -> float:
@@ -54,7 +62,9 @@ class Table(Stored):
     given = fields.variables("The variables that it is conditional on.", least=0)
     variables = fields.variables("The variables that it is a distribution of.", required=True)
     values = Custom(
-        fields.object_of(_values), mapping(one_of(array(VALUE), ref("Range"))), "Each variable's values, in order."
+        fields.object_of(_values),
+        mapping(one_of(array(VALUE), ref("Range"), ref("Cuts"))),
+        "Each variable's values, in order.",
     )
     rows = Custom(fields.a_list, ROWS, "The given values, the variables' values, then the probability.")
     counts = Custom(fields.a_list, ROWS, "The given values, the variables' values, then a number of cases.")

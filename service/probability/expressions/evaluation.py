@@ -11,6 +11,7 @@ from service.base.limits import budget
 from service.base.problems import Problem, quoted, suggestion, unknown_variable
 from service.probability.engine.factors import Scope, size_of
 from service.probability.expressions import operators
+from service.probability.expressions.bins import with_bins
 from service.probability.expressions.densities import DENSITIES
 from service.probability.expressions.operators import (
     ELEMENTARY,
@@ -67,6 +68,7 @@ class Evaluation:
         return size_of(_union([variable.expanded for variable in variables]))
 
     def _column(self, tree: Tree, policy: RoundingPolicy) -> Column:
+        tree = with_bins(tree, self.variables)
         operator, operands = tree.operator, tree.operands
         if operator == "constant":
             return Column((), Term.of_value(tree.detail))

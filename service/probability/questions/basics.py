@@ -76,8 +76,9 @@ def joint(situation: Situation, names: Sequence[str] | None, per: Sequence[str] 
     domains = [variable.domain for variable in outcome_axes.variables]
     for position in range(len(given)):  # Nothing can be conditional on an impossible value.
         holders, ranks = ranked(columns[position])
-        domains[position] = Domain(domains[position].decode(columns[position][holders]))
-        columns[position] = ranks
+        if len(holders) < len(domains[position]):
+            domains[position] = Domain(domains[position].decode(columns[position][holders]))
+            columns[position] = ranks
     frame, holders, _ = distinct_rows(per, names, domains, columns)
     table = Table(frame, weights[holders].normalized(frame.starts()), inexact=bool(network.inexact))
     sources = [network.tables[name].table for name in names if name in network.tables]

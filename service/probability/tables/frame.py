@@ -12,6 +12,7 @@ from service.base.lazy import lazy
 from service.base.limits import budget
 from service.base.problems import invalid, quoted
 from service.probability.values.arrays import Array, all_combinations, ranked, row_keys, run_starts, unravelled
+from service.probability.values.cuts import CutDomain
 from service.probability.values.domains import Domain
 from service.probability.values.scalars import Value, outcome
 
@@ -138,14 +139,19 @@ class Frame:
         first = int(np.argmax(np.append(differs, True)))
         return self.describe([column[first] for column in expected])
 
-    def hidden_values(self) -> dict[str, list[Any]]:
-        """The domains that the rows alone would not give back, whole and in order."""
-        hidden = {}
+    def cuts(self) -> dict[str, list[Value]]:
+        """Of the variables that have them."""
+        columns = zip(self.names, self.domains, strict=True)
+        return {name: domain.cuts for name, domain in columns if isinstance(domain, CutDomain)}
+
+    def hidden_values(self) -> dict[str, Any]:
+        """The domains that the rows alone would not give back: whole and in order, or with their cuts."""
+        hidden: dict[str, Any] = {}
         for name, domain, codes in zip(self.names, self.domains, self.listed or (), strict=False):
             highest = np.maximum.accumulate(codes.astype(np.int64))
             if highest[0] > 0 or highest[-1] < len(domain) - 1 or (np.diff(highest) > 1).any():
                 hidden[name] = domain.values
-        return hidden
+        return hidden | {name: {"cuts": cuts} for name, cuts in self.cuts().items()}
 
 
 def check_names(given: Sequence[str], variables: Sequence[str]) -> None:

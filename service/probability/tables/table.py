@@ -27,7 +27,7 @@ DOCUMENT_OPERATIONS = 50_000  # To write a table out, however small it is. bench
 class TableDocument(TypedDict):
     given: NotRequired[Sequence[str]]
     variables: Sequence[str]
-    values: NotRequired[dict[str, list[Value]]]
+    values: NotRequired[dict[str, list[Value] | dict[str, list[Value]]]]
     rows: list[tuple[Value, ...]]
     rounded: NotRequired[bool]
     inexact: NotRequired[bool]

@@ -1,0 +1,69 @@
+"""Comparing a variable that has cuts with a number. Only its bin is known, so a comparison must follow a cut."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from service.base.problems import Problem, listed, quoted
+from service.probability.expressions.operators import ORDERS
+from service.probability.expressions.syntax import Tree
+from service.probability.expressions.variables import Variable
+from service.probability.values.cuts import CutDomain
+from service.probability.values.scalars import is_number, read_value, shown, spelling
+
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_ON_NUMBERS = {"arithmetic", "call", *ORDERS}  # The operators that need the number itself.
+
+
+def with_bins(tree: Tree, variables: Mapping[str, Variable]) -> Tree:
+    """`Age >= 18` as `Age in [...]`. An operator that needs more than the bin is refused, and any other is kept."""
+    if tree.operator in ("!=", "not"):
+        _refuse_excluded_number(tree, variables)
+    if tree.operator not in _ON_NUMBERS:
+        return tree
+    for position, operand in enumerate(tree.operands):
+        if domain := _cuts_of(operand, variables):
+            return _bins_on_one_side(tree, position, domain)
+    return tree
+
+
+def _cuts_of(tree: Tree, variables: Mapping[str, Variable]) -> CutDomain | None:
+    if tree.operator != "name" or tree.detail not in variables:
+        return None
+    domain = variables[tree.detail].domain
+    return domain if isinstance(domain, CutDomain) else None
+
+
+def _bins_on_one_side(tree: Tree, position: int, domain: CutDomain) -> Tree:
+    """`position` is that of the operand with the cuts."""
+    subject = tree.operands[position]
+    if tree.operator not in ORDERS or not _is_a_number(limit := tree.operands[1 - position]):
+        raise _only_the_bin(subject.detail, domain, "it cannot be used as a number")
+    sign = _MIRRORED[tree.operator] if position else tree.operator
+    if sign not in ("<", ">=") or not domain.has_cut_at(limit.detail):
+        raise _only_the_bin(subject.detail, domain, f"{sign} {shown(read_value(limit.detail))} would split a bin")
+    first_above = domain.bin_of(limit.detail)
+    bins = domain.values[:first_above] if sign == "<" else domain.values[first_above:]
+    return Tree("in", (subject,), bins)
+
+
+def _is_a_number(tree: Tree) -> bool:
+    return tree.operator == "constant" and is_number(tree.detail)
+
+
+def _refuse_excluded_number(tree: Tree, variables: Mapping[str, Variable]) -> None:
+    """To have seen 40 is to have seen its bin. But to rule out 40 is not to rule out its bin."""
+    comparison = tree.operands[0] if tree.operator == "not" else tree
+    if comparison.operator not in ("==", "!=", "in"):
+        return
+    constants: list[Any] = [operand.detail for operand in comparison.operands if operand.operator == "constant"]
+    if comparison.operator == "in":
+        constants = comparison.detail
+    for operand in comparison.operands:
+        if (domain := _cuts_of(operand, variables)) and any(map(is_number, constants)):
+            raise _only_the_bin(operand.detail, domain, "one number cannot be ruled out")
+
+
+def _only_the_bin(name: str, domain: CutDomain, consequence: str) -> Problem:
+    cuts = listed(list(map(spelling, domain.cuts)))
+    advice = f"Compare it by < or >= with one of its cuts, {cuts}, or name its bins."
+    return Problem("bad-expression", f"{quoted(name)} is known only by its bin, so {consequence}. {advice}")

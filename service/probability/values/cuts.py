@@ -1,0 +1,70 @@
+"""The domain of a number that is known only by its bin: the stretch between two cuts."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, NoReturn
+
+from service.base.lazy import lazy
+from service.base.limits import budget
+from service.base.problems import Problem, invalid, listed, quoted, within
+from service.probability.values.domains import READING_BYTES, READING_OPERATIONS, Domain
+from service.probability.values.scalars import Value, as_decimal, is_number, read_value, shown, spelled_by, spelling
+
+
+class CutDomain(Domain):
+    """Its values are the names of its bins, and a number finds its bin. A cut belongs to the bin above it."""
+
+    def __init__(self, cuts: Sequence[Value]) -> None:
+        """There is at least one cut, and they ascend."""
+        written = list(map(spelling, cuts))
+        between = [f"{low} to {high}" for low, high in pairwise(written)]
+        super().__init__([f"< {written[0]}", *between, f">= {written[-1]}"])
+        self.cuts = list(cuts)
+
+    @lazy
+    def _decimals(self) -> list[Any]:
+        return list(map(as_decimal, self.cuts))
+
+    def bin_of(self, number: Any) -> int:
+        return bisect_right(self._decimals, as_decimal(number))
+
+    def has_cut_at(self, number: Any) -> bool:
+        below = self.bin_of(number) - 1
+        return below >= 0 and self._decimals[below] == as_decimal(number)
+
+    def find(self, raw: Any) -> int | None:
+        number = spelled_by(raw) if type(raw) is str else raw
+        if is_number(number):
+            return self.bin_of(number)
+        return super().find(raw)
+
+    def code(self, variable: str, raw: Any) -> int:
+        code = self.find(raw)
+        if code is None:
+            detail = f"{quoted(variable)} has no value {shown(read_value(raw))}."
+            raise Problem("unknown-value", f"{detail} Give a number, or one of its bins: {listed(self.spellings)}.")
+        return code
+
+    def followed_by(self, more: Sequence[Value]) -> Domain:
+        return _refuse_new_value(more[0]) if more else self
+
+
+def _refuse_new_value(value: Value) -> NoReturn:
+    raise Problem("unknown-value", f"{shown(value)} cannot be added to a variable with cuts, which takes only numbers.")
+
+
+def cut_domain(variable: str, cuts: Sequence[Any]) -> CutDomain:
+    """From the numbers that a request lists. A problem's place is the cut."""
+    if not cuts:
+        raise invalid(f"{quoted(variable)} needs at least one cut.")
+    budget().spend(READING_OPERATIONS * len(cuts), READING_BYTES * len(cuts), "Reading the cuts")
+    values: list[Value] = []
+    for position, cut in enumerate(cuts):
+        with within(position):
+            value = read_value(cut)
+            if values and as_decimal(value) <= as_decimal(values[-1]):
+                order = f"{shown(value)} comes after {shown(values[-1])}"
+                raise invalid(f"The cuts of {quoted(variable)} must ascend, and {order}.")
+        values.append(value)
+    return CutDomain(values)
