@@ -4095,6 +4095,19 @@ components:
       - stop
       additionalProperties: false
       description: Exact decimals from `start` to `stop`, both included.
+    Cuts:
+      type: object
+      properties:
+        cuts:
+          description: In ascending order.
+          type: array
+          items:
+            type: number
+      required:
+      - cuts
+      additionalProperties: false
+      description: Bins, named `< 18`, `18 to 65` and `>= 65`. A number finds its bin, and a cut belongs to the
+        bin above it.
     Table:
       type: object
       properties:
@@ -4137,6 +4150,7 @@ components:
               items:
                 $ref: '#/components/schemas/Value'
             - $ref: '#/components/schemas/Range'
+            - $ref: '#/components/schemas/Cuts'
         rows:
           description: The given values, the variables' values, then the probability.
           type: array
@@ -4460,12 +4474,14 @@ components:
           items:
             type: string
         values:
-          description: Where the rows do not show every value in order.
+          description: Cuts, and values that the rows do not show in order.
           type: object
           additionalProperties:
-            type: array
-            items:
-              $ref: '#/components/schemas/Value'
+            oneOf:
+            - type: array
+              items:
+                $ref: '#/components/schemas/Value'
+            - $ref: '#/components/schemas/Cuts'
         rows:
           type: array
           items:
@@ -4675,12 +4691,14 @@ components:
           items:
             type: string
         values:
-          description: Where the rows do not show every value in order.
+          description: Cuts, and values that the rows do not show in order.
           type: object
           additionalProperties:
-            type: array
-            items:
-              $ref: '#/components/schemas/Value'
+            oneOf:
+            - type: array
+              items:
+                $ref: '#/components/schemas/Value'
+            - $ref: '#/components/schemas/Cuts'
         rows:
           type: array
           items:
