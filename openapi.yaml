@@ -188,10 +188,16 @@ paths:
           - drop
         required: false
       - in: query
-        name: smoothing
-        description: A pseudo-count added to every outcome.
+        name: times
+        description: 'Of cases: the column that says what each row counts for.'
         schema:
-          $ref: '#/components/schemas/Probability'
+          type: string
+        required: false
+      - in: query
+        name: ignore
+        description: 'Of cases: columns that are not variables. Separated by commas.'
+        schema:
+          type: string
         required: false
       - in: query
         name: format
@@ -245,9 +251,21 @@ paths:
         required: false
       - in: query
         name: normalize
-        description: The numbers are counts or weights.
+        description: The numbers are weights.
         schema:
           type: boolean
+        required: false
+      - in: query
+        name: counts
+        description: The numbers are counts of cases, which the table keeps, and can add to.
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: smoothing
+        description: A pseudo-count added to every outcome.
+        schema:
+          $ref: '#/components/schemas/Probability'
         required: false
       - in: query
         name: rounded
@@ -418,6 +436,13 @@ paths:
         description: 'Of `wide`: the variable whose values head the columns. By default the last.'
         schema:
           type: string
+        required: false
+      - in: query
+        name: counts
+        description: 'Of a spreadsheet: give the table''s counts, in place of its probabilities.'
+        schema:
+          type: boolean
+          default: false
         required: false
       responses:
         '200':
@@ -871,10 +896,16 @@ paths:
           - drop
         required: false
       - in: query
-        name: smoothing
-        description: A pseudo-count added to every outcome.
+        name: times
+        description: 'Of cases: the column that says what each row counts for.'
         schema:
-          $ref: '#/components/schemas/Probability'
+          type: string
+        required: false
+      - in: query
+        name: ignore
+        description: 'Of cases: columns that are not variables. Separated by commas.'
+        schema:
+          type: string
         required: false
       - in: query
         name: format
@@ -928,9 +959,21 @@ paths:
         required: false
       - in: query
         name: normalize
-        description: The numbers are counts or weights.
+        description: The numbers are weights.
         schema:
           type: boolean
+        required: false
+      - in: query
+        name: counts
+        description: The numbers are counts of cases, which the table keeps, and can add to.
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: smoothing
+        description: A pseudo-count added to every outcome.
+        schema:
+          $ref: '#/components/schemas/Probability'
         required: false
       - in: query
         name: rounded
@@ -1111,6 +1154,13 @@ paths:
         description: 'Of `wide`: the variable whose values head the columns. By default the last.'
         schema:
           type: string
+        required: false
+      - in: query
+        name: counts
+        description: 'Of a spreadsheet: give the table''s counts, in place of its probabilities.'
+        schema:
+          type: boolean
+          default: false
         required: false
       responses:
         '200':
@@ -1564,10 +1614,16 @@ paths:
           - drop
         required: false
       - in: query
-        name: smoothing
-        description: A pseudo-count added to every outcome.
+        name: times
+        description: 'Of cases: the column that says what each row counts for.'
         schema:
-          $ref: '#/components/schemas/Probability'
+          type: string
+        required: false
+      - in: query
+        name: ignore
+        description: 'Of cases: columns that are not variables. Separated by commas.'
+        schema:
+          type: string
         required: false
       - in: query
         name: format
@@ -1602,6 +1658,12 @@ paths:
         description: More variables of the model to learn, which have no edge. Separated by commas.
         schema:
           type: string
+        required: false
+      - in: query
+        name: smoothing
+        description: A pseudo-count added to every outcome.
+        schema:
+          $ref: '#/components/schemas/Probability'
         required: false
       - in: query
         name: normalize
@@ -2291,6 +2353,764 @@ paths:
                 - 0.1
               - - 'no'
                 - 0.9
+  /v1/distributions/{name}/learn:
+    post:
+      summary: Add cases to a distribution's counts, from JSON or a file
+      description: 'It is atomic: concurrent calls all count, on any number of replicas, and may share a revision.'
+      tags:
+      - learning
+      operationId: learnDistribution
+      parameters:
+      - name: name
+        in: path
+        description: A name is 1 to 128 letters, digits, _, - or ., and starts with a letter or digit.
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.\-]{0,127}$
+        example: disease
+        required: true
+      - name: Idempotency-Key
+        in: header
+        description: A repeat within 24 hours gets the first answer, and counts once.
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 255
+      - name: If-Match
+        in: header
+        description: Only if this is still the `ETag`.
+        schema:
+          type: string
+      - in: query
+        name: unknown
+        description: A value that its variable lacks is refused, by default; or skipped as a gap; or added, after
+          the others.
+        schema:
+          type: string
+          enum:
+          - refuse
+          - skip
+          - add
+        required: false
+      - in: query
+        name: message
+        description: Kept with the new revision.
+        schema:
+          maxLength: 1000
+          type: string
+        required: false
+      - in: query
+        name: keep
+        description: Afterwards, drop the revisions before the newest so many.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 1000000000
+        required: false
+      - in: query
+        name: charset
+        description: The text's encoding. By default that of the Content-Type, or else it is detected.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: separator
+        description: Of CSV. By default it is detected.
+        schema:
+          type: string
+          enum:
+          - tab
+          - semicolon
+          - pipe
+          - comma
+          - space
+          - none
+          - ','
+          - ;
+          - '|'
+        required: false
+      - in: query
+        name: decimal
+        description: The decimal mark.
+        schema:
+          type: string
+          enum:
+          - point
+          - comma
+          - .
+          - ','
+        required: false
+      - in: query
+        name: header
+        description: The line that holds the columns' names. By default it is detected.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 1000000000
+        required: false
+      - in: query
+        name: names
+        description: The columns' names, for a file that has no header. With `header`, they replace that line. Separated
+          by commas.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: missing
+        description: 'Of observations and cases: what marks a gap, in place of `NA`, `N/A`, `#N/A`, `NaN`, `null`
+          and `?`. If it is empty, only an empty cell is a gap. Separated by commas.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: sheet
+        description: Of a workbook, if several hold data.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: totals
+        description: What to do with a `Total`. By default it is checked.
+        schema:
+          type: string
+          enum:
+          - check
+          - keep
+          - drop
+        required: false
+      - in: query
+        name: times
+        description: 'Of cases: the column that says what each row counts for.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: ignore
+        description: 'Of cases: columns that are not variables. Separated by commas.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: format
+        description: The body's format. By default, that of its Content-Type.
+        schema:
+          type: string
+          enum:
+          - json
+          - csv
+          - xlsx
+        required: false
+      - in: query
+        name: worth
+        description: Tables without counts learn too, as if each of their distributions had been seen in this many
+          cases.
+        schema:
+          $ref: '#/components/schemas/Probability'
+        required: false
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Learned'
+        '400':
+          description: The body is not JSON.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing or unknown.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller may not do this.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: Something that was named is not stored.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The name is taken, or a model depends on it.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: The revision is not the one that If-Match or If-None-Match expects.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is too large.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '415':
+          description: The body's Content-Type is not one that is taken here.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: The request is refused, for the cause that `code` and `detail` give.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The database is unavailable or the service is busy. Retry after `Retry-After`.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Learning'
+            example:
+              cases:
+              - Disease: 'yes'
+              worth: 100
+          text/csv:
+            schema:
+              type: string
+              format: binary
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+            schema:
+              type: string
+              format: binary
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/conditionals/{name}/learn:
+    post:
+      summary: Add cases to a conditional's counts, from JSON or a file
+      description: 'It is atomic: concurrent calls all count, on any number of replicas, and may share a revision.'
+      tags:
+      - learning
+      operationId: learnConditional
+      parameters:
+      - name: name
+        in: path
+        description: A name is 1 to 128 letters, digits, _, - or ., and starts with a letter or digit.
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.\-]{0,127}$
+        example: test
+        required: true
+      - name: Idempotency-Key
+        in: header
+        description: A repeat within 24 hours gets the first answer, and counts once.
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 255
+      - name: If-Match
+        in: header
+        description: Only if this is still the `ETag`.
+        schema:
+          type: string
+      - in: query
+        name: unknown
+        description: A value that its variable lacks is refused, by default; or skipped as a gap; or added, after
+          the others.
+        schema:
+          type: string
+          enum:
+          - refuse
+          - skip
+          - add
+        required: false
+      - in: query
+        name: message
+        description: Kept with the new revision.
+        schema:
+          maxLength: 1000
+          type: string
+        required: false
+      - in: query
+        name: keep
+        description: Afterwards, drop the revisions before the newest so many.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 1000000000
+        required: false
+      - in: query
+        name: charset
+        description: The text's encoding. By default that of the Content-Type, or else it is detected.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: separator
+        description: Of CSV. By default it is detected.
+        schema:
+          type: string
+          enum:
+          - tab
+          - semicolon
+          - pipe
+          - comma
+          - space
+          - none
+          - ','
+          - ;
+          - '|'
+        required: false
+      - in: query
+        name: decimal
+        description: The decimal mark.
+        schema:
+          type: string
+          enum:
+          - point
+          - comma
+          - .
+          - ','
+        required: false
+      - in: query
+        name: header
+        description: The line that holds the columns' names. By default it is detected.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 1000000000
+        required: false
+      - in: query
+        name: names
+        description: The columns' names, for a file that has no header. With `header`, they replace that line. Separated
+          by commas.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: missing
+        description: 'Of observations and cases: what marks a gap, in place of `NA`, `N/A`, `#N/A`, `NaN`, `null`
+          and `?`. If it is empty, only an empty cell is a gap. Separated by commas.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: sheet
+        description: Of a workbook, if several hold data.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: totals
+        description: What to do with a `Total`. By default it is checked.
+        schema:
+          type: string
+          enum:
+          - check
+          - keep
+          - drop
+        required: false
+      - in: query
+        name: times
+        description: 'Of cases: the column that says what each row counts for.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: ignore
+        description: 'Of cases: columns that are not variables. Separated by commas.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: format
+        description: The body's format. By default, that of its Content-Type.
+        schema:
+          type: string
+          enum:
+          - json
+          - csv
+          - xlsx
+        required: false
+      - in: query
+        name: worth
+        description: Tables without counts learn too, as if each of their distributions had been seen in this many
+          cases.
+        schema:
+          $ref: '#/components/schemas/Probability'
+        required: false
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Learned'
+        '400':
+          description: The body is not JSON.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing or unknown.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller may not do this.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: Something that was named is not stored.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The name is taken, or a model depends on it.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: The revision is not the one that If-Match or If-None-Match expects.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is too large.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '415':
+          description: The body's Content-Type is not one that is taken here.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: The request is refused, for the cause that `code` and `detail` give.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The database is unavailable or the service is busy. Retry after `Retry-After`.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Learning'
+            example:
+              cases:
+              - Disease: 'yes'
+                Test: positive
+              worth: 100
+          text/csv:
+            schema:
+              type: string
+              format: binary
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+            schema:
+              type: string
+              format: binary
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{name}/learn:
+    post:
+      summary: Add cases to a model's counts, from JSON or a file
+      description: 'It is atomic: concurrent calls all count, on any number of replicas, and may share a revision.'
+      tags:
+      - learning
+      operationId: learnModel
+      parameters:
+      - name: name
+        in: path
+        description: A name is 1 to 128 letters, digits, _, - or ., and starts with a letter or digit.
+        schema:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9_.\-]{0,127}$
+        example: screening
+        required: true
+      - name: Idempotency-Key
+        in: header
+        description: A repeat within 24 hours gets the first answer, and counts once.
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 255
+      - name: If-Match
+        in: header
+        description: Only if this is still the `ETag`.
+        schema:
+          type: string
+      - in: query
+        name: unknown
+        description: A value that its variable lacks is refused, by default; or skipped as a gap; or added, after
+          the others.
+        schema:
+          type: string
+          enum:
+          - refuse
+          - skip
+          - add
+        required: false
+      - in: query
+        name: message
+        description: Kept with the new revision.
+        schema:
+          maxLength: 1000
+          type: string
+        required: false
+      - in: query
+        name: keep
+        description: Afterwards, drop the revisions before the newest so many.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 1000000000
+        required: false
+      - in: query
+        name: charset
+        description: The text's encoding. By default that of the Content-Type, or else it is detected.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: separator
+        description: Of CSV. By default it is detected.
+        schema:
+          type: string
+          enum:
+          - tab
+          - semicolon
+          - pipe
+          - comma
+          - space
+          - none
+          - ','
+          - ;
+          - '|'
+        required: false
+      - in: query
+        name: decimal
+        description: The decimal mark.
+        schema:
+          type: string
+          enum:
+          - point
+          - comma
+          - .
+          - ','
+        required: false
+      - in: query
+        name: header
+        description: The line that holds the columns' names. By default it is detected.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 1000000000
+        required: false
+      - in: query
+        name: names
+        description: The columns' names, for a file that has no header. With `header`, they replace that line. Separated
+          by commas.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: missing
+        description: 'Of observations and cases: what marks a gap, in place of `NA`, `N/A`, `#N/A`, `NaN`, `null`
+          and `?`. If it is empty, only an empty cell is a gap. Separated by commas.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: sheet
+        description: Of a workbook, if several hold data.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: totals
+        description: What to do with a `Total`. By default it is checked.
+        schema:
+          type: string
+          enum:
+          - check
+          - keep
+          - drop
+        required: false
+      - in: query
+        name: times
+        description: 'Of cases: the column that says what each row counts for.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: ignore
+        description: 'Of cases: columns that are not variables. Separated by commas.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: format
+        description: The body's format. By default, that of its Content-Type.
+        schema:
+          type: string
+          enum:
+          - json
+          - csv
+          - xlsx
+        required: false
+      - in: query
+        name: worth
+        description: Tables without counts learn too, as if each of their distributions had been seen in this many
+          cases.
+        schema:
+          $ref: '#/components/schemas/Probability'
+        required: false
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Learned'
+        '400':
+          description: The body is not JSON.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing or unknown.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller may not do this.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: Something that was named is not stored.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '409':
+          description: The name is taken, or a model depends on it.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '412':
+          description: The revision is not the one that If-Match or If-None-Match expects.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is too large.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '415':
+          description: The body's Content-Type is not one that is taken here.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: The request is refused, for the cause that `code` and `detail` give.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The database is unavailable or the service is busy. Retry after `Retry-After`.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Learning'
+            example:
+              cases:
+              - Disease: 'yes'
+                Test: positive
+              worth: 100
+          text/csv:
+            schema:
+              type: string
+              format: binary
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+            schema:
+              type: string
+              format: binary
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
   /v1/probability:
     post:
       summary: The probability of an event
@@ -4058,6 +4878,8 @@ tags:
   description: Stored models.
 - name: model tables
   description: One table of a model.
+- name: learning
+  description: Adding cases to tables and models.
 - name: questions
   description: Questions about a source.
 - name: batches
@@ -4733,6 +5555,104 @@ components:
       - rows
       - variables
       description: A table in an answer. It can be stored, or sent back as a source.
+    Learning:
+      type: object
+      properties:
+        unknown:
+          description: A value that its variable lacks is refused, by default; or skipped as a gap; or added, after
+            the others.
+          type: string
+          enum:
+          - refuse
+          - skip
+          - add
+        cases:
+          description: What was observed in each case. Null is not observed.
+          type: array
+          items:
+            type: object
+            additionalProperties:
+              oneOf:
+              - type: string
+              - type: number
+              - type: boolean
+              - type: array
+                items:
+                  $ref: '#/components/schemas/Value'
+              - type: 'null'
+        data:
+          description: Paired columns. One value in place of a list stands for every row.
+          type: object
+          additionalProperties:
+            oneOf:
+            - type: string
+            - type: number
+            - type: boolean
+            - type: 'null'
+            - type: array
+              items:
+                oneOf:
+                - type: string
+                - type: number
+                - type: boolean
+                - type: 'null'
+        times:
+          description: 'What each case counts for: one number, or one for each. A negative one takes a complete
+            case back.'
+          oneOf:
+          - type: number
+          - type: string
+          - type: array
+            items:
+              $ref: '#/components/schemas/Probability'
+        ignore:
+          description: Names in the cases that are not variables.
+          type: array
+          items:
+            type: string
+            minLength: 1
+            maxLength: 200
+          minItems: 0
+        worth:
+          description: Tables without counts learn too, as if each of their distributions had been seen in this
+            many cases.
+          $ref: '#/components/schemas/Probability'
+      additionalProperties: false
+      description: Cases, as one of `cases` and `data`.
+    Learned:
+      type: object
+      properties:
+        name:
+          type: string
+        kind:
+          type: string
+          enum:
+          - distribution
+          - conditional
+          - model
+        revision:
+          type: integer
+        cases:
+          description: How many were learned from, with their `times`.
+          $ref: '#/components/schemas/Probability'
+        iterations:
+          description: Of expectation-maximization, if gaps called for it.
+          type: integer
+        log_likelihood:
+          description: 'With `iterations`: the natural log of the cases'' probability now.'
+          oneOf:
+          - type: number
+          - type: 'null'
+        notes:
+          type: array
+          items:
+            type: string
+      required:
+      - cases
+      - kind
+      - name
+      - notes
+      - revision
     ProbabilityQuestion:
       type: object
       properties:

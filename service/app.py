@@ -2,7 +2,7 @@
 
 from flask import Flask, request
 
-from service.api.endpoints import batch, bayes, model_tables, pages, probes, questions, stored
+from service.api.endpoints import batch, bayes, learning, model_tables, pages, probes, questions, stored
 from service.api.http import openapi
 from service.api.http.access import Access, Gate
 from service.api.http.context import Service
@@ -16,6 +16,7 @@ from service.store.database import Database
 BLUEPRINTS = [
     *stored.blueprints,
     model_tables.blueprint,
+    learning.blueprint,
     questions.blueprint,
     batch.blueprint,
     bayes.blueprint,

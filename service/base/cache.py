@@ -18,12 +18,18 @@ class Cache:
         self._lock = threading.Lock()
 
     def get(self, key: Hashable, make: Callable[[], T], size_of: Callable[[T], int]) -> T:
+        value = self.find(key)
+        if value is None:
+            value = make()
+            self.put(key, value, size_of(value))
+        return value
+
+    def find(self, key: Hashable) -> Any:
         with self._lock:
-            if (item := self._items.get(key)) is not None:
-                return item[0]
-        value = make()
-        size = size_of(value)
+            item = self._items.get(key)
+        return item and item[0]
+
+    def put(self, key: Hashable, value: Any, size: int) -> None:
         if size <= self._items.maxsize:
             with self._lock:
                 self._items[key] = value, size
-        return value

@@ -10,6 +10,8 @@ from service.operations.resolving import Source, find, single_tables
 from service.operations.saving import TableReply
 from service.operations.specs import build_entry
 from service.operations.writing import Write, WriteRequest
+from service.probability.learning.matching import SKIP
+from service.probability.learning.skipping import Skipped
 from service.probability.networks.sources import Entry, Reference
 from service.probability.questions import basics, rules
 from service.probability.questions.answers import Derived, DiagnosticTestAnswer, RuleAnswer
@@ -64,7 +66,7 @@ def update(catalog: Catalog, name: str, request: questions.Observing, write: Wri
 
     def complete(derived: Derived, snapshot: Snapshot) -> Derived:
         if not request.discrete:
-            derived.working["notes"] = grids.notes_on_storing(derived.table) + grids.notes_on_ends(derived.table)
+            derived.working["notes"] += grids.notes_on_storing(derived.table) + grids.notes_on_ends(derived.table)
         with_sources(derived.working, snapshot, inference.entries)
         description = snapshot.table(snapshot.revision(belief)).description
         return replace(derived, table=replace(derived.table, description=description))
@@ -97,7 +99,8 @@ class _Inference:
             observations.append(Observation(table, spec.observed, spec.likelihood, spec.data, spec.times))
         hypothesis = request.variables or [name for name in network.variables if name not in request.define]
         prior = Situation(network, exact=request.exact, discrete=request.discrete)
-        return posterior_of(prior, observations, hypothesis, request.bayes_table)
+        skipped = Skipped() if request.unknown == SKIP else None
+        return posterior_of(prior, observations, hypothesis, request.bayes_table, skipped)
 
 
 def _answer(

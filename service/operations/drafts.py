@@ -8,8 +8,9 @@ from service.operations.resolving import parts_of
 from service.probability.networks.definitions import definitions
 from service.probability.networks.network import Network
 from service.probability.networks.sources import Entry, Model, Reference
+from service.probability.tables.counted import Addition, CountedTable
 from service.probability.tables.table import Table
-from service.store import codec
+from service.store import additions, codec
 from service.store.blobs import Blob
 from service.store.revisions import CONDITIONAL, DISTRIBUTION, MODEL, Draft, Outline, Revision
 from service.store.snapshot import Snapshot
@@ -19,13 +20,20 @@ OUTLINED_CHARACTERS = 200
 
 
 def draft_of_table(table: Table, known_scaffold: str | None = None) -> Draft:
-    outline = _outline(table.variables, table.description)
-    outline["row_count"] = len(table.frame)
-    if table.given:
-        outline = {"given": table.given[:OUTLINED_VARIABLES], **outline}
     kind = CONDITIONAL if table.given else DISTRIBUTION
     scaffold = known_scaffold or codec.table_scaffold(table)
-    return Draft(kind, scaffold, Blob.of(codec.table_state(table)), outline, held={})
+    return Draft(kind, scaffold, Blob.of(codec.table_state(table)), _outline_of_table(table), held={})
+
+
+def draft_of_additions(
+    snapshot: Snapshot, revision: Revision, before: CountedTable, after: CountedTable, added: Sequence[Addition]
+) -> Draft:
+    """Only what was added, unless it is time for a whole copy. The table is cached, since its next cases need it."""
+    if additions.needs_whole_copy(before, after, added):
+        return draft_of_table(after)
+    state = additions.link(revision, added)
+    additions.States(snapshot.catalog.cache, revision).remember(state.digest, after)
+    return Draft(revision.kind, revision.scaffold, state, _outline_of_table(after), held={})
 
 
 def draft_of_model(model: Model, snapshot: Snapshot, known_scaffold: str | None = None) -> Draft:
@@ -78,6 +86,12 @@ def _is_as_safe(checked: Revision, other: Revision, snapshot: Snapshot) -> bool:
         before, after = snapshot.held_by(checked), snapshot.held_by(other)
         return all(_is_as_safe(before[reference], after[reference], snapshot) for reference in before)
     return snapshot.table(checked).allows_all_of(snapshot.table(other))
+
+
+def _outline_of_table(table: Table) -> Outline:
+    outline = _outline(table.variables, table.description)
+    outline["row_count"] = table.row_count
+    return {"given": table.given[:OUTLINED_VARIABLES], **outline} if table.given else outline
 
 
 def _outline(variables: Sequence[str], description: str) -> Outline:

@@ -8,6 +8,7 @@ from service.base.limits import budget
 from service.base.problems import Problem, quoted
 from service.operations.drafts import draft_of_model, holding
 from service.store import codec
+from service.store.blobs import Blob
 from service.store.catalog import Catalog
 from service.store.revisions import MODEL, Draft, Revision
 from service.store.snapshot import Snapshot, Vanished
@@ -28,24 +29,26 @@ class Following:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
         self._checked: dict[str, Draft] = {}  # By scaffold.
-        self._pending: dict[str, bytes] = {}  # The blobs of the revisions that are not yet committed.
+        self._pending: dict[str, Blob] = {}  # The blobs of the revisions that are not yet committed.
         self.may_check_at_once = False  # It is set once checking them has proved to be quick.
 
     def revisions(
-        self, changes: Transaction, changed: Revision, draft: Draft, followers: Sequence[Follower]
+        self, changes: Transaction, drafts: Mapping[Revision, Draft], followers: Sequence[Follower]
     ) -> list[tuple[Revision, Draft]]:
         """Each follower's next revision. They come after those that they name, so each finds its own in `newest`."""
         if not followers:
             return []
-        self._pending |= draft.blobs
+        for draft in drafts.values():
+            self._pending |= draft.blobs
         snapshot = Snapshot(self.catalog, (), changes.connection, self._pending)
-        newest = {changed.name: changed}
+        newest = {revision.name: revision for revision in drafts}
+        changed = next(iter(drafts))  # A refusal names only this one.
         following, unchecked = [], {}
         for current, outline in followers:
             before = snapshot.held_by(current)
             held = {reference: newest.get(reference, revision) for reference, revision in before.items()}
             state = codec.model_state(held)
-            self._pending[state.digest] = state.data
+            self._pending[state.digest] = state
             newest[current.name] = current._replace(number=current.number + 1, state=state.digest)
             as_stored = Draft(MODEL, current.scaffold, state, outline, before)
             new_draft = self._known_to_fit(as_stored, held, snapshot)

@@ -11,6 +11,7 @@ import orjson
 
 from service.base.problems import Problem, invalid, quoted, within
 from service.operations.drafts import draft_of_table
+from service.operations.repeating import earlier_receipt
 from service.operations.writing import Identity, Outdated, Read, Write, after_the_commit, identity
 from service.probability.networks.sources import Entry, Reference
 from service.probability.questions.answers import Derived, Working
@@ -19,7 +20,7 @@ from service.probability.tables.counted import CountedTable
 from service.probability.tables.table import Table, TableDocument
 from service.probability.values.scalars import dumps, read_value
 from service.store import codec
-from service.store.receipts import add_receipt, drop_expired_receipts, find_receipt
+from service.store.receipts import add_receipt, drop_expired_receipts
 from service.store.revisions import DISTRIBUTION, Draft, Revision
 from service.store.snapshot import Snapshot
 from service.store.transaction import Transaction
@@ -131,11 +132,9 @@ class _DerivedWrite(ABC):
 
     def _stop_if_repeated(self, snapshot: Snapshot) -> None:
         name, request = self.write.name, self.write.request
-        receipt = None if request.key is None else find_receipt(snapshot, name, request.key)
+        receipt = earlier_receipt(snapshot, name, request)
         if receipt is None:
             return
-        if receipt.fingerprint != request.fingerprint:
-            raise invalid("This Idempotency-Key was already used for this name, with another body.")
         answer: TableAnswer = json.loads(receipt.answer, parse_float=orjson.Fragment, parse_int=_whole_number)
         answer.pop("distribution", None)
         saved = answer.get("saved") or Identity(name=name, kind=DISTRIBUTION, revision=answer["revision"])

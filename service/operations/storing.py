@@ -12,10 +12,11 @@ from service.operations.specs import ModelSpec, TableSpec
 from service.operations.writing import Commit, Outdated, Read, Write, WriteRequest, after_the_commit
 from service.probability.networks.sources import Entry, Model, Reference, inline
 from service.probability.tables import grids
+from service.probability.tables.counted import CountedTable
 from service.probability.tables.table import Table
 from service.store import dropping
 from service.store.catalog import Catalog
-from service.store.revisions import CONDITIONAL, DISTRIBUTION, MODEL, Revision
+from service.store.revisions import CONDITIONAL, DISTRIBUTION, MODEL, Draft, Revision
 from service.store.snapshot import Snapshot
 from service.store.transaction import Transaction, transact
 
@@ -38,7 +39,7 @@ def put(catalog: Catalog, kind: str, name: str, upload: Upload, request: WriteRe
         return PutResult(write.run(lambda read: _prepare_model(write, read, content, "put")), notes)
     _refuse_other_kind(content, kind, name)
     notes = [*content.notes, *grids.notes_on_storing(content)]
-    return PutResult(write.run(lambda _: _prepare_table(write, content, "put")), notes)
+    return PutResult(write.run(lambda read: _prepare_table(write, read, content, "put")), notes)
 
 
 def _notes_on_grids(entries: Iterable[Entry]) -> list[str]:
@@ -51,9 +52,25 @@ def _refuse_other_kind(table: Table, kind: str, name: str) -> None:
         raise invalid(f"A table {having} given variables is a {own}: put it at /v1/{own}s/{name}.", "given")
 
 
-def _prepare_table(write: Write, table: Table, cause: str) -> Callable[[Transaction], Commit]:
+def _prepare_table(write: Write, read: Read, table: Table, cause: str) -> Callable[[Transaction], Commit]:
     draft = draft_of_table(table)
-    return lambda changes: write.commit(changes, draft, cause)
+    equal = _stored_equal(read([Reference(write.name)]), draft) if isinstance(table, CountedTable) else None
+
+    def finish(changes: Transaction) -> Commit:
+        if equal and changes.current(write.name) == equal:
+            write.request.check(equal)
+            return Commit(equal, False, draft.outline)
+        return write.commit(changes, draft, cause)
+
+    return finish
+
+
+def _stored_equal(snapshot: Snapshot, draft: Draft) -> Revision | None:
+    """A table that has learned is stored as additions, so its digests do not show that a draft has its content."""
+    for current in snapshot.revisions.values():
+        if current.kind == draft.kind and draft_of_table(snapshot.table(current)).content == draft.content:
+            return current
+    return None
 
 
 def _prepare_model(write: Write, read: Read, model: Model, cause: str) -> Callable[[Transaction], Commit]:
@@ -92,7 +109,7 @@ def _prepare_copy(write: Write, read: Read, kind: str, origin: Reference) -> Cal
         revision = find(snapshot, origin, kind)
     cause = f"from {revision}"
     if kind != MODEL:
-        return _prepare_table(write, snapshot.table(revision), cause)
+        return _prepare_table(write, read, snapshot.table(revision), cause)
     draft = pinned_copy(revision, snapshot)
     pins = [Reference(held.name, held.number) for held in draft.held.values()]
 

@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -22,6 +22,7 @@ from service.store.transaction import TRIES, Transaction, Unswept, crowded_out, 
 T = TypeVar("T")
 Read = Callable[[Iterable[Entry]], Snapshot]
 ANY_TAG = "*"
+_NO_DRAFTS: Mapping[str, Draft] = {}
 # Work this quick is done again under the lock, so that a busy name cannot starve it. Each lost try doubles the
 # allowance, up to the most.
 QUICK_SECONDS, MOST_SECONDS = 0.02, 0.25
@@ -145,20 +146,36 @@ class Write:
             with after_the_commit():
                 prune(self.catalog, self.name, self.request.keep, self.request.author.prefixes)
 
-    def commit(self, changes: Transaction, draft: Draft, cause: str, always: bool = False) -> Commit:
-        """A new revision, unless the content is the same and not `always`, and one for each model that follows it."""
+    def commit(
+        self,
+        changes: Transaction,
+        draft: Draft,
+        cause: str,
+        always: bool = False,
+        along: Mapping[str, Draft] = _NO_DRAFTS,
+    ) -> Commit:
+        """A new revision, unless the content is the same and not `always`, and one for each model that follows it.
+
+        `along` are the next revisions of names that the draft holds, each after those that it holds itself.
+        """
         current, request = changes.current(self.name), self.request
         request.check(current)
         if current and current.kind != draft.kind:
             raise Problem("conflict", f"{quoted(self.name)} is a {current.kind}, so it cannot also be a {draft.kind}.")
         if current and current.content == draft.content and not always:
             return Commit(current, False, draft.outline)
-        followers = changes.followers(self.name)
+        changes.lock(along)
+        followers = changes.followers([*along, self.name])
         downstream = {self.name, *(follower.current.name for follower in followers)}
         if looping := [reference for reference in draft.held if reference in downstream]:
             raise Problem("incompatible-tables", f"The models form a cycle, through {listed(looping)}.", "tables")
         revision = changes.next_revision(self.name, draft)
-        following = self._following.revisions(changes, revision, draft, followers)
+        held = {changes.next_revision(name, each): each for name, each in along.items()}
+        following = self._following.revisions(changes, {**held, revision: draft}, followers)
+        for held_revision, held_draft in held.items():
+            changes.append(
+                held_revision, held_draft, Provenance(f"{cause} in {revision}", request.message, request.author.name)
+            )
         changes.append(revision, draft, Provenance(cause, request.message, request.author.name))
         followed = Provenance(f"{FOLLOWED}{revision}", request.message, request.author.name)
         for model, model_draft in following:

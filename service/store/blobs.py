@@ -13,6 +13,7 @@ def digest(data: bytes) -> str:
 class Blob(NamedTuple):
     digest: str
     data: bytes
+    base: str | None = None  # The digest of the blob that this one adds to, which must then stay.
 
     @staticmethod
     def of(data: bytes) -> "Blob":

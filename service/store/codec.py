@@ -51,9 +51,14 @@ class Scaffold(NamedTuple):
         return Scaffold(table.frame, table.description, table.inexact, table.counted)
 
 
+def json_bytes(document: Any) -> bytes:
+    """A number that is too long for a double is written as ["its digits"], which `values_from` reads."""
+    return orjson.dumps(document, default=lambda number: [str(number)])
+
+
 def _joined(header: Any, pieces: Sequence[bytes]) -> bytes:
-    """JSON, in which a number too long for a double is ["its digits"], then arrays; each after its length."""
-    parts = [orjson.dumps(header, default=lambda number: [str(number)]), *pieces]
+    """JSON, then arrays; each after its length."""
+    parts = [json_bytes(header), *pieces]
     return b"".join([piece for part in parts for piece in (_LENGTH.pack(len(part)), part)])
 
 
@@ -78,7 +83,7 @@ def _unpacked(blob: bytes) -> tuple[Any, Iterator[bytes]]:
     return _split(zlib.decompress(blob))
 
 
-def _values_from(values: list[Any]) -> list[Value]:
+def values_from(values: list[Any]) -> list[Value]:
     if list not in set(map(type, values)):
         return values
     return [Decimal(value[0]) if type(value) is list else value for value in values]
@@ -137,7 +142,7 @@ def _scaffold_from(header: dict[str, Any], pieces: Iterator[bytes]) -> Scaffold:
     budget().retain(48 * sum(map(len, header["values"])), "The table", "Use fewer or smaller tables.")
     cuts = header.get("cuts", {})
     domains = tuple(
-        CutDomain(_values_from(cuts[name])) if name in cuts else Domain(_values_from(values))
+        CutDomain(values_from(cuts[name])) if name in cuts else Domain(values_from(values))
         for name, values in zip([*header["given"], *header["variables"]], header["values"], strict=True)
     )
     codes = None if header["complete"] else _codes_from(pieces, list(map(len, domains)))
@@ -175,7 +180,7 @@ def table_state(table: Table) -> bytes:
 
 def read_table(scaffold: Scaffold, state: bytes) -> Table:
     if scaffold.smoothing is not None:
-        return _read_counts(scaffold, scaffold.smoothing, state)
+        return read_counts(scaffold, state)
     scaffold.frame.charge()
     (width,), start = _LENGTH.unpack_from(state), _LENGTH.size
     numbers: Numbers
@@ -197,7 +202,7 @@ def _counts_state(table: CountedTable) -> bytes:
     return _joined(None, [*_code_bytes(tally.codes, table.head.sizes), _integer_bytes(numbers)])
 
 
-def _read_counts(scaffold: Scaffold, smoothing: Fraction, state: bytes) -> CountedTable:
+def read_counts(scaffold: Scaffold, state: bytes) -> CountedTable:
     _, pieces = _split(state)
     codes = _codes_from(pieces, scaffold.frame.sizes)
     replace(scaffold.frame, listed=codes).charge()
@@ -205,7 +210,7 @@ def _read_counts(scaffold: Scaffold, smoothing: Fraction, state: bytes) -> Count
     return CountedTable(
         head=scaffold.frame,
         settled=Tally(codes, Rational(integers(numbers[1:]), integers(numbers[:1]))),
-        smoothing=smoothing,
+        smoothing=scaffold.smoothing or Fraction(0),
         estimated=scaffold.estimated,
         description=scaffold.description,
         inexact=scaffold.inexact,

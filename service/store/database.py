@@ -49,7 +49,7 @@ class Database:
 
     def __init__(self, url: str, timeout_seconds: int = 5) -> None:
         self.timeout = timeout_seconds
-        self._turns = Turns(timeout_seconds, most_waiting_long=THREADS // 2)
+        self.turns = Turns(timeout_seconds, most_waiting_long=THREADS // 2)
         self._postgres: Postgres | None = None
         if _POSTGRES_URL.match(url):
             from service.store import postgres  # Its driver is large, so a service on SQLite does without it.
@@ -100,9 +100,9 @@ class Database:
         deadline = time.monotonic() + self.timeout
         with ExitStack() as stack:
             try:
-                connection = stack.enter_context(self._locked(names, self._turns.first_wait()))
+                connection = stack.enter_context(self._locked(names, self.turns.first_wait()))
             except Unavailable as refusal:
-                with self._turns.long_wait() as may_wait:
+                with self.turns.long_wait() as may_wait:
                     if not (refusal.is_locked and may_wait):
                         raise
                     connection = stack.enter_context(self._locked(names, deadline - time.monotonic()))
@@ -115,7 +115,7 @@ class Database:
     def _locked(self, names: Sequence[str] | None, patience: float) -> Iterator[Connection]:
         """A connection in a transaction that holds the locks, if they are had within `patience` seconds."""
         deadline = time.monotonic() + patience
-        queue = self._turns.queue(names[0] if names and self._postgres else "")
+        queue = self.turns.queue(names[0] if names and self._postgres else "")
         if not queue.acquire(timeout=max(patience, 0)):
             raise Unavailable(is_locked=True)
         try:

@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import (
     ColumnElement,
     Executable,
+    FromClause,
     and_,
     bindparam,
     delete,
@@ -37,7 +38,28 @@ Key = tuple[str, int]  # A revision's name and number.
 Prefixes = tuple[str, ...]
 
 _BLOB_USERS = revisions.c.scaffold, revisions.c.state, receipts.c.scaffold, receipts.c.state
-_IS_UNUSED = [~exists().where(user == blobs.c.digest) for user in _BLOB_USERS]
+
+
+def _is_unused(blob: FromClause) -> list[ColumnElement[bool]]:
+    return [~exists().where(user == blob.c.digest) for user in _BLOB_USERS]
+
+
+def _is_last(blob: FromClause) -> ColumnElement[bool]:
+    """No other blob adds to it."""
+    return ~exists().where(blobs.alias().c.base == blob.c.digest)
+
+
+def _dropping_chains() -> Executable:
+    """From some last links, back as far as nothing uses the links. A whole copy may be shared, and is left."""
+    link = blobs.alias("link")
+    unused = select(link.c.digest, link.c.base).where(link.c.base.is_not(None), *_is_unused(link))
+    is_start = link.c.digest.in_(bindparam("digests", expanding=True))
+    last = unused.where(is_start, _is_last(link)).cte("chain", recursive=True)
+    chain = last.union_all(unused.where(link.c.digest == last.c.base))
+    return delete(blobs).where(blobs.c.digest.in_(select(chain.c.digest))).returning(blobs.c.digest, blobs.c.base)
+
+
+_DROP_CHAINS = _dropping_chains()
 
 
 def holders(changes: Transaction, name: str) -> dict[str, bool]:
@@ -226,9 +248,19 @@ def drop(changes: Transaction, relation: Relation, condition: ColumnElement[bool
 def _collect(changes: Transaction, contents: Iterable[Sequence[str | None]], in_use: Iterable[str]) -> None:
     digests = sorted({digest for content in contents for digest in content if digest}.difference(in_use))
     for start in range(0, len(digests), BLOBS_AT_ONCE):
-        these = blobs.c.digest.in_(digests[start : start + BLOBS_AT_ONCE])
-        if not changes.catalog.database.is_sqlite:
-            # Two writes that each drop one of a blob's last two users must take turns, or each would see the other's.
-            in_order = select(blobs.c.digest).where(these).order_by(blobs.c.digest)
-            changes.connection.execute(in_order.with_for_update(key_share=True))
-        changes.connection.execute(delete(blobs).where(these, *_IS_UNUSED))
+        bases = _drop_unused(changes, digests[start : start + BLOBS_AT_ONCE])
+        while bases:
+            links = changes.connection.execute(_DROP_CHAINS, {"digests": bases}).all()
+            dropped = {digest for digest, _ in links}
+            bases = _drop_unused(changes, sorted({*bases, *(base for _, base in links)} - dropped))
+
+
+def _drop_unused(changes: Transaction, digests: Sequence[str]) -> list[str]:
+    """Returns the bases of those that it has dropped."""
+    these = blobs.c.digest.in_(digests)
+    if not changes.catalog.database.is_sqlite:
+        # Two writes that each drop one of a blob's last two users must take turns, or each would see the other's.
+        in_order = select(blobs.c.digest).where(these).order_by(blobs.c.digest)
+        changes.connection.execute(in_order.with_for_update(key_share=True))
+    statement = delete(blobs).where(these, *_is_unused(blobs), _is_last(blobs)).returning(blobs.c.base)
+    return list(filter(None, changes.connection.scalars(statement)))

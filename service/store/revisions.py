@@ -73,8 +73,8 @@ class Draft:
         return Content(scaffold, self.state.digest)
 
     @property
-    def blobs(self) -> dict[str, bytes]:
-        return dict(blob for blob in (self.scaffold, self.state) if isinstance(blob, Blob))
+    def blobs(self) -> dict[str, Blob]:
+        return {blob.digest: blob for blob in (self.scaffold, self.state) if isinstance(blob, Blob)}
 
 
 def numbers_by_name(revisions: Iterable[Revision]) -> dict[str, int]:

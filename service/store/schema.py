@@ -29,8 +29,15 @@ Name = String(128).with_variant(String(128, collation="C"), "postgresql")
 Digest = String(32)
 
 # Content, under its hash, so that a belief's revisions share one copy of its values.
+_HAS_BASE = text("base IS NOT NULL")
 blobs = Table(
-    "blobs", metadata, Column("digest", Digest, primary_key=True), Column("data", LargeBinary, nullable=False)
+    "blobs",
+    metadata,
+    Column("digest", Digest, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+    # The key is checked only at the commit, so that a restore may copy the blobs in any order.
+    Column("base", Digest, ForeignKey("blobs.digest", deferrable=True, initially="DEFERRED")),
+    Index("blobs_base_ix", "base", sqlite_where=_HAS_BASE, postgresql_where=_HAS_BASE),
 )
 
 # A deleted name stays, without a revision of its number, so that the number is never used again.

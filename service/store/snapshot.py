@@ -10,6 +10,8 @@ from service.base.problems import Problem, quoted
 from service.probability.networks.sources import Entry, Model, Reference
 from service.probability.tables.table import Table
 from service.store import codec
+from service.store.additions import States
+from service.store.blobs import Blob
 from service.store.catalog import Catalog
 from service.store.revisions import Draft, Outline, Revision, numbers_by_name
 from service.store.schema import IS_CURRENT, blobs, names, revisions
@@ -22,7 +24,7 @@ _CURRENT_OF_ONE = _CURRENT.where(names.c.name == bindparam("name"))
 _CURRENT_OF_MANY = _CURRENT.where(names.c.name.in_(bindparam("names", expanding=True)))
 _newest = revisions.alias("newest")
 _IS_NOT_DELETED = exists().where(_newest.c.name == names.c.name, _newest.c.revision == names.c.revision)
-_NONE: Mapping[str, bytes] = {}
+_NONE: Mapping[str, Blob] = {}
 _BLOB = select(blobs.c.data).where(blobs.c.digest == bindparam("digest"))
 
 
@@ -44,7 +46,7 @@ class Snapshot:
         catalog: Catalog,
         entries: Iterable[Entry],
         connection: Connection | None = None,
-        pending: Mapping[str, bytes] = _NONE,
+        pending: Mapping[str, Blob] = _NONE,
     ) -> None:
         self.catalog = catalog
         self.connection = connection
@@ -99,15 +101,23 @@ class Snapshot:
 
     def table(self, revision: Revision) -> Table:
         cache = self.catalog.cache
+        if found := cache.find(revision.content):
+            return found
+        states = States(cache, revision)
+        if revision.state in states.known:
+            return states.known[revision.state]
 
         def read_scaffold() -> codec.Scaffold:
             return codec.read_scaffold(self._blob(revision.scaffold))
 
-        def read_table() -> Table:
-            scaffold = cache.get(revision.scaffold, read_scaffold, lambda scaffold: scaffold.frame.footprint())
-            return codec.read_table(scaffold, self._blob(revision.state))
-
-        return cache.get(revision.content, read_table, Table.footprint)
+        scaffold = cache.get(revision.scaffold, read_scaffold, lambda scaffold: scaffold.frame.footprint())
+        if scaffold.smoothing is None:
+            table = codec.read_table(scaffold, self._blob(revision.state))
+            cache.put(revision.content, table, table.footprint())
+            return table
+        if counted := states.read(revision.state, scaffold, self.rows, self.pending):
+            return counted
+        raise Vanished()
 
     def pending_table(self, scaffold: codec.Scaffold, draft: Draft) -> Table:
         """A draft's table as it will read back. A belief's is cached, since its next update will start from it."""
@@ -138,7 +148,7 @@ class Snapshot:
 
     def _blob(self, digest: str) -> bytes:
         if digest in self.pending:
-            return self.pending[digest]
+            return self.pending[digest].data
         rows = self.rows(_BLOB, {"digest": digest})
         if not rows:
             raise Vanished()

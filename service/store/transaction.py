@@ -1,7 +1,7 @@
 """Writing: a transaction that holds the locks of some names, and the revisions that it adds."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from graphlib import TopologicalSorter
 from typing import Any, NamedTuple, TypeVar
@@ -13,6 +13,7 @@ from sqlalchemy.exc import IntegrityError
 
 from service.base.problems import Problem
 from service.probability.networks.sources import Entry
+from service.store.blobs import Blob
 from service.store.catalog import Catalog
 from service.store.database import Unavailable, is_collision
 from service.store.revisions import Draft, Outline, Provenance, Revision
@@ -125,14 +126,17 @@ class Transaction:
                 self._states[name] = _NameState(last.number, last if last.state else None, is_followed)
         return self._states[name]
 
-    def followers(self, name: str) -> list[Follower]:
-        """The models that name it without a number, directly or not, each after those that it names. It locks them."""
-        _, changed, is_followed = self._state(name)
-        if changed is None or not is_followed:
+    def followers(self, changed: Collection[str]) -> list[Follower]:
+        """The other models that name any of these without a number, directly or not. It locks them.
+
+        Each comes after those that it names.
+        """
+        states = map(self._state, changed)
+        waiting = [state.current for state in states if state.current and state.is_followed]
+        if not waiting:
             return []
         sorter: TopologicalSorter[str] = TopologicalSorter()
         found: dict[str, Follower] = {}
-        waiting = [changed]
         for followed in waiting:
             parameters = {"name": followed.name, "revision": followed.number}
             for *fields, outline in self.connection.execute(_FOLLOWERS, parameters).all():
@@ -142,7 +146,7 @@ class Transaction:
                     found[model.name] = Follower(model, orjson.loads(outline))
                     waiting.append(model)
         self.lock(found)
-        return [found[model] for model in sorter.static_order() if model != name]
+        return [found[model] for model in sorter.static_order() if model not in changed]
 
     def next_revision(self, name: str, draft: Draft) -> Revision:
         """A name that was deleted goes on from its last number."""
@@ -153,9 +157,7 @@ class Transaction:
 
     def append(self, revision: Revision, draft: Draft, provenance: Provenance) -> None:
         current = self._states.get(revision.name, _NameState()).current
-        new_blobs = [
-            (digest, data) for digest, data in draft.blobs.items() if not (current and digest in current.content)
-        ]
+        new_blobs = [blob for blob in draft.blobs.values() if not (current and blob.digest in current.content)]
         values: dict[str, object] = {
             "name": revision.name,
             "kind": revision.kind,
@@ -165,8 +167,8 @@ class Transaction:
             **draft.content._asdict(),
             **provenance._asdict(),
         }
-        for position, (digest, data) in enumerate(new_blobs):
-            values |= {f"digest{position}": digest, f"data{position}": data}
+        for position, blob in enumerate(new_blobs):
+            values |= {f"{column}{position}": value for column, value in blob._asdict().items()}
         parameters = {f"new_{name}": value for name, value in values.items()}
         for statement in _appending(self.catalog.database.is_sqlite, len(new_blobs)):
             self.connection.execute(statement, parameters)
@@ -183,7 +185,7 @@ def _appending(is_sqlite: bool, blob_count: int) -> list[Executable]:
         return {column: bindparam(f"new_{column}{suffix}") for column in columns}
 
     add_blobs = [
-        upsert(blobs).values(new("digest", "data", suffix=str(position))).on_conflict_do_nothing()
+        upsert(blobs).values(new(*Blob._fields, suffix=str(position))).on_conflict_do_nothing()
         for position in range(blob_count)
     ]
     add_name = upsert(names).values(new("name", "kind", "revision"))

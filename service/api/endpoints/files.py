@@ -16,7 +16,7 @@ from service.base.problems import Problem, invalid, quoted
 from service.formats.sheets import delimited
 from service.formats.sheets import exports as rows_of
 from service.formats.sheets.layouts import read_long, read_wide
-from service.formats.sheets.observations import learn, read_observations
+from service.formats.sheets.observations import read_model, read_observations
 from service.formats.sheets.options import Options
 from service.formats.sheets.raw import RawSheet
 from service.formats.sheets.sheet import Sheet
@@ -115,7 +115,7 @@ def read(kind: str, query: Query, load_json: Callable[[Any], Upload]) -> Upload:
 def _learned(format: str, query: Query) -> Model:
     if "layout" not in query or not ("edges" in query or "variables" in query):
         raise invalid("A model is learned from a spreadsheet with layout=observations and edges=parent->child.")
-    return learn(Sheet(raw_sheet(format, query), sheet_options(query)))
+    return read_model(Sheet(raw_sheet(format, query), sheet_options(query)))
 
 
 def _table(kind: str, format: str, query: Query) -> Table:
@@ -125,8 +125,10 @@ def _table(kind: str, format: str, query: Query) -> Table:
         raise invalid("A conditional needs given=, which lists the variables that it is conditional on.", "given")
     if options.layout == "wide" and not options.across:
         raise invalid("layout=wide needs across=, which names the variable whose values head the columns.", "across")
-    if "smoothing" in query and not (is_counted or options.normalize):
-        raise invalid("smoothing= goes with normalize=true, or layout=observations.", "smoothing")
+    if "smoothing" in query and not (is_counted or options.has_weights):
+        raise invalid("smoothing= goes with counts=true, normalize=true, or layout=observations.", "smoothing")
+    if options.counts and (options.normalize or options.rounded):
+        raise invalid("Counts are kept as they are, so they go with neither normalize nor rounded.", "counts")
     return _READERS[options.layout](Sheet(raw_sheet(format, query, one_column=is_counted), options))
 
 
@@ -145,12 +147,13 @@ def export(found: Found, query: Query) -> Response:
 def _spreadsheet(table: Table, name: str, query: Query) -> bytes:
     layout, workbook = query.get("layout", "long"), query["format"] == "xlsx" and _module("sheets.workbook")
     allow = workbook.allow_size if workbook else lambda height, width: None
+    figures = rows_of.Figures.of(table, query["exact"], query["counts"])
     if layout == "long":
-        rows = rows_of.long_rows(table, query["exact"], allow)
+        rows = rows_of.long_rows(table.frame, figures, allow)
     elif layout == "wide":
-        rows = rows_of.wide_rows(table, query.get("across"), query["exact"], allow)
+        rows = rows_of.wide_rows(table.frame, query.get("across"), figures, allow)
     else:
-        rows = rows_of.observation_rows(table, allow)
+        rows = rows_of.observation_rows(table, query["counts"], allow)
     return workbook.write(rows, name) if workbook else delimited.write(rows)
 
 

@@ -9,7 +9,7 @@ from werkzeug.datastructures import ETags
 
 from service.api.http.access import author_of
 from service.api.http.routing import Query
-from service.api.http.wire import json_body, json_response
+from service.api.http.wire import body, document, json_response
 from service.api.schemas.fields import a_name
 from service.base.problems import invalid
 from service.operations.questions import Saving
@@ -51,17 +51,18 @@ def write_request(name: str, query: Query) -> WriteRequest:
     return WriteRequest(author, query.get("message"), query.get("keep"), if_match, _tags(request.if_none_match))
 
 
-def repeatable_write(name: str, query: Query, origin: str = "") -> WriteRequest:
-    """It also takes an idempotency key. `origin` tells apart the questions that can save to one name."""
+def repeatable_write(name: str, query: Query, origin: str = "", is_json: bool = True) -> WriteRequest:
+    """It also takes an idempotency key. `origin` tells apart the requests that can write one name."""
     write = replace(write_request(name, query), origin=origin)
     key = request.headers.get("Idempotency-Key")
     if key is None:
         return write
     if not (1 <= len(key) <= LONGEST_KEY and key.isprintable()):
         raise invalid(f"An Idempotency-Key has 1 to {LONGEST_KEY} printable characters.")
-    # Bodies that differ only in spacing and in the order of their keys are the same request.
-    body = json.dumps(json_body(request), sort_keys=True, default=lambda number: [str(number)])
-    return replace(write, key=key, fingerprint=digest((origin + body).encode()))
+    content = body(request)
+    if is_json:  # Bodies that differ only in spacing and in the order of their keys are the same request.
+        content = json.dumps(document(request), sort_keys=True, default=lambda number: [str(number)]).encode()
+    return replace(write, key=key, fingerprint=digest(origin.encode() + content))
 
 
 def write_for(question: Saving, query: Query) -> WriteRequest:

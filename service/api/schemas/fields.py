@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any, ClassVar
 
 from marshmallow import Schema, ValidationError, fields, validate
@@ -173,6 +174,13 @@ class Skipping(Strict):
     )
 
 
+class Adding(Strict):
+    unknown = choice(  # type: ignore[assignment]
+        "A value that its variable lacks is refused, by default; or skipped as a gap; or added, after the others.",
+        ["refuse", "skip", "add"],
+    )
+
+
 def whole(doc: str, least: int = 0, most: int = 2**53, **options: Any) -> Custom:
     def read(value: Any) -> int:
         if type(value) not in (int, Decimal) or not least <= value <= most or value != int(value):
@@ -232,3 +240,13 @@ def query_choice(doc: str, choices: list[str], **options: Any) -> fields.String:
 
 def smoothing() -> Custom:
     return Custom(read_fraction, PROBABILITY, "A pseudo-count added to every outcome.")
+
+
+def worth() -> Custom:
+    def read(value: Any) -> Fraction:
+        if not (cases := read_fraction(value)):
+            raise ValidationError("Must be above 0.")
+        return cases
+
+    doc = "Tables without counts learn too, as if each of their distributions had been seen in this many cases."
+    return Custom(read, PROBABILITY, doc)

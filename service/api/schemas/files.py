@@ -26,6 +26,8 @@ FORMATS_OF = {
 LAYOUTS_OF = {
     "probability": ["long"],
     "missing": ["observations"],
+    "times": ["observations"],
+    "ignore": ["observations"],
     "across": ["wide"],
     "columns": ["wide"],
     "normalize": ["long", "wide"],
@@ -111,7 +113,8 @@ class _Csv(Strict):
 class _Spreadsheet(_Csv, WriteOptions):
     sheet = fields.text("Of a workbook, if several hold data.")
     totals = fields.query_choice("What to do with a `Total`. By default it is checked.", ["check", "keep", "drop"])
-    smoothing = fields.smoothing()
+    times = Custom(_name, TEXT, "Of cases: the column that says what each row counts for.")
+    ignore = _listing("Of cases: columns that are not variables.")
 
 
 class TableUpload(_Spreadsheet):
@@ -122,7 +125,9 @@ class TableUpload(_Spreadsheet):
     probability = Custom(_name, TEXT, "Of `long`: the column of probabilities or counts. By default the last.")
     across = Custom(_name, TEXT, "Of `wide`: the variable whose values head the columns.")
     columns = _listing("Of `wide`: those columns. By default, those not otherwise named.")
-    normalize = _flag("The numbers are counts or weights.")
+    normalize = _flag("The numbers are weights.")
+    counts = _flag("The numbers are counts of cases, which the table keeps, and can add to.")
+    smoothing = fields.smoothing()
     rounded = _flag("Keep 17 digits with any exponent, not fractions.")
 
 
@@ -131,7 +136,13 @@ class ModelUpload(_Spreadsheet):
     layout = fields.query_choice("A model is learned from `observations`.", ["observations"])
     edges = _listing("The edges of the model to learn, each as `parent->child`.", _edges)
     variables = _listing("More variables of the model to learn, which have no edge.")
+    smoothing = fields.smoothing()
     normalize = _flag("Of a network file: its numbers are weights, and each distribution is scaled to total 1.")
+
+
+class LearningUpload(_Spreadsheet, fields.Adding):
+    format = _format(SHEETS)
+    worth = fields.worth()
 
 
 class ModelExport(Strict):
@@ -147,6 +158,7 @@ class TableExport(ModelExport):
     format = fields.query_choice("The answer's format.", ["json", *SHEETS, "svg"], load_default="json")
     layout = fields.query_choice("Of a spreadsheet. By default `long`.", LAYOUTS)
     across = Custom(_name, TEXT, "Of `wide`: the variable whose values head the columns. By default the last.")
+    counts = fields.query_flag("Of a spreadsheet: give the table's counts, in place of its probabilities.")
 
 
 class CasesUpload(_Csv, fields.Skipping):

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from service.base.limits import budget
-from service.base.problems import Problem, invalid, listed, quoted, suggestion
-from service.formats.sheets.cells import Text, cleaned, folded, protected
-from service.formats.sheets.columns import with_points, with_same_accents
-from service.formats.sheets.header import NO_HEADER
+from service.base.problems import Problem, invalid, listed
+from service.formats.sheets.cells import Text, cleaned, protected
+from service.formats.sheets.known import spelled_as_in, variable_columns
 from service.formats.sheets.markers import Markers
 from service.formats.sheets.options import Options
 from service.formats.sheets.raw import RawSheet, Row
@@ -19,30 +18,14 @@ class Cases:
     def __init__(self, raw: RawSheet, options: Options, variables: Mapping[str, Variable]) -> None:
         self.sheet = sheet = Sheet(raw, options, expected=variables)
         self.columns = [*([] if sheet.index is None else [sheet.index]), *sheet.named]
-        observed = self._match(sheet.others(sheet.columns(options.keep, "keep")), variables)
+        read = sheet.others(sheet.columns(options.keep, "keep"))
+        observed = variable_columns(sheet, read, variables, "To pass the column through, list it in keep=.")
         self.rows = self._rows()
         self.events: list[dict[str, str]] = [{} for _ in self.rows]
         for name, column in observed.items():
             for event, value in zip(self.events, self._values(column, variables[name]), strict=True):
                 if value:
                     event[name] = value
-
-    def _match(self, columns: Sequence[int], variables: Mapping[str, Variable]) -> dict[str, int]:
-        """The column of each variable that has one."""
-        sheet, observed = self.sheet, {}
-        alike: dict[str, list[str]] = {}
-        for name in variables:
-            alike.setdefault(folded(name), []).append(name)
-        for column, title in zip(columns, sheet.titles(columns), strict=True):
-            names = [title] if title in variables else alike.get(folded(title), [])
-            if len(names) != 1:
-                detail = f"There is no variable {quoted(title)}. {suggestion(title, variables)}"
-                advice = f"To pass the column through, list it in keep=. {NO_HEADER}"
-                raise sheet.problem(f"{detail} {advice}", sheet.header, column, "unknown-variable")
-            if names[0] in observed:
-                raise sheet.problem(f"Two columns hold {quoted(names[0])}.", sheet.header, column)
-            observed[names[0]] = column
-        return observed
 
     def _rows(self) -> dict[int, Row]:
         """By position. A row of empty cells is a case too; with one column, that is an empty line."""
@@ -58,16 +41,13 @@ class Cases:
 
     def _values(self, column: int, variable: Variable) -> list[str]:
         cells = self._without_markers([row[column] for row in self.rows.values()], variable)
-        if not variable.domain.numeric:
-            return _as_stored(list(map(str, cells)), variable)
 
         def refuse(cell: str, detail: str) -> Problem:
             return self.sheet.problem(detail, list(self.rows)[cells.index(cell)], column)
 
         distinct = list(filter(None, dict.fromkeys(cells)))
-        numbers = with_points(self.sheet, distinct, self.sheet.options.decimal, refuse)
-        spelled = dict(zip(distinct, numbers, strict=True))
-        return [str(spelled.get(cell, "")) for cell in cells]
+        spelled = dict(zip(distinct, spelled_as_in(variable.domain, self.sheet, distinct, refuse), strict=True))
+        return [spelled.get(cell, "") for cell in cells]
 
     def _without_markers(self, cells: list[str], variable: Variable) -> list[str]:
         """A marker is a gap, unless the variable has it as a value."""
@@ -99,13 +79,3 @@ class Cases:
 
     def _passed(self, row: Row) -> Row:
         return [row[column] if type(row[column]) is Text else protected(row[column]) for column in self.columns]
-
-
-def _as_stored(cells: list[str], variable: Variable) -> list[str]:
-    """With their accents written as the variable's values have them."""
-    strange = [cell for cell in set(cells) if cell and cell not in variable.domain.codes]
-    if not strange:
-        return cells
-    known = variable.domain.spellings
-    stored = dict(zip(strange, with_same_accents([*known, *strange])[len(known) :], strict=True))
-    return [stored.get(cell, cell) for cell in cells]

@@ -17,16 +17,16 @@ MOST_NOTES = 20
 OPERATIONS_PER_VALUE = 4000  # It is in nanoseconds, and benchmarks/charges.py checks it.
 
 
-def read_weights(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> tuple[list[str], str | None]:
+def read_weights(sheet: Sheet, cells: Sequence[str], refuse: Refuse, are_counts: bool) -> tuple[list[str], str | None]:
     """Probabilities or counts as JSON would spell them, and the decimal mark if they or the request settle it."""
     distinct = dict.fromkeys(cells)
     refuse_faults(distinct, refuse)
-    if sheet.options.normalize:
+    if are_counts:
         _refuse_mixed_percents(distinct, refuse)
     marks = Marks(distinct)
     mark = sheet.options.decimal or marks.proven(refuse)
     if not mark and (cell := marks.doubtful):
-        if not sheet.options.normalize or "%" in cell:
+        if not are_counts or "%" in cell:
             mark = COMMA if "," in cell else POINT  # No probability is in the thousands.
         elif sheet.raw.separator == ",":
             mark = POINT

@@ -3,9 +3,10 @@
 import csv
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import repeat
 from operator import getitem, itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,11 +25,12 @@ from service.formats.sheets.cells import (
 from service.formats.sheets.columns import values_of, with_same_accents
 from service.formats.sheets.raw import Row
 from service.formats.sheets.sheet import MOST_COLUMNS
+from service.probability.tables.counted import CountedTable
 from service.probability.tables.frame import Frame, allow_rows
 from service.probability.tables.table import Table
 from service.probability.values.domains import Domain
-from service.probability.values.notation import write_cells
-from service.probability.values.scalars import as_decimal, shown, spelling
+from service.probability.values.notation import as_fractions, write_cells
+from service.probability.values.scalars import as_decimal, shown, spelling, write_counts
 from service.probability.values.scalars import is_number as is_numeric
 
 Codes = tuple[int, ...]
@@ -38,37 +40,55 @@ NUMBER_OPERATIONS, NUMBER_BYTES = 1200, 130  # For a probability as text.
 VALUE_OPERATIONS, VALUE_BYTES = 3000, 120  # For a value as text, with the check that it reads back.
 CELL_OPERATIONS, CELL_BYTES = 100, 16  # For a value's place in its column, and in its row.
 ROW_BYTES = 90
+COUNT = "count"
 
 
-def long_rows(table: Table, exact: bool, allow: Allow) -> list[Row]:
-    frame, name = table.frame, PROBABILITY
+class Figures(NamedTuple):
+    """What a sheet gives for each row of a table, and the heading over it."""
+
+    heading: str
+    write: Callable[[], Sequence[Any]]
+
+    @staticmethod
+    def of(table: Table, exact: bool, counts: bool) -> "Figures":
+        if counts:
+            return Figures(COUNT, partial(write_counts, _with_counts(table).row_counts))
+        return Figures(PROBABILITY, partial(write_cells, table.probabilities, exact))
+
+
+def _with_counts(table: Table) -> CountedTable:
+    if not isinstance(table, CountedTable):
+        raise invalid("This table has probabilities only, and keeps no counts.", "counts")
+    return table
+
+
+def long_rows(frame: Frame, figures: Figures, allow: Allow) -> list[Row]:
+    name = figures.heading
     allow(len(frame) + 1, len(frame.names) + 1)
     budget().spend(0, frame.text_bytes(), "The text of the answer")
     while name in set(map(folded, frame.names)):
         name += "_"
     budget().allow_entries(len(frame), "The table")
     budget().retain(len(frame) * (ROW_BYTES + CELL_BYTES * len(frame.names)), "The sheet")
-    rows = _reordered_rows(table, exact) if frame.hidden_values() else _own_rows(table, exact)
+    rows = _reordered_rows(frame, figures) if frame.hidden_values() else _own_rows(frame, figures)
     return [[*map(_name_cell, frame.names), name], *map(list, rows)]
 
 
-def _own_rows(table: Table, exact: bool) -> Iterator[tuple[str, ...]]:
+def _own_rows(frame: Frame, figures: Figures) -> Iterator[tuple[str, ...]]:
     """For a table whose rows show every value in order, as most do."""
-    frame = table.frame
     budget().spend(CELL_OPERATIONS * len(frame) * len(frame.names), 0, "The sheet")
     columns = [np.array(cells, object)[codes] for cells, codes in zip(_value_cells(frame), frame.codes(), strict=True)]
-    return zip(*columns, _number_cells(table, exact), strict=True)
+    return zip(*columns, _number_cells(frame, figures), strict=True)
 
 
-def _reordered_rows(table: Table, exact: bool) -> Iterator[tuple[str, ...]]:
-    frame, numbers = table.frame, _numbers(table, exact)
+def _reordered_rows(frame: Frame, figures: Figures) -> Iterator[tuple[str, ...]]:
+    numbers = _numbers(frame, figures)
     order = list(_in_order(frame, numbers))
     columns = [map(cells.__getitem__, map(itemgetter(n), order)) for n, cells in enumerate(_value_cells(frame))]
     return zip(*columns, map(numbers.get, order, repeat(Number(0))), strict=True)
 
 
-def wide_rows(table: Table, across: str | None, exact: bool, allow: Allow) -> list[Row]:
-    frame = table.frame
+def wide_rows(frame: Frame, across: str | None, figures: Figures, allow: Allow) -> list[Row]:
     at = _position(frame.names, across) if across else len(frame.names) - 1
     advice, width = "Export it with layout=long.", len(frame.names) - 1 + frame.sizes[at]
     if width > MOST_COLUMNS:
@@ -78,7 +98,7 @@ def wide_rows(table: Table, across: str | None, exact: bool, allow: Allow) -> li
     least_height = max([len(frame) // frame.sizes[at], *frame.sizes[:at], *frame.sizes[at + 1 :]])
     allow(least_height + 1, width)
     allow_rows(least_height * frame.sizes[at], 1, "The crosstab", advice)
-    cells, numbers = _value_cells(frame), _numbers(table, exact)
+    cells, numbers = _value_cells(frame), _numbers(frame, figures)
     headings, names = cells.pop(at), [name for column, name in enumerate(frame.names) if column != at]
     if both := set(names) & set(headings):
         raise invalid(f"{quoted(min(both))} would head two columns. {advice}", "layout")
@@ -91,10 +111,18 @@ def wide_rows(table: Table, across: str | None, exact: bool, allow: Allow) -> li
     return rows
 
 
-def observation_rows(table: Table, allow: Allow) -> list[Row]:
-    """The fewest observations that give the table exactly."""
+def observation_rows(table: Table, are_counts: bool, allow: Allow) -> list[Row]:
+    """The cases that it has counted, or else the fewest observations that give the table exactly."""
     frame, advice = table.frame, "Export it with layout=long, or draw from it with /v1/sample."
-    numerators = table.numbers(exact=True).normalized(frame.starts()).arrays[0].tolist()
+    if are_counts:
+        whole = _with_counts(table).row_counts.reduced()
+        if (whole.denominators != 1).any():
+            raise invalid(
+                "Some counts are not whole, so they are no list of cases. Export it with layout=long.", "layout"
+            )
+    else:
+        whole = as_fractions(table.numbers(exact=True)).normalized(frame.starts())
+    numerators = whole.numerators.tolist()
     budget().allow_entries(min(sum(numerators), 10**300), "A sheet with these exact proportions", advice)
     allow(sum(numerators) + 1, len(frame.names))
     allow_rows(sum(numerators), len(frame.names))
@@ -103,7 +131,7 @@ def observation_rows(table: Table, allow: Allow) -> list[Row]:
     rows = [list(map(_name_cell, frame.names))]
     for codes in _in_order(frame, counts):
         if codes not in counts:
-            detail = f"{frame.describe(codes)} has probability 0, so observations would lose a value or its order."
+            detail = f"{frame.describe(codes)} has no cases, so observations would lose a value or its order."
             raise invalid(f"{detail} {advice}", "layout")
         rows += [_decoded(cells, codes)] * counts[codes]
     return rows
@@ -125,15 +153,15 @@ def _decoded(cells: Sequence[Row], codes: Codes) -> Row:
     return list(map(getitem, cells, codes))
 
 
-def _numbers(table: Table, exact: bool) -> dict[Codes, str]:
-    return dict(zip(_codes(table.frame), _number_cells(table, exact), strict=True))
+def _numbers(frame: Frame, figures: Figures) -> dict[Codes, str]:
+    return dict(zip(_codes(frame), _number_cells(frame, figures), strict=True))
 
 
-def _number_cells(table: Table, exact: bool) -> Row:
-    count = len(table.frame)
+def _number_cells(frame: Frame, figures: Figures) -> Row:
+    count = len(frame)
     budget().spend(NUMBER_OPERATIONS * count, 0, "The sheet")
     budget().retain(NUMBER_BYTES * count, "The sheet")
-    return [cell if type(cell) is str else Number(cell) for cell in write_cells(table.probabilities, exact)]
+    return [cell if type(cell) is str else Number(cell) for cell in figures.write()]
 
 
 def _in_order(frame: Frame, rows: dict[Codes, Any]) -> Iterator[Codes]:

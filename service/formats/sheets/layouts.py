@@ -13,6 +13,7 @@ from service.formats.sheets.decimals import COMMA, POINT, Refuse, plain
 from service.formats.sheets.margins import Margins
 from service.formats.sheets.sheet import Sheet
 from service.formats.sheets.sums import OPERATIONS_PER_ADDEND, Sum
+from service.probability.tables.counts import from_counts
 from service.probability.tables.frame import allow_rows
 from service.probability.tables.rows import from_rows
 from service.probability.tables.table import Table
@@ -153,7 +154,7 @@ class _Block:
             return False  # Such as a variable that is 0 or 1.
         per_row = OPERATIONS_PER_ADDEND + OPERATIONS_PER_LABEL * len(labels)
         budget().spend(per_row * len(rows), 0, "Finding the probabilities")
-        if sheet.options.normalize:  # Any numbers pass as counts, but these may be what tells the rows apart.
+        if sheet.options.has_weights:  # Any numbers pass as counts, but these may be what tells the rows apart.
             return len(set(self._keys([other for other in labels if other != column], rows))) == len(rows) > 1
         sums: dict[tuple[str, ...], Sum] = {}
         for key, cell in zip(self._keys(labels[: len(sheet.options.given)], rows), cells, strict=True):
@@ -170,7 +171,7 @@ class _Block:
         allow_rows(height * len(weights), len(labels) + 2)
         written = [cell for column in weights for cell in self.cells.pop(column)]
         faults = self._set_faults_aside(written)
-        spelled, self.mark = read_weights(sheet, written, self._refusal(weights, written))
+        spelled, self.mark = read_weights(sheet, written, self._refusal(weights, written), sheet.options.has_weights)
         numbers = {column: spelled[n * height : (n + 1) * height] for n, column in enumerate(weights)}
         margins = Margins(sheet, self.positions, self.cells, labels)
         margin_columns = margins.find_columns(numbers) if crosstab else set()
@@ -181,7 +182,7 @@ class _Block:
                 raise sheet.problem(f"The cell holds {fault}.", self.positions[row], column)
         # Hints are shown only if the probabilities do not total 1. If they do, the doubtful sum was chance.
         self.hints = margins.doubts
-        if sheet.options.normalize:
+        if sheet.options.has_weights:
             sheet.notes += margins.doubts
         if margin_rows or margin_columns:
             self.hints = ["If what was dropped as a total is a value, set totals=keep."]
@@ -229,7 +230,10 @@ class _Block:
         weights = [cell or "0" for row in zip(*self.weights.values(), strict=True) for cell in row]
         rows = list(zip(*(by_name[name] for name in (*given, *variables)), weights, strict=True))
         try:
-            table = from_rows(given, variables, rows, None, options.normalize, options.smoothing, options.rounded)
+            if options.counts:
+                table: Table = from_counts(given, variables, rows, {}, options.smoothing)
+            else:
+                table = from_rows(given, variables, rows, None, options.normalize, options.smoothing, options.rounded)
         except NeedsRounding as problem:
             raise Problem(problem.code, f"{problem.fact} With rounded=true, a file takes any.") from None
         except Problem as problem:

@@ -158,7 +158,7 @@ class Margins:
             if addends is None:
                 return False
             budget().spend(OPERATIONS_PER_ADDEND * len(cells), 0, "Checking the totals", "Set totals=keep.")
-            if not addends.equals(cells[place] or "0", options.normalize):
+            if not addends.equals(cells[place] or "0", options.has_weights):
                 return False
             if addends.total:
                 claims.append(_Claim(addends, cells[place], row, column))
@@ -168,7 +168,7 @@ class Margins:
             return False
         first = claims[0].addends
         is_telling = len(claims) > 1 or (place > 0 and first.count >= TELLING_ADDENDS and first.total >= TELLING_SUM)
-        if options.totals == "drop" or (options.normalize and is_telling):
+        if options.totals == "drop" or (options.has_weights and is_telling):
             return self._is_margin(label, False, claims)
         self.doubts.append(f"{quoted(label)} is the sum of the others. {KEEP_OR_DROP}")
         return False
@@ -207,7 +207,7 @@ class Margins:
         """Refuses where the label and the numbers disagree, unless the request has said to drop margins."""
         options = self.sheet.options
         claims = [claim for claim in claims if claim.cell]
-        wrong = next((claim for claim in claims if not claim.addends.equals(claim.cell, options.normalize)), None)
+        wrong = next((claim for claim in claims if not claim.addends.equals(claim.cell, options.has_weights)), None)
         if not is_sure and (wrong or not _has_several_addends(claims)):
             return False
         if options.totals == "drop" or (is_sure and not wrong):

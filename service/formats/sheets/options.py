@@ -15,7 +15,10 @@ class Options:
     columns: Sequence[str] = ()
     edges: Sequence[tuple[str, str]] = ()
     keep: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    times: str | None = None
     normalize: bool = False
+    counts: bool = False
     smoothing: Fraction = Fraction(0)
     rounded: bool = False
     totals: str = "check"
@@ -25,7 +28,13 @@ class Options:
     decimal: str | None = None
 
     @property
+    def has_weights(self) -> bool:
+        """Whether the numbers are free of the rule that each distribution totals 1."""
+        return self.normalize or self.counts
+
+    @property
     def named(self) -> list[str]:
         """The names that the header should hold."""
         ends = [name for edge in self.edges for name in edge]
-        return [*ends, *self.given, *self.variables, *self.columns, *self.keep, *filter(None, [self.probability])]
+        single = filter(None, [self.probability, self.times])
+        return [*ends, *self.given, *self.variables, *self.columns, *self.keep, *self.ignore, *single]

@@ -90,7 +90,10 @@ class Contraction:
 
     def leaves(self, arithmetic: Arithmetic) -> list[Array]:
         """Each factor's array in this arithmetic, sliced by the evidence."""
-        arrays = [getattr(factor, arithmetic.form) for factor in self.factors]
+        return self.slices([getattr(factor, arithmetic.form) for factor in self.factors])
+
+    def slices(self, arrays: list[Array]) -> list[Array]:
+        """Of an array for each factor, in its shape. The list is changed in place."""
         fixed, cases = self.evidence.fixed, self.evidence.cases
         for leaf in self.sliced:
             array = arrays[leaf]

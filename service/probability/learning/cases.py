@@ -4,10 +4,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from service.base.problems import Problem
 from service.probability.values.arrays import Array, ranked, row_keys
 from service.probability.values.domains import Domain
 from service.probability.values.numbers import Rational
+from service.probability.values.scalars import Value
 
 GAP = -1  # The code of a value that was not observed.
 Locate = Callable[[Problem, int, str | None], Problem]  # Points a problem at a row, and perhaps at one of its columns.
@@ -19,6 +22,11 @@ class Column(NamedTuple):
     domain: Domain
     codes: Array
     choices: Sequence[Sequence[int]] = ()
+
+    def allowed(self, row: int) -> Sequence[int]:
+        """The codes of the values that a row may have had, unless it is a gap."""
+        code = int(self.codes[row])
+        return [code] if code > GAP else self.choices[GAP - 1 - code]
 
 
 def _nowhere(problem: Problem, row: int, name: str | None) -> Problem:
@@ -40,11 +48,21 @@ class Cases:
         columns = {name: column._replace(codes=column.codes[rows]) for name, column in self.columns.items()}
         return Cases(columns, self.times[rows], lambda problem, row, name: self.locate(problem, int(rows[row]), name))
 
-    def distinct(self) -> "Cases":
-        """With equal rows as one, in an order that does not depend on theirs."""
+    def distinct_rows(self, rows: Array) -> tuple[Array, Rational]:
+        """One of each set of equal rows among some, and what they count for together."""
         columns = self.columns.values()
         lowest = [GAP - len(column.choices) for column in columns]
-        codes = [column.codes - low for column, low in zip(columns, lowest, strict=True)]
+        codes = [column.codes[rows] - low for column, low in zip(columns, lowest, strict=True)]
         sizes = [len(column.domain) - low for column, low in zip(columns, lowest, strict=True)]
-        holders, ranks = ranked(row_keys(codes, sizes, len(self)))
-        return replace(self.taken(holders), times=self.times.group_sums(ranks, len(holders)))
+        holders, ranks = ranked(row_keys(codes, sizes, len(rows)))
+        return rows[holders], self.times[rows].group_sums(ranks, len(holders))
+
+    def distinct(self) -> "Cases":
+        """With equal rows as one, in an order that does not depend on theirs."""
+        rows, times = self.distinct_rows(np.arange(len(self)))
+        return replace(self.taken(rows), times=times)
+
+    def event(self, row: int) -> dict[str, list[Value]]:
+        """The values that a row allows for each variable that it observes."""
+        observed = {name: column for name, column in self.columns.items() if column.codes[row] != GAP}
+        return {name: list(map(column.domain.value, column.allowed(row))) for name, column in observed.items()}

@@ -1,15 +1,19 @@
 """Reading a value that its variable lacks as a gap, and saying so."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any
 
+from service.base.limits import budget
 from service.base.problems import quoted
 from service.probability.values.domains import Domain
 from service.probability.values.scalars import NUMBER_TYPES, read_value, shown
 
 MOST_VALUES_NAMED = 8
 MOST_NOTES = 20
+CELL_OPERATIONS = 1000  # Nanoseconds to look one cell up.
+Columns = Mapping[str, Sequence[Any]]
 _VALUE_TYPES = {str, bool, *NUMBER_TYPES}
 
 
@@ -30,12 +34,31 @@ class Skipped:
             name: raw for name, raw in event.items() if name not in domains or self._keeps(name, raw, domains[name])
         }
 
+    def by_known_columns(self, data: Columns, domains: Mapping[str, Domain]) -> list[Columns]:
+        """Paired columns, split by which of their cells are known. The first piece has them all, and may be empty."""
+        if len(set(map(len, data.values()))) > 1:
+            return [data]  # It is malformed.
+        budget().spend(CELL_OPERATIONS * sum(map(len, data.values())), 0, "The data")
+        are_known = [
+            [name not in domains or type(raw) is list or self._keeps(name, raw, domains[name]) for raw in cells]
+            for name, cells in data.items()
+        ]
+        rows_with: dict[tuple[bool, ...], list[int]] = {(True,) * len(data): []}
+        for row, pattern in enumerate(zip(*are_known, strict=True)):
+            rows_with.setdefault(pattern, []).append(row)
+        return [
+            {name: [data[name][row] for row in rows] for name in compress(data, pattern)}
+            for pattern, rows in rows_with.items()
+            if any(pattern)
+        ]
+
     def _keeps(self, variable: str, observed: Any, domain: Domain) -> bool:
-        values = observed if type(observed) is list else [observed]
-        unknown = [raw for raw in values if type(raw) in _VALUE_TYPES and domain.find(raw) is None]
-        for raw in unknown:
-            self.add(variable, raw)
-        return not unknown
+        if type(observed) is list:
+            return all(self._keeps(variable, raw, domain) for raw in observed)
+        is_unknown = type(observed) in _VALUE_TYPES and domain.find(observed) is None
+        if is_unknown:
+            self.add(variable, observed)
+        return not is_unknown
 
     def notes(self) -> list[str]:
         notes = [_note(variable, list(values)) for variable, values in self._values.items()]

@@ -41,7 +41,7 @@ class Network:
         self._nodes: list[Node] = []
         variables: dict[str, Variable] = {}
         engine = Engine()  # It serves the checks on the way, before all the nodes are known.
-        for part in _parents_first(parts):
+        for part in parents_first(parts):
             compiled = part.compile(variables, engine)
             self._nodes.append(compiled.node)
             for variable in compiled.variables:
@@ -119,7 +119,7 @@ def _without_impossible_values(variables: Iterable[Variable], engine: Engine) ->
     return {variable.name: pruned(variable, possible[variable.axis], engine) for variable in defined}
 
 
-def _parents_first(parts: Sequence[Part]) -> list[Part]:
+def parents_first(parts: Sequence[Part]) -> list[Part]:
     owner: dict[str, Part] = {}
     for part in parts:
         for name in part.variables:

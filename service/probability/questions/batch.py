@@ -19,8 +19,8 @@ from service.probability.engine.factors import Axis, indicator, shape_of
 from service.probability.engine.inference import PLANNING_OPERATIONS, SEARCH_OPERATIONS
 from service.probability.engine.plans import Plan
 from service.probability.expressions.operators import is_rounded
+from service.probability.networks import conflicts
 from service.probability.networks.events import Finding, findings, observed
-from service.probability.questions import conflicts
 from service.probability.questions.answers import CaseAnswer
 from service.probability.questions.basics import MarginalsLayout
 from service.probability.questions.situation import Situation

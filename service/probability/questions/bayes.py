@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from service.base.problems import Problem, within
 from service.probability.engine.evidence import NOTHING, Evidence
 from service.probability.engine.factors import Axis, Scope, shape_of, size_of
 from service.probability.engine.outcomes import FEWER
+from service.probability.learning.skipping import Skipped
 from service.probability.networks.events import Finding, with_likelihood
 from service.probability.networks.network import Network
 from service.probability.questions import basics
@@ -21,12 +23,12 @@ from service.probability.questions.likelihoods import (
     Likelihood,
     Observation,
     from_formula,
-    from_table,
     multiplied,
     repeated,
 )
 from service.probability.questions.outcome_axes import OutcomeAxes
 from service.probability.questions.situation import Situation
+from service.probability.questions.table_likelihoods import from_table
 from service.probability.tables.frame import allow_rows
 from service.probability.tables.rows import distinct_rows, encode_columns, in_column, refuse_duplicates, transposed
 from service.probability.tables.table import Table
@@ -102,7 +104,13 @@ class Hypotheses:
         return numbers[row_keys([codes[axis] for axis in axes], shape_of(axes), len(self.positions))]
 
 
-def bayes(prior: Situation, observations: Sequence[Observation], names: Sequence[str] | None, working: bool) -> Derived:
+def bayes(
+    prior: Situation,
+    observations: Sequence[Observation],
+    names: Sequence[str] | None,
+    working: bool,
+    skipped: Skipped | None,
+) -> Derived:
     """A prior that has outgrown its grid is no fault, since the observations may bring it back.
 
     The grids that are summed out are judged here. The caller judges the posterior, which may be stored regardless.
@@ -127,7 +135,7 @@ def bayes(prior: Situation, observations: Sequence[Observation], names: Sequence
     operations_before = account.operations
     for position, observation in enumerate(observations):
         with within("observations", position):
-            new = _likelihood(network, hypotheses, observation, exact)
+            new = _likelihood(network, hypotheses, observation, exact, skipped)
         if old := products.get(new.axes):
             account.spend(PRODUCT_OPERATIONS * len(new.numbers), 0, "The likelihood", FEWER_OBSERVATIONS)
             new = Likelihood(new.axes, multiplied(old.numbers, new.numbers), new.nodes)
@@ -141,7 +149,7 @@ def bayes(prior: Situation, observations: Sequence[Observation], names: Sequence
 
     def findings() -> Iterator[Finding]:
         for position, observation in enumerate(observations):
-            likelihood = _likelihood(network, hypotheses, observation, exact=False)
+            likelihood = _likelihood(network, hypotheses, observation, False, skipped)
             alone = with_likelihood(NOTHING, likelihood.axes, likelihood.numbers, likelihood.nodes)
             yield Finding(f"observations/{position}{observation.summary}", alone)
 
@@ -151,7 +159,8 @@ def bayes(prior: Situation, observations: Sequence[Observation], names: Sequence
     inexact = bool(network.inexact) or any(each.table and each.table.inexact for each in observations)
     posterior = Table(frame, joint.normalized(ONE_RUN), inexact=inexact)
     notes = situation.judge_posteriors(outcome_axes.nodes, apart_from=frame.names)
-    answer: Working = {**situation.about_evidence(total), "notes": notes}
+    notes += skipped.notes() if skipped else ()
+    answer: Working = {**situation.about_evidence(total), "notes": notes.copy()}
     weighing = _Weighing(hypotheses, list(products.values()), joint * evidence.scale)
     if working:
         answer["bayes_table"] = weighing.table(hypotheses.prior, weighing.joint, posterior, exact)
@@ -166,7 +175,10 @@ def bayes(prior: Situation, observations: Sequence[Observation], names: Sequence
         if not other_total.signs().any():
             return None
         other_posterior = Table(other.frame, other_joint.normalized(ONE_RUN), inexact=inexact)
-        other_answer: Working = {**Situation(network, Evidence(), exact).about_evidence(other_total)}
+        other_answer: Working = {
+            **Situation(network, Evidence(), exact).about_evidence(other_total),
+            "notes": notes.copy(),
+        }
         if working:
             other_answer["bayes_table"] = weighing.table(other_prior, other_joint, other_posterior, exact)
         return Derived(other_posterior, other_answer)
@@ -174,14 +186,34 @@ def bayes(prior: Situation, observations: Sequence[Observation], names: Sequence
     return Derived(posterior, answer, reweighed)
 
 
-def _likelihood(network: Network, hypotheses: Hypotheses, observation: Observation, exact: bool) -> Likelihood:
-    data = DataRows(observation, network)
+def _likelihood(
+    network: Network, hypotheses: Hypotheses, observation: Observation, exact: bool, skipped: Skipped | None
+) -> Likelihood:
     if observation.table is not None:
-        return from_table(network, observation.table, observation.observed, data, exact)
+        pieces = _known_pieces(observation, observation.table, skipped) if skipped else [observation]
+        first, *others = (
+            from_table(network, observation.table, each.observed, DataRows(each, network), exact) for each in pieces
+        )
+        return replace(first, numbers=reduce(multiplied, [each.numbers for each in others], first.numbers))
+    data = DataRows(observation, network)
     with within("likelihood"):
         if isinstance(observation.likelihood, str):
             return from_formula(network, observation.likelihood, data, exact)
         return hypotheses.likelihood(observation.likelihood or (), data, exact)
+
+
+def _known_pieces(observation: Observation, table: Table, skipped: Skipped) -> list[Observation]:
+    """What is left of an observation once each unknown value is a gap."""
+    domains = dict(zip(table.given + table.variables, table.domains, strict=True))
+    if not observation.data:
+        return [replace(observation, observed=skipped.without_unknown(observation.observed, domains))]
+    # A row says nothing if it has lost a value that the table is given.
+    pieces = [
+        data
+        for data in skipped.by_known_columns(observation.data, domains)
+        if (observation.data.keys() - data).isdisjoint(table.given)
+    ]
+    return [replace(observation, data=data) for data in pieces]
 
 
 class _Weighing:

@@ -9,31 +9,26 @@ import numpy as np
 
 from service.base.limits import budget
 from service.base.problems import Problem, invalid, listed, quoted, unknown_variable, within
-from service.probability.engine.factors import Axis, Node, Scope, aligned, scope_of, shape_of, size_of
+from service.probability.engine.factors import Axis, Node, Scope, scope_of, shape_of, size_of
 from service.probability.expressions.evaluation import Evaluation
 from service.probability.expressions.operators import FOR_LIKELIHOODS, NEVER_ROUND, power
 from service.probability.expressions.syntax import parse
 from service.probability.expressions.terms import Kind, Term
 from service.probability.expressions.variables import Column, Variable
-from service.probability.networks.events import Event, event_tree, truth_column
+from service.probability.networks.events import Event
 from service.probability.networks.network import Network
 from service.probability.questions.situation import not_exact
 from service.probability.rounding.estimates import EPSILON, TOLERANCE, Estimate
 from service.probability.rounding.recipes import one_of
-from service.probability.tables.compiling import parent_codes
 from service.probability.tables.frame import allow_rows
 from service.probability.tables.table import Table
-from service.probability.values.arrays import Array, ranked, row_keys, run_lengths, scattered_max
-from service.probability.values.domains import Domain, encode
+from service.probability.values.arrays import Array, ranked, row_keys
+from service.probability.values.domains import encode
 from service.probability.values.integers import allow_exact, integers
 from service.probability.values.numbers import ONE, Numbers, Rational, Rounded
 
 BLOCK = 2**17  # Entries of (data x hypotheses) evaluated at once: they stay in the processor's cache.
-# These estimate nanoseconds and bytes: of matching one cell of a table with the data, and of one entry of a block.
-CELL_OPERATIONS, CELL_BYTES = 30, 16
-ENTRY_OPERATIONS = 10
 NODE_OPERATIONS = 70_000  # To parse a formula and bound its errors, for each node. benchmarks/charges.py checks it.
-LIKELY = 0.75  # Even with rounding, a distribution has at most one outcome that is more probable than this.
 
 
 @dataclass(frozen=True)
@@ -105,7 +100,7 @@ def repeated(numbers: Numbers, counts: Array, exact: bool) -> Numbers:
         allow_exact(math.prod(numbers.shape), lowest.bits * float(counts.sum()))
         powers = lowest.power(counts.astype(np.int64)[:, None])
         return Rational(*(array.astype(object).prod(0) for array in np.broadcast_arrays(*powers.arrays)))
-    if _magnifies_errors(numbers, counts):
+    if magnifies_errors(numbers, counts):
         term = _powers(numbers, counts)
         if term.worst > Kind.TEXT:
             detail = f"The likelihood is rounded, and has too few digits to be repeated {counts.max():,.0f} times."
@@ -118,7 +113,7 @@ def repeated(numbers: Numbers, counts: Array, exact: bool) -> Numbers:
         return Rounded.from_logs(counts @ np.broadcast_to(rows.logs(), rows.shape))
 
 
-def _magnifies_errors(numbers: Numbers, counts: Array) -> bool:
+def magnifies_errors(numbers: Numbers, counts: Array) -> bool:
     """Whether powers in doubles could be inaccurate, as (1 - 1e-18) ** 1e15 is: a power multiplies relative errors."""
     error = numbers.fixed.max() if isinstance(numbers, Estimate) else 0.0
     most = counts.max(initial=0)
@@ -162,7 +157,7 @@ def from_formula(network: Network, formula: str, data: DataRows, exact: bool) ->
             column = Evaluation(variables, split=False, expand=False)(tree, policy)
         term = column.over((rows, *axes)).as_weight()
         term = term.rearranged(lambda array: array.reshape(-1, size), (len(counts), *shape_of(axes)))
-        if not exact and _magnifies_errors(term.numbers, counts):
+        if not exact and magnifies_errors(term.numbers, counts):
             term, counts = _powers(term.numbers, counts).after(term), np.ones(len(counts))
         if term.worst > Kind.TEXT:
             kinds = np.maximum(kinds, np.broadcast_to(term.kinds, term.shape).max(0))
@@ -194,135 +189,3 @@ def multiplied(so_far: Numbers, more: Numbers) -> Numbers:
     if isinstance(so_far, Rational) and isinstance(more, Rational):
         allow_exact(len(more), so_far.bits + more.bits)
     return so_far * more
-
-
-def from_table(network: Network, table: Table, observed: Event | None, data: DataRows, exact: bool) -> Likelihood:
-    """The probability that a table gives to what was observed, at each hypothesis.
-
-    A pattern is one distinct observation: the event, or a row of the data. Its probability at a hypothesis is the
-    sum over the table's rows that agree with both. Given variables that are not the prior's come with the data.
-    """
-    frame = table.frame
-    _check_table(network, table, data, exact)
-    table_cells = len(frame) * len(frame.names)
-    budget().spend(CELL_OPERATIONS * table_cells, CELL_BYTES * table_cells, "The observation")
-    codes = frame.codes()
-    if observed is not None:
-        with within("observed"):
-            pattern_of_row = _matching(table, codes, observed)
-        counts = data.counts
-    else:
-        pattern_of_row, counts = _patterns(table, codes, data)
-    positions = [n for n, name in enumerate(frame.given) if name in network.variables]
-    sizes = [frame.sizes[n] for n in positions]
-    hypotheses = math.prod(sizes)
-    hypothesis_of_row = row_keys([codes[n] for n in positions], sizes, len(frame))
-    product: Numbers = ONE.spread((hypotheses,))
-    budget().spend(ENTRY_OPERATIONS * len(counts) * hypotheses, 0, "The observation")
-    cell_numbers = table.numbers(exact)
-    is_magnified = not exact and _magnifies_errors(cell_numbers, counts)
-    complements = _complements(table, pattern_of_row) if is_magnified else None
-    by_pattern = np.argsort(pattern_of_row, kind="stable")
-    edges = np.searchsorted(pattern_of_row[by_pattern], np.arange(len(counts) + 1))
-    step = max(1, BLOCK // hypotheses)
-    for start in range(0, len(counts), step):
-        block = counts[start : start + step]
-        rows = by_pattern[edges[start] : edges[start + len(block)]]
-        cells = (pattern_of_row[rows] - start) * hypotheses + hypothesis_of_row[rows]
-        chances = cell_numbers[rows].group_sums(cells, len(block) * hypotheses)
-        if complements is None:
-            product = multiplied(product, repeated(chances.reshape(len(block), hypotheses), block, exact))
-        else:
-            shortfalls = scattered_max(cells, complements[rows], len(chances), least=-1.0)
-            logs = np.where(shortfalls < 0, chances.logs(), np.log1p(-shortfalls))
-            product = product * Rounded.from_logs(block @ logs.reshape(len(block), hypotheses))
-    with within("table"):
-        return _onto_prior(network, table, positions, product)
-
-
-def _complements(table: Table, pattern_of_row: Array) -> Array:
-    """For each row whose pattern is likely, the total of the rest of its distribution, and -1 for other rows.
-
-    A probability near 1 has too few digits for a high power, but its complement has them all.
-    """
-    starts, floats = table.frame.starts(), table.numbers(exact=False).floats()
-    distributions = np.arange(len(starts)).repeat(run_lengths(starts, len(floats)))
-    patterns = pattern_of_row + 1  # Rows that agree with no pattern have -1.
-    _, cells = ranked(row_keys([distributions, patterns], [len(starts), int(patterns.max()) + 1], len(floats)))
-    is_likely = np.bincount(cells, floats)[cells] > LIKELY
-    rests = np.bincount(distributions, np.where(is_likely, 0.0, floats))
-    return np.where(is_likely, rests[distributions], -1.0)
-
-
-def _check_table(network: Network, table: Table, data: DataRows, exact: bool) -> None:
-    frame = table.frame
-    if exact and table.inexact:
-        raise not_exact(table.title)
-    for name in frame.variables:
-        if name in network.variables:
-            detail = f"{quoted(name)} is a variable of the prior, and of the observation's table too. Rename one."
-            raise Problem("incompatible-tables", detail, "table")
-    for name in frame.given:
-        if name not in network.variables and name not in data.columns:
-            hint = unknown_variable(name, network.variables).detail
-            raise Problem(
-                "incompatible-tables", f"The table is given {quoted(name)}, which the prior lacks. {hint}", "table"
-            )
-
-
-def _matching(table: Table, codes: Sequence[Array], event: Event) -> Array:
-    """The event is the only pattern, so this is 0 for each row at which it holds, and -1 elsewhere."""
-    frame = table.frame
-    rows, no_table = Axis(len(frame)), Node((), ())
-    columns = zip(frame.names, frame.domains, codes, strict=True)
-    variables = {name: Variable(name, domain, rows, no_table, column) for name, domain, column in columns}
-    column = truth_column(event_tree(event, variables), variables)
-    for hazard in column.hazards():
-        if (hazard.factor.floats * table.probabilities.signs()).any():
-            raise hazard.problem
-    return np.where(np.broadcast_to(column.truths(), len(frame)), 0, -1)
-
-
-def _patterns(table: Table, codes: Sequence[Array], data: DataRows) -> tuple[Array, Array]:
-    """For each row of the table, the distinct row of data that it agrees with, or -1; and their counts."""
-    frame = table.frame
-    columns, sizes = [], []
-    for name, (domain, data_codes) in data.columns.items():
-        with within("data", name):
-            if name not in frame.names:
-                raise unknown_variable(name, frame.names)
-            position = frame.names.index(name)
-            known = frame.domains[position]
-            recoded = _recoded(name, domain, known, is_given=name in frame.given)
-        columns.append(np.concatenate([recoded[data_codes], codes[position]]))
-        sizes.append(len(known) + 1)
-    # The data and the table are ranked together, so that rows that agree have the same rank.
-    _, ranks = ranked(row_keys(columns, sizes, len(data) + len(frame)))
-    holders, pattern_of_datum = ranked(ranks[: len(data)])
-    pattern = np.full(ranks.max() + 1, -1)
-    pattern[ranks[holders]] = np.arange(len(holders))
-    return pattern[ranks[len(data) :]], np.bincount(pattern_of_datum, data.counts)
-
-
-def _recoded(name: str, domain: Domain, known: Domain, is_given: bool) -> Array:
-    """The table's code for each value of the data. A number that the table lacks gets a code that no row has."""
-    code_of = known.code if is_given else known.observed_code
-    codes = [code_of(name, value) for value in domain.values]
-    return np.array([len(known) if code is None else code for code in codes], np.intp)
-
-
-def _onto_prior(network: Network, table: Table, positions: Sequence[int], by_group: Numbers) -> Likelihood:
-    """A likelihood on the prior's axes, from one for each combination of the table's columns at `positions`."""
-    parents = [network.variables[table.given[n]].unpruned for n in positions]
-    axes = scope_of(parent.axis for parent in parents)
-    budget().allow_entries(size_of(axes), "The likelihood")
-    groups = np.zeros((), np.intp)
-    for position, parent in zip(positions, parents, strict=True):
-        network.engine.check(parent.hazards)
-        lookup = parent_codes(table, position, parent, network.engine)
-        codes = parent.positions()
-        if lookup is not None:
-            codes = np.maximum(lookup, 0)[codes]  # A value that the table lacks is impossible, so any code will do.
-        groups = groups * table.frame.sizes[position] + aligned(codes, scope_of([parent.axis]), axes)
-    flat = np.broadcast_to(groups, shape_of(axes) or 1).ravel()
-    return Likelihood(axes, by_group[flat], [parent.node for parent in parents])

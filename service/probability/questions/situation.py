@@ -8,9 +8,9 @@ from service.base.problems import Problem, invalid
 from service.probability.engine.evidence import NOTHING, Evidence
 from service.probability.engine.factors import Node, ancestry
 from service.probability.expressions.variables import Variable
+from service.probability.networks import conflicts
 from service.probability.networks.events import Finding
 from service.probability.networks.network import Network
-from service.probability.questions import conflicts
 from service.probability.questions.answers import Answer, Probability
 from service.probability.values.notation import write_fractions
 from service.probability.values.numbers import ONE, Numbers, Rational, Rounded

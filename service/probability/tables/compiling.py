@@ -74,7 +74,7 @@ def parent_codes(table: "Table", position: int, parent: Variable, engine: Engine
 
     Only a value that is impossible may be LACKING.
     """
-    covered = table.frame.domains[position]
+    covered = table.domains[position]
     codes = covered.codes_of(parent.domain)
     if codes is None or codes.min() > LACKING:
         return codes

@@ -15,6 +15,8 @@ from service.probability.tables.frame import BYTES_PER_CODE, BYTES_PER_ENTRY, FE
 from service.probability.tables.table import Table, TableDocument, footprint_of
 from service.probability.tables.tally import Cell, Count, Tally
 from service.probability.values.arrays import row_keys
+from service.probability.values.domains import Domain
+from service.probability.values.integers import integers
 from service.probability.values.numbers import Numbers, Rational
 from service.probability.values.scalars import Value, write_counts
 
@@ -26,8 +28,15 @@ ROW_OPERATIONS = 100  # Nanoseconds to work out one row's probability. benchmark
 class Addition(NamedTuple):
     """What some cases add to a table. A count is negative where cases are taken back."""
 
-    values: Sequence[Sequence[Value]]  # For each column, the new values, which go last.
+    values: Sequence[
+        Sequence[Value]
+    ]  # For each column, the new values, which go last. It may be empty if there are none.
     tally: Tally
+    estimated: bool = False
+
+    @property
+    def is_empty(self) -> bool:
+        return not (len(self.tally) or any(self.values))
 
 
 def _frame(table: "CountedTable") -> Frame:
@@ -51,6 +60,8 @@ class CountedTable(Table):
     settled: Tally
     # What has been added since: to each cell and, under the codes of its given values, to each distribution.
     recent: Mapping[Cell, Count] = field(default_factory=dict)
+    additions: int = 0  # How many have made `recent`.
+    recent_rows: int = 0  # How many rows they have added, if it has no smoothing.
     smoothing: Fraction = Fraction(0)
     estimated: bool = False  # Some of its counts were expected from cases with gaps, and not seen.
     counted: bool = True
@@ -66,8 +77,21 @@ class CountedTable(Table):
         return self.head.variables
 
     @property
+    def domains(self) -> tuple[Domain, ...]:
+        return self.head.domains
+
+    @property
     def is_rounded(self) -> bool:
         return False
+
+    @property
+    def row_count(self) -> int:
+        return len(self.head) if self.smoothing else len(self.settled) + self.recent_rows
+
+    @property
+    def has_worked_out(self) -> bool:
+        """Whether it holds arrays of its own, beside those that it shares."""
+        return "tally" in vars(self)
 
     @lazy
     def tally(self) -> Tally:
@@ -93,19 +117,67 @@ class CountedTable(Table):
         recent = self.recent.get
         return [count + recent(cell, 0) for cell, count in zip(cells, self.settled.sums(cells), strict=True)]
 
+    def probabilities_of(self, cells: Sequence[Cell]) -> Rational:
+        """Without touching the rest of the table."""
+        distributions = [cell[: len(self.given)] for cell in cells]
+        distinct = list(set(distributions))
+        counts = self.counts_of([*cells, *distinct])
+        smoothing, scale = self.smoothing.as_integer_ratio()
+        total_of = {
+            given: scale * count + smoothing * self.head.width
+            for given, count in zip(distinct, counts[len(cells) :], strict=True)
+        }
+        shares = [
+            (scale * count + smoothing, total_of[given]) for given, count in zip(distributions, counts, strict=False)
+        ]
+        return Rational(
+            integers([part.numerator * total.denominator for part, total in shares]),
+            integers([part.denominator * total.numerator for part, total in shares]),
+        )
+
+    def with_values(self, values: Sequence[Sequence[Value]]) -> "CountedTable":
+        if not any(values):
+            return self
+        domains = [domain.followed_by(more) for domain, more in zip(self.domains, values, strict=True)]
+        return replace(self, head=replace(self.head, domains=tuple(domains)))
+
     def plus(self, addition: Addition) -> "CountedTable":
         """It checks nothing, since it also replays what is stored."""
-        head = self.head
-        if any(addition.values):
-            domains = [domain.followed_by(more) for domain, more in zip(head.domains, addition.values, strict=True)]
-            head = replace(head, domains=tuple(domains))
+        grown, estimated = self.with_values(addition.values), self.estimated or addition.estimated
         if len(addition.tally) > MOST_RECENT_AT_ONCE:
-            return replace(self, head=head, settled=self.tally.plus(addition.tally), recent={})
-        recent = dict(self.recent)
-        for cell, count in addition.tally.cells().items():
-            for key in (cell, cell[: len(head.given)]):
+            settled = self.tally.plus(addition.tally)
+            return replace(grown, settled=settled, recent={}, additions=0, recent_rows=0, estimated=estimated)
+        counts, recent, width = addition.tally.cells(), dict(self.recent), len(self.given)
+        for cell, count in counts.items():
+            for key in (cell, cell[:width]):
                 recent[key] = recent.get(key, 0) + count
-        return replace(self, head=head, recent=recent)
+        rows = 0 if self.smoothing else self.recent_rows + self._rows_gained(counts)
+        return replace(grown, recent=recent, additions=self.additions + 1, recent_rows=rows, estimated=estimated)
+
+    def _rows_gained(self, added: Mapping[Cell, Count]) -> int:
+        """Without smoothing, a cell gets a row with its first case, and loses it with its last."""
+        cells, gained = list(added), 0
+        for cell, count, is_settled in zip(cells, self.counts_of(cells), self.settled.lists(cells), strict=True):
+            has_row = bool(count) if cell in self.recent else is_settled
+            gained += bool(count + added[cell]) - has_row
+        return gained
+
+    def learned(self, addition: Addition) -> "CountedTable":
+        """As `plus`, with the refusals of `checked`. The whole table is looked at only if one of them is likely."""
+        table, width = self.plus(addition), len(self.given)
+        if any(addition.values):
+            table._allow_size()
+            if any(addition.values[:width]) and not self.smoothing:
+                return table.checked()
+        if addition.tally.counts.numerators.min(initial=0) >= 0:
+            return table
+        cells = list(addition.tally.cells())
+        is_emptied = not self.smoothing and min(table.counts_of([cell[:width] for cell in cells])) <= 0
+        return table.checked() if is_emptied or min(table.counts_of(cells)) < 0 else table
+
+    def _allow_size(self) -> None:
+        if self.smoothing:
+            budget().allow_entries(math.prod(self.head.sizes), "With smoothing, the table")
 
     def checked(self) -> "CountedTable":
         """Refuses a count below 0, and a distribution that has nothing to go by."""
@@ -114,8 +186,8 @@ class CountedTable(Table):
         if (signs < 0).any():
             cell = head.describe([column[np.argmax(signs < 0)] for column in tally.codes])
             raise invalid(f"More cases of {cell} would be taken back than were counted.")
+        self._allow_size()
         if self.smoothing:
-            budget().allow_entries(math.prod(head.sizes), "With smoothing, the table")
             return self
         seen = replace(head, listed=tally.where(signs > 0).codes)
         if not len(seen) or (missing := seen.missing_given()):
@@ -127,9 +199,12 @@ class CountedTable(Table):
     def footprint(self) -> int:
         """It works nothing out, so that a table which only learns never pays for its probabilities."""
         head, cells = self.head, len(self.settled) + len(self.recent)
-        rows = len(head) if self.smoothing else cells
         counts = cells * (BYTES_PER_ENTRY + 2 * BYTES_PER_CODE * len(head.names))
-        return footprint_of(head, rows, self.settled.counts.bits) + counts + BYTES_PER_RECENT_CELL * len(self.recent)
+        return (
+            footprint_of(head, self.row_count, self.settled.counts.bits)
+            + counts
+            + BYTES_PER_RECENT_CELL * len(self.recent)
+        )
 
     def allows_all_of(self, other: Table) -> bool:
         if not isinstance(other, CountedTable) or other.head.sizes != self.head.sizes:

@@ -109,7 +109,7 @@ class Frame:
         return BYTES_PER_OBJECT + sum(domain.footprint for domain in self.domains) + self._bytes_of_codes()
 
     def _bytes_of_codes(self) -> int:
-        return BYTES_PER_CODE * len(self) * len(self.listed or ())
+        return BYTES_PER_CODE * sum(map(len, self.listed or ()))
 
     def columns(self) -> list[list[Any]]:
         return [domain.decode(codes) for domain, codes in zip(self.domains, self.codes(), strict=True)]

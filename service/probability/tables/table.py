@@ -15,6 +15,7 @@ from service.probability.tables.compiling import compile_table
 from service.probability.tables.frame import BYTES_PER_ENTRY, BYTES_PER_OBJECT, Frame, allow_rows
 from service.probability.tables.part import CompiledPart, Part
 from service.probability.values.arrays import row_keys
+from service.probability.values.domains import Domain
 from service.probability.values.integers import WORD_BITS
 from service.probability.values.notation import as_fractions, write_cells
 from service.probability.values.numbers import Numbers, Rational, Rounded
@@ -56,6 +57,14 @@ class Table(Part):
     @property
     def variables(self) -> tuple[str, ...]:
         return self.frame.variables
+
+    @property
+    def domains(self) -> tuple[Domain, ...]:
+        return self.frame.domains
+
+    @property
+    def row_count(self) -> int:
+        return len(self.frame)
 
     @property
     def is_rounded(self) -> bool:

@@ -62,16 +62,28 @@ class Tally:
         stays[np.setdiff1d(np.flatnonzero(~stays), ranks[len(self) :])] = True
         return Tally([column[holders[stays]] for column in codes], sums[stays])
 
+    def covers(self, other: "Tally") -> bool:
+        """Whether no count here is less than the other's."""
+        return bool(self.plus(Tally(other.codes, -other.counts)).counts.signs().min(initial=0) >= 0)
+
     def where(self, mask: Array) -> "Tally":
         return Tally([column[mask] for column in self.codes], self.counts[mask])
 
     def sums(self, prefixes: Sequence[Cell]) -> list[Count]:
         """The total of the cells that start with each prefix, by binary search. A whole cell is a prefix too."""
+        starts, ends = self._spans(prefixes)
+        return self._as_counts(self._running_totals[ends] - self._running_totals[starts])
+
+    def lists(self, cells: Sequence[Cell]) -> list[bool]:
+        """Whether each cell is among its own, if only with a count of 0."""
+        starts, ends = self._spans(cells)
+        return (starts < ends).tolist()
+
+    def _spans(self, prefixes: Sequence[Cell]) -> tuple[Array, Array]:
         width = len(self.codes)
         firsts = _sortable([prefix + (0,) * (width - len(prefix)) for prefix in prefixes], width)
         lasts = _sortable([prefix + (_LAST_CODE,) * (width - len(prefix)) for prefix in prefixes], width)
-        starts, ends = self._sorted.searchsorted(firsts, "left"), self._sorted.searchsorted(lasts, "right")
-        return self._as_counts(self._running_totals[ends] - self._running_totals[starts])
+        return self._sorted.searchsorted(firsts, "left"), self._sorted.searchsorted(lasts, "right")
 
     @lazy
     def _sorted(self) -> Array:

@@ -52,6 +52,16 @@ def ranked_in_order(order: Array, is_new: Array) -> tuple[Array, Array]:
     return order[is_new], ranks
 
 
+def in_order_of_appearance(keys: Array) -> tuple[Array, Array]:
+    """As `ranked`, but the distinct keys are in the order of their first positions, which are the holders."""
+    holders, ranks = ranked(keys)
+    np.minimum.at(holders, ranks, np.arange(len(keys)))
+    order = np.argsort(holders)
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return holders[order], places[ranks]
+
+
 def row_keys(columns: Sequence[Array], sizes: Sequence[int], count: int) -> Array:
     """One integer a row, equal and ordered as the rows are, the first column slowest."""
     keys, span = np.zeros(count, np.int64), 1

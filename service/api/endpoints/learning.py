@@ -1,0 +1,86 @@
+"""Adding cases to what is stored: the same call for each of the three kinds."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from flask import Response, request
+
+from service.api.endpoints import files
+from service.api.endpoints.stored import name_parameter
+from service.api.http import wire
+from service.api.http.access import Access
+from service.api.http.conditions import IDEMPOTENCY_KEY, IF_MATCH, repeatable_write, tagged
+from service.api.http.context import catalog
+from service.api.http.routing import Blueprint, Query
+from service.api.schemas import learning as schemas
+from service.api.schemas.files import SHEETS, LearningUpload, refuse_idle
+from service.api.schemas.writes import WRITE_OPTIONS
+from service.base.problems import invalid
+from service.formats.sheets.observations import read_cases
+from service.formats.sheets.sheet import Sheet
+from service.operations import learning
+from service.probability.learning import written
+from service.probability.learning.cases import Cases
+from service.probability.learning.matching import ADD, REFUSE
+from service.store.revisions import CONDITIONAL, DISTRIBUTION, KINDS, MODEL
+
+blueprint = Blueprint("learning", __name__, url_prefix="/v1", description="Adding cases to tables and models.")
+_schema = schemas.Learning()
+_POSITIVE_AND_ILL = {"Disease": "yes", "Test": "positive"}
+EXAMPLES = {DISTRIBUTION: {"Disease": "yes"}, CONDITIONAL: _POSITIVE_AND_ILL, MODEL: _POSITIVE_AND_ILL}
+
+
+def _declare(kind: str) -> None:
+    @blueprint.endpoint(
+        "POST",
+        f"/{kind}s/<name>/learn",
+        f"learn{kind.title()}",
+        access=Access.WRITE,
+        query=LearningUpload,
+        body=schemas.Learning,
+        example={"cases": [EXAMPLES[kind]], "worth": 100},
+        files=files.content(SHEETS),
+        answer=schemas.Learned,
+        errors=[404, 409, 412],
+        parameters=[name_parameter(kind), IDEMPOTENCY_KEY, IF_MATCH],
+        kind=kind,
+    )
+    def learn(name: str, query: Query) -> Response:
+        """Add cases to a {kind}'s counts, from JSON or a file
+
+        It is atomic: concurrent calls all count, on any number of replicas, and may share a revision.
+        """
+        format = files.body_format(query, SHEETS)
+        file_options = {option: value for option, value in query.items() if option not in WRITE_OPTIONS}
+        if format == "json":
+            write = repeatable_write(name, query, learning.CAUSE)
+            options, cases = _from_json(file_options)
+        else:
+            write = repeatable_write(name, query, f"{learning.CAUSE} {sorted(file_options.items())}", is_json=False)
+            options, cases = query, _from_file(kind, name, format, file_options)
+        reply = learning.learn(
+            catalog(), kind, name, cases, options.get("unknown", REFUSE), options.get("worth"), write
+        )
+        return tagged(wire.json_response(reply.answer), reply.stored)
+
+
+def _from_json(file_options: Query) -> tuple[Mapping[str, Any], Cases]:
+    for option in file_options.keys() - {"format"}:
+        raise invalid(f"{option}= goes with a file of cases. A JSON body holds its own options.", option)
+    body = _schema.load(wire.document(request))
+    times, ignore = body.get("times", 1), body.get("ignore", ())
+    if "cases" in body:
+        return body, written.from_events(body["cases"], times, ignore)
+    return body, written.from_columns(body["data"], times, ignore)
+
+
+def _from_file(kind: str, name: str, format: str, query: Query) -> Cases:
+    refuse_idle(list(query), format, "observations")
+    domains = learning.domains(catalog(), kind, name)
+    raw = files.raw_sheet(format, query, one_column="times" not in query)
+    sheet = Sheet(raw, files.sheet_options({**query, "layout": "observations"}), expected=domains)
+    return read_cases(sheet, domains, may_add=query.get("unknown") == ADD)
+
+
+for _kind in KINDS:
+    _declare(_kind)

@@ -1,0 +1,41 @@
+"""Reading a sheet against variables that exist already: finding their columns, and their values."""
+
+from collections.abc import Collection, Sequence
+
+from service.base.problems import quoted, suggestion
+from service.formats.sheets.cells import folded
+from service.formats.sheets.columns import with_points, with_same_accents
+from service.formats.sheets.decimals import Refuse
+from service.formats.sheets.header import NO_HEADER
+from service.formats.sheets.sheet import Sheet
+from service.probability.values.domains import Domain
+
+
+def variable_columns(sheet: Sheet, columns: Sequence[int], variables: Collection[str], advice: str) -> dict[str, int]:
+    """The column of each variable that has one. `advice` says what to do with a column that is no variable."""
+    found: dict[str, int] = {}
+    alike: dict[str, list[str]] = {}
+    for name in variables:
+        alike.setdefault(folded(name), []).append(name)
+    for column, title in zip(columns, sheet.titles(columns), strict=True):
+        names = [title] if title in variables else alike.get(folded(title), [])
+        if len(names) != 1:
+            detail = f"There is no variable {quoted(title)}. {suggestion(title, variables)}"
+            raise sheet.problem(f"{detail} {advice} {NO_HEADER}", sheet.header, column, "unknown-variable")
+        if names[0] in found:
+            raise sheet.problem(f"Two columns hold {quoted(names[0])}.", sheet.header, column)
+        found[names[0]] = column
+    return found
+
+
+def spelled_as_in(domain: Domain, sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> list[str]:
+    """Distinct cells, with a domain's decimal points and its way of writing accents."""
+    if domain.numeric:
+        return list(map(str, with_points(sheet, cells, sheet.options.decimal, refuse)))
+    texts = list(map(str, cells))
+    strange = [text for text in texts if not text.isascii() and text not in domain.codes]
+    if not strange:
+        return texts
+    known = domain.spellings
+    stored = dict(zip(strange, with_same_accents([*known, *strange])[len(known) :], strict=True))
+    return [stored.get(text, text) for text in texts]

@@ -1,0 +1,223 @@
+"""A stored table or model while it learns: its tables in memory, and the drafts that they come to."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import NamedTuple
+
+from service.base.problems import Problem, invalid, quoted
+from service.operations.drafts import draft_of_additions, draft_of_model, draft_of_table
+from service.operations.resolving import parts_of
+from service.operations.writing import Author
+from service.probability.learning.cases import Cases
+from service.probability.learning.counting import lesson_for_table, with_worth
+from service.probability.learning.lessons import Lesson, lesson_for_network
+from service.probability.networks.definitions import definitions
+from service.probability.networks.sources import Reference, renamed
+from service.probability.tables.counted import Addition, CountedTable
+from service.probability.tables.part import Part
+from service.probability.tables.table import Table
+from service.probability.values.domains import Domain
+from service.store import codec
+from service.store.blobs import Blob
+from service.store.revisions import MODEL, Draft, Revision
+from service.store.snapshot import Snapshot
+
+
+class Place(NamedTuple):
+    """Where a table is stored: under a name of its own, or at a position in a model."""
+
+    name: str
+    position: int | None = None
+
+
+Use = tuple[Part, Place | None]  # A part has no place if it cannot change: a definition, or what is named with @.
+
+
+class _Earlier(NamedTuple):
+    """A lesson, and what it was worked out on."""
+
+    wiring: object
+    tables: Mapping[Place, Table]
+    lesson: Lesson
+
+
+@dataclass
+class Material:
+    """What one request has to teach. It keeps its lesson, which may outlast the revision that it was worked out on."""
+
+    cases: Cases
+    unknown: str
+    worth: Fraction | None
+    earlier: _Earlier | None = None
+
+
+class Student:
+    """A revision, with all that it names without @, directly or not."""
+
+    def __init__(self, snapshot: Snapshot, revision: Revision) -> None:
+        self.snapshot, self.revision = snapshot, revision
+        self._revisions: dict[str, Revision] = {}  # Each model comes after what it names.
+        self._held: dict[str, dict[str, Revision]] = {}  # By model.
+        self._stored: dict[Place, Table] = {}
+        self._read(revision)
+        self._tables = dict(self._stored)
+        self._additions: dict[Place, list[Addition]] = defaultdict(list)
+
+    def _read(self, revision: Revision) -> None:
+        name = revision.name
+        if revision.kind != MODEL:
+            self._stored[Place(name)] = self.snapshot.table(revision)
+        else:
+            held = self._held[name] = self.snapshot.held_by(revision)
+            for position, entry in enumerate(self.snapshot.model(revision).tables):
+                if not isinstance(entry, Reference):
+                    self._stored[Place(name, position)] = entry
+                elif entry.revision is None and entry.name not in self._revisions:
+                    self._read(held[entry.name])
+        self._revisions[name] = revision
+
+    def _uses(self, name: str, tables: Mapping[Place, Table]) -> list[Use]:
+        if name not in self._held:
+            return [(tables[Place(name)], Place(name))]
+        model = self.snapshot.model(self._revisions[name])
+        uses: list[Use] = []
+        for position, entry in enumerate(model.tables):
+            if not isinstance(entry, Reference):
+                uses.append((tables[Place(name, position)], Place(name, position)))
+            elif entry.revision is not None:
+                uses += [(part, None) for part in parts_of(self.snapshot, [entry], self._held[name])]
+            else:
+                parts, places = zip(*self._uses(entry.name, tables), strict=True)
+                uses += zip(renamed(parts, dict(entry.rename)), places, strict=True)
+        return [*uses, *((part, None) for part in definitions(model.define, in_request=False))]
+
+    def domains(self) -> dict[str, Domain]:
+        """Of each variable that a case may observe. That of a defined one is empty."""
+        domains: dict[str, Domain] = {}
+        for part, _ in self._uses(self.revision.name, self._tables):
+            names = (*part.given, *part.variables)
+            own = part.domains if isinstance(part, Table) else [Domain([])] * len(names)
+            domains |= {
+                name: domain
+                for name, domain in zip(names, own, strict=True)
+                if name in part.variables or name not in domains
+            }
+        return domains
+
+    def learn(self, material: Material, author: Author) -> Lesson:
+        """If it is refused, nothing has changed."""
+        tables = self._with_counts(material.worth)
+        lesson = self._lesson(material, tables)
+        additions = {place: each for place, each in lesson.additions.items() if not each.is_empty}
+        for place, table in tables.items():
+            if place in additions and isinstance(table, CountedTable):
+                tables[place] = table.learned(additions[place])
+            if tables[place] is not self._tables[place] and not author.may_write(place.name):
+                detail = (
+                    f"{quoted(place.name)} would learn too, and the key {quoted(author.name or '')} may not write it."
+                )
+                raise Problem("forbidden", f"{detail} To keep it fixed, let the model name it with @.")
+        self._tables = tables
+        for place, addition in additions.items():
+            self._additions[place].append(addition)
+        return lesson
+
+    def _with_counts(self, worth: Fraction | None) -> dict[Place, Table]:
+        tables = {
+            place: table if worth is None or isinstance(table, CountedTable) else with_worth(table, worth)
+            for place, table in self._tables.items()
+        }
+        if not any(isinstance(table, CountedTable) for table in tables.values()):
+            advice = "Set worth, the number of cases that its probabilities are to count for."
+            if not tables:
+                advice = "All that it holds is named with @, and so stays fixed, whatever its worth."
+            raise invalid(f"{quoted(self.revision.name)} has no counts to add to. {advice}", "worth")
+        return tables
+
+    def _lesson(self, material: Material, tables: Mapping[Place, Table]) -> Lesson:
+        uses = self._uses(self.revision.name, tables)
+        learners: dict[CountedTable, Hashable] = {
+            part: place for part, place in uses if place and isinstance(part, CountedTable)
+        }
+        if self.revision.kind != MODEL:
+            ((table, place),) = learners.items()
+            addition, notes = lesson_for_table(table, material.cases, material.unknown)
+            return Lesson({place: addition}, addition.tally.counts.total(), None, notes)
+        if material.earlier is None or not self._still_fits(material.earlier, tables):
+            lesson = lesson_for_network([part for part, _ in uses], learners, material.cases, material.unknown)
+            material.earlier = _Earlier(self._wiring(), dict(tables), lesson)
+        return material.earlier.lesson
+
+    def _wiring(self) -> object:
+        """All that its models say, apart from their inline tables."""
+        models = {name: self.snapshot.model(self._revisions[name]) for name in self._held}
+        return {
+            name: (model.define, [entry if isinstance(entry, Reference) else None for entry in model.tables])
+            for name, model in models.items()
+        }
+
+    def _still_fits(self, earlier: _Earlier, tables: Mapping[Place, Table]) -> bool:
+        """Whether nothing has changed but for counts that have grown.
+
+        Adding counts commutes, so the lesson then stands, as if it had come before the others. Without this, a stream
+        of single cases would overtake a long lesson every time.
+        """
+        if earlier.wiring != self._wiring() or earlier.tables.keys() != tables.keys():
+            return False
+        return all(_has_only_learned(earlier.tables[place], table) for place, table in tables.items())
+
+    def drafts(self) -> dict[str, Draft]:
+        """Of each name that has changed, after those that it names."""
+        changed = {place: table for place, table in self._tables.items() if table is not self._stored[place]}
+        drafts: dict[str, Draft] = {}
+        newest: dict[str, Revision] = {}
+        for name, before in self._revisions.items():
+            if Place(name) in changed:
+                draft: Draft | None = self._draft_of_table(before)
+            else:
+                draft = self._draft_of_model(before, changed, drafts, newest) if name in self._held else None
+            if draft:
+                drafts[name] = draft
+                newest[name] = Revision(name, before.kind, before.number + 1, *draft.content)
+        return drafts
+
+    def _draft_of_table(self, before: Revision) -> Draft:
+        place = Place(before.name)
+        stored, table = self._stored[place], self._tables[place]
+        if isinstance(stored, CountedTable) and isinstance(table, CountedTable):
+            return draft_of_additions(self.snapshot, before, stored, table, self._additions[place])
+        return draft_of_table(table)
+
+    def _draft_of_model(
+        self,
+        before: Revision,
+        changed: Mapping[Place, Table],
+        drafts: Mapping[str, Draft],
+        newest: Mapping[str, Revision],
+    ) -> Draft | None:
+        model, held = self.snapshot.model(before), self._held[before.name]
+        is_edited = any(place.name == before.name for place in changed)
+        if not is_edited and newest.keys().isdisjoint(held):
+            return None
+        entries = [changed.get(Place(before.name, position), entry) for position, entry in enumerate(model.tables)]
+        model = replace(model, tables=entries)
+        held = {reference: newest.get(reference, revision) for reference, revision in held.items()}
+        stored = [(self._stored[place], table) for place, table in changed.items()]
+        if all(isinstance(old, CountedTable) and old.allows_all_of(new) for old, new in stored):
+            scaffold: Blob | str = codec.model_scaffold(model) if is_edited else before.scaffold
+            return Draft(MODEL, scaffold, codec.model_state(held), self.snapshot.outline(before), held)
+        pending = {digest: blob for draft in drafts.values() for digest, blob in draft.blobs.items()}
+        snapshot = Snapshot(self.snapshot.catalog, (), self.snapshot.connection, pending).at(held)
+        return draft_of_model(model, snapshot, None if is_edited else before.scaffold)
+
+
+def _has_only_learned(before: Table, after: Table) -> bool:
+    if before is after:
+        return True
+    if codec.table_scaffold(before).digest != codec.table_scaffold(after).digest:
+        return False
+    if isinstance(before, CountedTable) and isinstance(after, CountedTable):
+        return after.tally.covers(before.tally)
+    return codec.table_state(before) == codec.table_state(after)

@@ -1,0 +1,139 @@
+"""Learning from the cases that cannot be counted exactly, and checking that the network allows the others."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from service.base.problems import Problem, invalid
+from service.probability.engine.factors import Factor, Function
+from service.probability.learning.cases import GAP, Cases
+from service.probability.learning.expectation import Expectation, Expected, Slot
+from service.probability.learning.families import Families
+from service.probability.learning.hidden import refuse_indistinct
+from service.probability.learning.maximization import SETTLED, maximize
+from service.probability.learning.parameters import Parameters
+from service.probability.networks import conflicts
+from service.probability.networks.events import findings
+from service.probability.tables.tally import Tally
+from service.probability.values.arrays import Array, unravelled
+from service.probability.values.integers import integers
+from service.probability.values.numbers import Rational
+
+# Expected counts are kept as decimals. They have enough places that the least total of a distribution has these digits.
+DIGITS, FEWEST_PLACES, MOST_PLACES = 8, 9, 60
+
+
+class Estimate(NamedTuple):
+    tallies: dict[Hashable, Tally]  # The expected counts of each learner that has any.
+    iterations: int
+    log_likelihood: float  # Of all the cases, under the result.
+    notes: list[str]
+
+
+class Estimation:
+    """With `is_new`, the learners have no counts to start from, and start from their complete rows instead."""
+
+    def __init__(self, families: Families, tallies: dict[Hashable, Tally], is_new: bool) -> None:
+        self.families = families
+        parts = [part for part in families.parts if families.is_active[part].any()]
+        self.parameters = parameters = Parameters(parts, families.learners)
+        standing, complete = parameters.standing(), parameters.of(tallies.__getitem__)
+        # A count below 0 is refused once it is added to its table.
+        self.known = np.maximum(standing + complete, 0)
+        if is_new:
+            start = complete + parameters.uniform()
+        else:
+            start = np.maximum(standing + parameters.of(lambda key: families.tally(key, ~families.has_gaps)), 0)
+        self.start = parameters.normalized(start)
+        self.network = parameters.network(parameters.normalized(self.known + start))
+        self._exact = self._expectation(~families.has_gaps)
+
+    def _expectation(self, among: Array) -> Expectation | None:
+        """Over the distinct ones among some cases."""
+        families = self.families
+        rows, times = families.observed.distinct_rows(np.flatnonzero(among))
+        rows, times = rows[times.signs() > 0], times[times.signs() > 0]
+        if not len(rows):
+            return None
+        slots: dict[Factor | Function, Slot] = {
+            self.network.tables[table.variables[0]].factor: Slot(
+                self.parameters.positions(table, self.network), families.is_expected[table][rows]
+            )
+            for table in self.parameters.uses
+        }
+        return Expectation(self.network, replace(families.observed.taken(rows), times=times), slots)
+
+    def check_exact_cases(self) -> None:
+        """A learner allows any case that it can count. A fixed table or a definition may not."""
+        if self._exact:
+            self._refuse_impossible(self._exact.cases, self._exact(self.start, with_counts=False))
+
+    def estimate(self) -> Estimate | None:
+        families, parameters = self.families, self.parameters
+        is_taken_back = families.has_gaps & (families.cases.times.signs() < 0)
+        if is_taken_back.any():
+            problem = invalid("Only a complete case can be taken back, and this one has gaps.")
+            raise families.cases.locate(problem, int(is_taken_back.argmax()), None)
+        expectation = self._expectation(families.has_gaps)
+        if expectation is None:
+            return None
+        first = expectation(self.start)
+        self._refuse_impossible(expectation.cases, first)
+        self._refuse_indistinct()
+        fit = maximize(expectation, parameters, self.known, self.start, first)
+        result = parameters.normalized(self.known + fit.counts)
+        log_likelihood = sum(
+            float(each.weights @ each(result, with_counts=False).log_likelihoods)
+            for each in (expectation, self._exact)
+            if each
+        )
+        notes = [] if fit.has_settled else [_unsettled(fit.iterations, fit.movement)]
+        return Estimate(self._tallies(fit.counts), fit.iterations, log_likelihood, notes)
+
+    def _refuse_impossible(self, cases: Cases, expected: Expected) -> None:
+        impossible = np.flatnonzero(expected.log_likelihoods == -np.inf)
+        if not len(impossible):
+            return
+        row, network = int(impossible[0]), self.parameters.network(self.start)
+        found = conflicts.impossible(
+            network, lambda: findings(network, cases.event(row), None), conflicts.SEARCH_OPERATIONS
+        )
+        detail = f"{found.detail} Correct the case, or give the tables some smoothing. Nothing was learned."
+        raise cases.locate(Problem(found.code, detail), row, None)
+
+    def _refuse_indistinct(self) -> None:
+        families = self.families
+        never_seen = [name for name, column in families.cases.columns.items() if (column.codes == GAP).all()]
+        needed = {name for part in self.parameters.parts for name in part.variables}
+        hidden = [name for name in never_seen if name in needed and len(families.cases.columns[name].domain) > 1]
+        if hidden:
+            everything = Parameters(families.parts, families.learners)
+            counts = everything.standing() + everything.of(families.tally)
+            learned = {name for table, rows in families.is_expected.items() if rows.any() for name in table.head.names}
+            refuse_indistinct(everything.dense_parts(everything.normalized(np.maximum(counts, 0))), hidden, learned)
+
+    def _tallies(self, counts: Array) -> dict[Hashable, Tally]:
+        totals = self.parameters.totals(self.known + counts)
+        return {
+            key: _as_decimals(counts[span], totals[span], self.parameters.tables[key].head.sizes)
+            for key, span in self.parameters.spans.items()
+            if counts[span].any()
+        }
+
+
+def _as_decimals(counts: Array, totals: Array, sizes: tuple[int, ...]) -> Tally:
+    """A positive count stays positive, so that no case that was learned from becomes impossible."""
+    cells = np.flatnonzero(counts)
+    places = min(max(FEWEST_PLACES, DIGITS - math.floor(math.log10(totals[cells].min()))), MOST_PLACES)
+    numerators = np.maximum(np.rint(counts[cells] * 10.0**places), 1)
+    return Tally(unravelled(cells, sizes), Rational(integers(list(map(int, numerators))), integers([10**places])))
+
+
+def _unsettled(iterations: int, movement: float) -> str:
+    return (
+        f"Expectation-maximization had not settled after {iterations:,} iterations: a probability still moved by "
+        f"{movement:.2g}, where {SETTLED:g} is settled. Fewer cases in a call, or more smoothing, settle sooner."
+    )

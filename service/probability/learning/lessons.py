@@ -1,0 +1,117 @@
+"""What a network's tables learn from cases: exact counts where a case has a whole family, and else expected ones."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from service.probability.learning import defined
+from service.probability.learning.cases import Cases
+from service.probability.learning.estimation import Estimate, Estimation
+from service.probability.learning.families import Families, Learners
+from service.probability.learning.growing import new_values
+from service.probability.learning.matching import ADD, REFUSE, matched, refuse_strangers
+from service.probability.learning.parameters import Parameters
+from service.probability.learning.skipping import Skipped
+from service.probability.networks.network import parents_first
+from service.probability.tables.counted import Addition, CountedTable
+from service.probability.tables.frame import Frame
+from service.probability.tables.part import Part
+from service.probability.tables.samples import from_codes
+from service.probability.tables.table import Table
+from service.probability.tables.tally import Tally
+from service.probability.values.numbers import Rational
+
+
+class Lesson(NamedTuple):
+    additions: dict[Any, Addition]  # By learner.
+    cases: Rational  # How many were learned from.
+    estimate: Estimate | None  # It is there if any counts were expected.
+    notes: list[str]
+
+
+def lesson_for_network(parts: Sequence[Part], learners: Learners, cases: Cases, unknown: str) -> Lesson:
+    refuse_strangers(cases, dict.fromkeys(name for part in parts for name in part.variables))
+    values = new_values(parts, learners, cases) if unknown == ADD else {}
+    grown: dict[Part, CountedTable] = {table: table.with_values(values.get(key, ())) for table, key in learners.items()}
+    skipped = Skipped()
+    families = _families(
+        [grown.get(part, part) for part in parts],
+        {grown[table]: key for table, key in learners.items()},
+        cases,
+        None if unknown == REFUSE else skipped,
+    )
+    tallies, estimate = _counted(families, is_new=False)
+    additions = {
+        key: Addition(values.get(key, ()), tally, estimated=bool(estimate and key in estimate.tallies))
+        for key, tally in tallies.items()
+    }
+    return Lesson(additions, cases.times.total(), estimate, [*skipped.notes(), *(estimate.notes if estimate else ())])
+
+
+def tables_from(
+    cases: Cases, parents: Mapping[str, Sequence[str]], smoothing: Fraction
+) -> tuple[list[Table], list[str]]:
+    """A table for each variable given its parents, and notes. Each variable has the values of its column."""
+    cases = replace(cases, columns={name: cases.columns[name] for name in parents})
+    empty = []
+    for name, given in parents.items():
+        domains = tuple(cases.columns[each].domain for each in (*given, name))
+        head = Frame(tuple(given), (name,), domains)
+        empty.append(CountedTable(head=head, settled=Tally.of_cells({}, len(domains)), smoothing=smoothing))
+    families = Families(parents_first(empty), {table: table for table in empty}, cases, cases)
+    tallies, estimate = _counted(families, is_new=True)
+    tables: list[Table] = []
+    for table in empty:
+        tally = tallies[table]
+        counted = from_codes(table.given, table.variables, table.domains, tally.codes, tally.counts, smoothing)
+        tables.append(replace(counted, estimated=bool(estimate and table in estimate.tallies)))
+    if estimate is None:
+        return tables, []
+    weights = cases.times.floats()
+    note = (
+        f"{weights[families.has_gaps].sum():,.15g} of {weights.sum():,.15g} cases have a gap above something observed. "
+        f"They were learned from by expectation-maximization, in {estimate.iterations:,} iterations."
+    )
+    return tables, [note, *estimate.notes]
+
+
+def _families(parts: Sequence[Part], learners: Learners, cases: Cases, skipped: Skipped | None) -> Families:
+    tables = [part for part in parts if isinstance(part, Table)]
+    domains = {
+        name: domain
+        for table in tables
+        for name, domain in zip(table.variables, table.domains[len(table.given) :], strict=True)
+    }
+    named = {*cases.columns, *(name for table in tables for name in table.given)}
+    network = None
+    if named <= domains.keys():
+        parts = tables  # No definition is observed, or is a parent.
+    else:
+        parameters = Parameters(parts, learners)
+        network = parameters.network(parameters.normalized(parameters.standing()))
+        domains = {name: variable.unpruned.domain for name, variable in network.variables.items()}
+    observed = replace(cases, columns={name: matched(cases, name, domain, skipped) for name, domain in domains.items()})
+    return Families(
+        parents_first(parts), learners, observed, defined.filled(observed, network) if network else observed
+    )
+
+
+def _counted(families: Families, is_new: bool) -> tuple[dict[Hashable, Tally], Estimate | None]:
+    """Each learner's exact and expected counts together."""
+    tallies = {key: families.tally(key) for key in families.uses}
+    fixed = [part for part in families.parts if part not in families.learners and families.is_active[part].any()]
+    may_exclude = not all(map(_allows_everything, fixed))
+    if not (may_exclude or families.has_gaps.any()):
+        return tallies, None
+    estimation = Estimation(families, tallies, is_new)
+    if may_exclude:
+        estimation.check_exact_cases()
+    estimate = estimation.estimate()
+    for key, expected in estimate.tallies.items() if estimate else ():
+        tallies[key] = tallies[key].plus(expected)
+    return tallies, estimate
+
+
+def _allows_everything(part: Part) -> bool:
+    return isinstance(part, Table) and part.frame.listed is None and bool(part.probabilities.signs().all())

@@ -1,0 +1,70 @@
+"""Matching cases, with their values as they were written, to the variables that are to learn from them."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from service.base.limits import budget
+from service.base.problems import Problem, unknown_variable
+from service.probability.learning.cases import GAP, Cases, Column
+from service.probability.learning.skipping import Skipped
+from service.probability.values.domains import Domain
+from service.probability.values.scalars import Value
+
+REFUSE, SKIP, ADD = "refuse", "skip", "add"  # What may be done with a value that its variable lacks.
+VALUE_OPERATIONS = 1500  # Nanoseconds to look one value up. benchmarks/charges.py checks it.
+
+
+def refuse_strangers(cases: Cases, known: Collection[str]) -> None:
+    for name, column in cases.columns.items():
+        if name not in known:
+            problem = unknown_variable(name, known)
+            problem.detail += " To leave it out, list it in ignore."
+            raise cases.locate(problem, int(np.argmax(column.codes != GAP)) if len(cases) else 0, name)
+
+
+def lacking(domain: Domain, values: Collection[Value]) -> list[Value]:
+    """Those of the values that are to be added to it, each in one spelling."""
+    budget().spend(VALUE_OPERATIONS * len(values), 0, "Reading the values")
+    return [value for value in values if domain.find(value) is None]
+
+
+def used_values(column: Column) -> list[Value]:
+    """Those that some row has, in the order in which they were written."""
+    codes = set(column.codes.tolist())
+    chosen = (code for place, choice in enumerate(column.choices) if GAP - 1 - place in codes for code in choice)
+    return [column.domain.value(code) for code in sorted(codes.union(chosen)) if code > GAP]
+
+
+def matched(cases: Cases, name: str, domain: Domain, skipped: Skipped | None) -> Column:
+    """The column of a variable, in the codes of its domain. An unknown value is refused, unless it is `skipped`."""
+    column = cases.columns.get(name)
+    if column is None:
+        return Column(domain, np.full(len(cases), GAP))
+    budget().spend(VALUE_OPERATIONS * len(column.domain), 0, "Reading the values")
+    found = list(map(domain.find, column.domain.values))
+    codes = [GAP if code is None else code for code in found]
+    if None in found:
+        _account_for_unknown(cases, name, domain, codes, skipped)
+    choices = [[codes[code] for code in choice] for choice in column.choices]
+    # A choice that has an unknown value says nothing. Negative codes count from the end of the lookup.
+    of_choices = [GAP if GAP in choice else GAP - 1 - place for place, choice in enumerate(choices)]
+    lookup = np.array([*codes, *reversed(of_choices), GAP])
+    return Column(domain, lookup[column.codes], choices)
+
+
+def _account_for_unknown(cases: Cases, name: str, domain: Domain, codes: list[int], skipped: Skipped | None) -> None:
+    column = cases.columns[name]
+    for written, code in enumerate(codes):
+        if code != GAP:
+            continue
+        value = column.domain.value(written)
+        if skipped is not None:
+            skipped.add(name, value)
+            continue
+        holding = [written, *(GAP - 1 - place for place, choice in enumerate(column.choices) if written in choice)]
+        try:
+            domain.code(name, value)
+        except Problem as problem:
+            problem.detail += " To take new values, set unknown to add or skip."
+            raise cases.locate(problem, int(np.isin(column.codes, holding).argmax()), name) from None

@@ -1,0 +1,114 @@
+"""Cases as JSON writes them: a list of events, or columns."""
+
+from collections.abc import Collection, Mapping, Sequence
+from decimal import Decimal
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from service.base.limits import budget
+from service.base.problems import Problem, invalid, quoted, within
+from service.probability.learning.cases import GAP, Cases, Column, Locate
+from service.probability.values.domains import encode
+from service.probability.values.integers import integers
+from service.probability.values.notation import read_counts
+from service.probability.values.numbers import Rational
+
+# These are the nanoseconds and bytes of reading one cell, which benchmarks/charges.py checks.
+CELL_OPERATIONS, CELL_BYTES = 200, 24
+
+
+def from_events(events: Sequence[Any], times: Any, ignore: Collection[str] = ()) -> Cases:
+    """A variable that an event leaves out, or gives as null, is a gap. A list says that it was one of those values."""
+    if not set(map(type, events)) <= {dict}:
+        row = next(row for row, event in enumerate(events) if type(event) is not dict)
+        raise invalid('A case is an object, such as {"Test": "positive"}.', "cases", row)
+    names = [name for name in dict.fromkeys(chain.from_iterable(events)) if name not in ignore]
+    _allow_cells(len(events) * len(names))
+
+    def locate(problem: Problem, row: int, name: str | None) -> Problem:
+        if name is None:
+            return Problem(problem.code, f"Case {row + 1:,}: {problem.detail}", "cases", row)
+        return Problem(problem.code, problem.detail, "cases", row, name)
+
+    columns = {name: _column(name, [event.get(name) for event in events], locate) for name in names}
+    return Cases(columns, _times(times, len(events)), locate)
+
+
+def from_columns(data: Mapping[str, Any], times: Any, ignore: Collection[str] = ()) -> Cases:
+    """One value in place of a list stands for every row."""
+    lengths = {name: len(cells) for name, cells in data.items() if type(cells) is list}
+    if len(set(lengths.values())) > 1:
+        sizes = ", ".join(f"{quoted(name)} has {length:,}" for name, length in list(lengths.items())[:30])
+        raise invalid(f"The columns of data are paired, so their lengths must be equal: {sizes}.", "data")
+    count = next(iter(lengths.values()), 1)
+    data = {name: cells for name, cells in data.items() if name not in ignore}
+    _allow_cells(count * len(data))
+
+    def locate(problem: Problem, row: int, name: str | None) -> Problem:
+        if name is None:
+            return Problem(problem.code, f"Case {row + 1:,}: {problem.detail}", "data")
+        return Problem(problem.code, problem.detail, "data", name, *([row] if name in lengths else []))
+
+    columns = {
+        name: _column(name, cells if name in lengths else [cells] * count, locate) for name, cells in data.items()
+    }
+    return Cases(columns, _times(times, count), locate)
+
+
+def _allow_cells(count: int) -> None:
+    budget().spend(CELL_OPERATIONS * count, CELL_BYTES * count, "Reading the cases", "Send them in parts.")
+
+
+def _column(name: str, cells: Sequence[Any], locate: Locate) -> Column:
+    if set(map(type, cells)).isdisjoint((list, type(None))):
+        return _encoded(name, cells, range(len(cells)), locate)
+    listed = [(row, cell if type(cell) is list else [cell]) for row, cell in enumerate(cells) if cell is not None]
+    rows = [row for row, values in listed for _ in values]
+    domain, flat, _ = _encoded(name, [value for _, values in listed for value in values], rows, locate)
+    codes, remaining = np.full(len(cells), GAP), iter(flat.tolist())
+    choices: dict[tuple[int, ...], int] = {}
+    for row, values in listed:
+        choice = tuple(sorted({next(remaining) for _ in values}))
+        if not choice:
+            raise locate(invalid("An empty list allows no value. For one that is not known, write null."), row, name)
+        codes[row] = choice[0] if len(choice) == 1 else choices.setdefault(choice, GAP - 1 - len(choices))
+    return Column(domain, codes, list(choices))
+
+
+def _encoded(name: str, values: Sequence[Any], rows: Sequence[int], locate: Locate) -> Column:
+    try:
+        return Column(*encode(name, values))
+    except Problem as problem:
+        raise locate(problem, rows[int(problem.place[0])], name) if problem.place else problem from None
+
+
+def _times(times: Any, count: int) -> Rational:
+    if type(times) is not list:
+        try:
+            once = read_times([times])
+        except Problem as problem:
+            raise Problem(problem.code, problem.detail, "times") from None
+        return Rational(once.numerators.repeat(count), once.denominators)
+    if len(times) != count:
+        raise invalid(f"There are {count:,} cases, and times lists {len(times):,}.", "times")
+    with within("times"):
+        return read_times(times)
+
+
+def read_times(cells: Sequence[Any]) -> Rational:
+    """Numbers of cases, of either sign. A problem's place is the row."""
+    if set(map(type, cells)) <= {int}:
+        return Rational(integers(cells))
+    signs, sizes = zip(*map(_sign_and_size, cells), strict=True)
+    counts = read_counts(sizes)
+    return Rational(counts.numerators * np.array(signs), counts.denominators)
+
+
+def _sign_and_size(cell: Any) -> tuple[int, Any]:
+    if type(cell) is str and cell.startswith("-"):
+        return -1, cell[1:]
+    if type(cell) in (int, Decimal) and cell < 0:
+        return -1, Decimal(cell).copy_abs()
+    return 1, cell
