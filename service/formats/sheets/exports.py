@@ -131,7 +131,8 @@ def observation_rows(table: Table, are_counts: bool, allow: Allow) -> list[Row]:
     rows = [list(map(_name_cell, frame.names))]
     for codes in _in_order(frame, counts):
         if codes not in counts:
-            detail = f"{frame.describe(codes)} has no cases, so observations would lose a value or its order."
+            lack = "no cases" if are_counts else "probability 0"
+            detail = f"{frame.describe(codes)} has {lack}, so observations would lose a value or its order."
             raise invalid(f"{detail} {advice}", "layout")
         rows += [_decoded(cells, codes)] * counts[codes]
     return rows

@@ -1,12 +1,9 @@
 """The distinct rows of a sheet that has a row for each case, and turning them into `Cases`."""
 
-from array import array
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import partial
-from itertools import count, islice
-from operator import itemgetter
+from itertools import islice
 
 import numpy as np
 
@@ -14,6 +11,7 @@ from service.base.limits import budget
 from service.base.problems import Problem, invalid, listed, quoted
 from service.formats.sheets.cells import Text, cleaned
 from service.formats.sheets.columns import read_values, read_weights, refuse_faults
+from service.formats.sheets.distinct_rows import DistinctRows
 from service.formats.sheets.known import spelled_as_in
 from service.formats.sheets.markers import Markers, as_written, codes_like_na
 from service.formats.sheets.observed_header import check_header
@@ -22,7 +20,7 @@ from service.formats.sheets.raw import Row
 from service.formats.sheets.sheet import Sheet
 from service.probability.learning.cases import GAP, Cases, Column
 from service.probability.learning.written import read_times
-from service.probability.values.arrays import Array, in_order_of_appearance, row_keys
+from service.probability.values.arrays import Array, in_order_of_appearance
 from service.probability.values.domains import Domain, encode
 from service.probability.values.integers import product
 from service.probability.values.numbers import Rational
@@ -31,9 +29,8 @@ from service.probability.values.scalars import Value, spelled_by
 MOST_LOST_TO_MARKERS = Fraction(5, 100)  # Of the rows, unless the request shows that the loss is meant.
 MOST_MARKERS_NAMED = 8
 # These are estimates for the budget, in nanoseconds and in bytes.
-OPERATIONS_PER_CELL, BYTES_PER_CELL, BYTES_PER_ROW = 60, 4, 40
-OPERATIONS_PER_TEXT, BYTES_PER_TEXT = 600, 250  # For each distinct cell of a column.
-BYTES_PER_CODE = 16  # For each cell of a distinct row.
+OPERATIONS_PER_TEXT = 600  # For each distinct cell of a column.
+BYTES_PER_CELL = 16  # For each cell of a distinct row.
 _NO_VARIABLES: Mapping[int, Domain] = {}
 
 
@@ -62,35 +59,24 @@ class ObservedRows:
         self.times = self._weighed(weighing[0]) if weighing else Rational(self.counts)
 
     def _read(self, columns: Sequence[int]) -> None:
-        sheet, account, what = self.sheet, budget(), "Reading the rows"
-        positions_of: list[dict[str, int]] = [defaultdict(count().__next__) for _ in columns]
-        cells = [array("i") for _ in columns]
-        readers = list(zip(map(itemgetter, columns), positions_of, cells, strict=True))
+        sheet, distinct = self.sheet, DistinctRows(columns)
         first_rows: list[Row] = []
         for chunk in sheet.chunks():
             positions, rows = chunk
             first_rows = first_rows or rows
-            for cell_of, position_of, read in readers:
-                read.fromlist(list(map(position_of.__getitem__, map(cell_of, rows))))
-            memory = len(cells[0]) * (BYTES_PER_ROW + BYTES_PER_CELL * len(columns))
-            texts = sum(map(len, positions_of))
-            account.spend(OPERATIONS_PER_CELL * len(rows) * len(columns), memory + BYTES_PER_TEXT * texts, what)
-        height = len(cells[0])
+            distinct.add(rows)
         # With one column, a blank row among the others is an empty cell.
-        self.blank = positions[-1] - sheet.header - height if sheet.is_list else 0
-        if ends_in_margin(sheet, chunk, height - 1):
+        self.blank = positions[-1] - sheet.header - distinct.height if sheet.is_list else 0
+        if ends_in_margin(sheet, chunk, distinct.height - 1):
             rows.pop()
-            height -= 1
+            distinct.drop_last()
         self._ends = rows if rows is first_rows else first_rows + rows  # The rows at both ends of the file.
-        codes = [np.frombuffer(read, np.intc, height) for read in cells]
-        self._firsts, ranks = in_order_of_appearance(row_keys(codes, list(map(len, positions_of)), height))
-        account.allow_entries(len(self._firsts), "The count of distinct rows", "Choose fewer columns with variables=.")
-        account.retain(BYTES_PER_CODE * len(self._firsts) * len(columns), what, "Send the file in parts.")
-        account.spend(OPERATIONS_PER_TEXT * texts, BYTES_PER_TEXT * texts, what)
-        self.counts = np.bincount(ranks)  # How often each distinct row occurs.
-        for column, position_of, column_codes in zip(columns, positions_of, codes, strict=True):
-            self._cells[column] = column_codes[self._firsts]
-            self._texts[column] = list(map(cleaned, islice(position_of, int(column_codes.max()) + 1)))
+        distinct.merge()
+        self.counts, self._firsts = distinct.counts, distinct.firsts
+        budget().retain(BYTES_PER_CELL * len(self.counts) * len(columns), "The cases", "Send the file in parts.")
+        for column, cells, texts in zip(columns, distinct.cells(), distinct.texts(), strict=True):
+            budget().spend(OPERATIONS_PER_TEXT * len(texts), 0, "Reading the values")
+            self._cells[column], self._texts[column] = cells, list(map(cleaned, texts))
 
     def _clean(self, column: int) -> None:
         """Each marker becomes an empty cell, unless the column's variable has it as a value."""

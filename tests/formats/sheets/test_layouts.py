@@ -417,20 +417,20 @@ GARDEN = "Rain,Hose,Wet,Day\nyes,on,yes,1\nyes,off,yes,2\nno,off,no,3\nno,off,ye
 LEARN = f"/v1/models/garden?format=csv&{SEEN}&edges="
 
 
-def test_a_model_is_learned_table_by_table(shared_api):
-    notes = shared_api.put(LEARN + "rain->wet,Hose -> Wet&variables=Day&smoothing=1", data=GARDEN).ok()["notes"]
-    assert len(notes) == 2
+def test_a_model_is_learned_from_every_row(shared_api):
+    (note,) = shared_api.put(LEARN + "rain->wet,Hose -> Wet&variables=Day&smoothing=1", data=GARDEN).ok()["notes"]
+    assert note.startswith("1 of 5 cases have a gap")
     model = shared_api.get("/v1/models/garden?exact=true")
     assert model["graph"] == {"Rain": [], "Wet": ["Rain", "Hose"], "Hose": [], "Day": []}
-    rain, wet, hose, _ = ([row[-1] for row in table["rows"]] for table in model["tables"])
-    assert (rain, hose) == (["3/7", "4/7"], ["1/3", "2/3"])
-    assert wet == ["2/3", "1/3", "2/3", "1/3", "1/2", "1/2", "1/2", "1/2"]
+    assert [table.get("estimated", False) for table in model["tables"]] == [False, True, True, False]
+    assert model["tables"][0]["rows"] == [["yes", "3/7"], ["no", "4/7"]]
+    assert [sum(row[-1] for row in table["counts"]) for table in model["tables"]] == pytest.approx([5] * 4)
 
 
 @pytest.mark.parametrize(
     ("edges", "code", "mention"),
     [
-        ("Rain->Wet,Hose->Wet", "invalid-request", "Rain = 'no', Hose = 'on'"),
+        ("Rain->Wet,Day->Wet", "invalid-request", "Rain = 'yes', Day = 3"),
         ("Rain->Wet->Rain", "incompatible-tables", "Rain"),
         ("Rain->Rain", "incompatible-tables", "own parent"),
         ("Rain->Wit", "unknown-variable", "'Wet'"),

@@ -54,8 +54,7 @@ def test_a_row_that_is_incomplete_anyway_is_not_lost_to_markers(shared_api):
 
 def test_a_learned_model_reads_markers_too(shared_api):
     path, data = f"/v1/models/marked-model?format=csv&{SEEN}&edges=A->B", "A,B\na,u\na,NA\nb,v\n"
-    shared_api.put(path, data=data).refused("invalid-request", "missing=")
-    shared_api.put(path + "&missing=NA", data=data).ok()
+    assert "'NA' in 'B'" in shared_api.put(path, data=data).ok()["notes"][0]
     assert shared_api.answer("probability", source="marked-model", event={"B": "u"}, exact=True)["probability"] == "2/3"
 
 
