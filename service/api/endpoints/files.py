@@ -15,13 +15,15 @@ from service.api.schemas.files import NETWORKS, SHEETS, refuse_idle
 from service.base.problems import Problem, invalid, quoted
 from service.formats.sheets import delimited
 from service.formats.sheets import exports as rows_of
+from service.formats.sheets.datasets import read_model
 from service.formats.sheets.layouts import read_long, read_wide
-from service.formats.sheets.observations import read_model, read_observations
+from service.formats.sheets.observations import read_observations
 from service.formats.sheets.options import Options
 from service.formats.sheets.raw import RawSheet
 from service.formats.sheets.sheet import Sheet
 from service.operations.reading import Found
 from service.operations.storing import Upload
+from service.probability.learning.designing import NAIVE, SEARCH, Wishes
 from service.probability.networks.sources import Model
 from service.probability.tables.table import Table
 from service.store.revisions import CONDITIONAL, MODEL
@@ -97,7 +99,11 @@ def raw_sheet(format: str, query: Query, one_column: bool = True) -> RawSheet:
 
 
 def sheet_options(query: Query) -> Options:
-    return Options(**{field.name: query[field.name] for field in fields(Options) if field.name in query})
+    return Options(**_fields_in(query, Options))
+
+
+def _fields_in(query: Query, dataclass: type) -> dict[str, Any]:
+    return {field.name: query[field.name] for field in fields(dataclass) if field.name in query}
 
 
 def read(kind: str, query: Query, load_json: Callable[[Any], Upload]) -> Upload:
@@ -113,9 +119,17 @@ def read(kind: str, query: Query, load_json: Callable[[Any], Upload]) -> Upload:
 
 
 def _learned(format: str, query: Query) -> Model:
-    if "layout" not in query or not ("edges" in query or "variables" in query):
-        raise invalid("A model is learned from a spreadsheet with layout=observations and edges=parent->child.")
-    return read_model(Sheet(raw_sheet(format, query), sheet_options(query)))
+    wishes = Wishes(**_fields_in(query, Wishes))
+    if "layout" not in query or not (wishes.members or wishes.structure):
+        ways = "target=column, structure=search or edges=parent->child"
+        raise invalid(f"A model is learned from a spreadsheet with layout=observations, and {ways}.")
+    if wishes.structure == NAIVE and not wishes.target:
+        raise invalid("structure=naive needs target=, which names the parent of every other variable.", "target")
+    if wishes.max_parents is not None and wishes.structure != SEARCH:
+        raise invalid("max_parents= goes with structure=search.", "max_parents")
+    if wishes.forbid and not wishes.leaves_graph_open:
+        raise invalid("forbid= goes with structure= or target=.", "forbid")
+    return read_model(Sheet(raw_sheet(format, query), sheet_options(query)), wishes)
 
 
 def _table(kind: str, format: str, query: Query) -> Table:

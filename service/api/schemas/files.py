@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Callable, Mapping, Sequence
+from decimal import Decimal
 from itertools import pairwise
 from typing import Any
 
@@ -12,6 +13,8 @@ from service.api.schemas.fields import TEXT, Custom, Strict
 from service.api.schemas.writes import WriteOptions
 from service.base.problems import invalid, quoted
 from service.formats.sheets.delimited import SEPARATORS
+from service.probability.learning.designing import STRUCTURES
+from service.probability.values.scalars import is_number, spelled_by
 
 SHEETS, NETWORKS = ["csv", "xlsx"], ["bif", "xmlbif", "net", "xdsl"]
 LAYOUTS = ["long", "wide", "observations"]
@@ -75,6 +78,21 @@ def _edges(text: str) -> list[tuple[str, str]]:
     return edges
 
 
+def _cuts(text: str) -> dict[str, list[Decimal]]:
+    cuts: dict[str, list[Decimal]] = {}
+    for item in _split(text):
+        pieces, numbers = item.split(":"), list[Decimal]()
+        while len(pieces) > 1 and is_number(spelled_by(pieces[-1].strip())):
+            numbers.append(Decimal(pieces.pop()))
+        if not numbers:
+            raise ValidationError(f"{quoted(item)} does not end in cuts. Write a column and its cuts as age:18:65.")
+        name = _name(":".join(pieces))
+        if name in cuts:
+            raise ValidationError(f"{quoted(name)} is cut twice.")
+        cuts[name] = numbers[::-1]
+    return cuts
+
+
 def _listing(doc: str, read: Callable[[str], Any] = _names) -> Custom:
     return Custom(read, TEXT, f"{doc} Separated by commas.")
 
@@ -134,8 +152,14 @@ class TableUpload(_Spreadsheet):
 class ModelUpload(_Spreadsheet):
     format = _format([*NETWORKS, *SHEETS])
     layout = fields.query_choice("A model is learned from `observations`.", ["observations"])
-    edges = _listing("The edges of the model to learn, each as `parent->child`.", _edges)
-    variables = _listing("More variables of the model to learn, which have no edge.")
+    target = Custom(_name, TEXT, "The column to predict. Alone, it picks `naive` or `tree` by cross-validation.")
+    structure = fields.query_choice("How to find the edges: naive Bayes, a tree, or by BIC.", list(STRUCTURES))
+    edges = _listing("Edges that the model must have, each as `parent->child`.", _edges)
+    forbid = _listing("With `structure` or `target`: edges that it may not have.", _edges)
+    max_parents = fields.query_whole("Of `search`: the most parents that a variable may have.", 0, 10**9)
+    variables = _listing("More variables than the edges name. With `structure` or `target`, by default every column.")
+    cuts = _listing("Where to cut numeric columns into bins, each as `age:18:65`.", _cuts)
+    categories = _listing("Columns whose values are kept as they are, however many.")
     smoothing = fields.smoothing()
     normalize = _flag("Of a network file: its numbers are weights, and each distribution is scaled to total 1.")
 

@@ -8,6 +8,7 @@ from service.formats.sheets.columns import with_points, with_same_accents
 from service.formats.sheets.decimals import Refuse
 from service.formats.sheets.header import NO_HEADER
 from service.formats.sheets.sheet import Sheet
+from service.probability.values.cuts import CutDomain
 from service.probability.values.domains import Domain
 
 
@@ -30,7 +31,7 @@ def variable_columns(sheet: Sheet, columns: Sequence[int], variables: Collection
 
 def spelled_as_in(domain: Domain, sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> list[str]:
     """Distinct cells, with a domain's decimal points and its way of writing accents."""
-    if domain.numeric:
+    if domain.numeric or isinstance(domain, CutDomain):
         return list(map(str, with_points(sheet, cells, sheet.options.decimal, refuse)))
     texts = list(map(str, cells))
     strange = [text for text in texts if not text.isascii() and text not in domain.codes]

@@ -1,15 +1,13 @@
-"""A sheet with a row for each case: as one table, as the tables of a network, or as cases to learn from."""
+"""A sheet with a row for each case: as one table, or as cases of variables that exist already."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 
-from service.base.problems import Problem, invalid, quoted
+from service.base.problems import invalid
 from service.formats.sheets.known import variable_columns
 from service.formats.sheets.observed_rows import ObservedRows
 from service.formats.sheets.sheet import Sheet
 from service.probability.learning.cases import Cases
-from service.probability.learning.lessons import tables_from
-from service.probability.networks.sources import Model
 from service.probability.tables.frame import check_names
 from service.probability.tables.samples import from_codes
 from service.probability.tables.table import Table
@@ -19,7 +17,7 @@ from service.probability.values.domains import Domain
 def read_observations(sheet: Sheet) -> Table:
     options = sheet.options
     given = sheet.columns(options.given, "given")
-    variables = sheet.columns(options.variables, "variables") or sheet.others([*given, *_not_variables(sheet)])
+    variables = sheet.columns(options.variables, "variables") or sheet.others([*given, *not_variables(sheet)])
     check_names(sheet.titles(given), sheet.titles(variables))
     rows = ObservedRows(sheet, [*given, *variables])
     rows.refuse_ambiguous_na()
@@ -39,38 +37,9 @@ def read_observations(sheet: Sheet) -> Table:
     return replace(table, notes=tuple(notes))
 
 
-def read_model(sheet: Sheet) -> Model:
-    """Each variable has every value that it was seen with, so that all the tables agree."""
-    parents = _parents(sheet)
-    names = sheet.titles(list(parents))
-    check_names([], names)
-    rows = ObservedRows(sheet, list(parents))
-    rows.refuse_ambiguous_na()
-    cases = rows.cases(names)
-    if empty := [name for name, column in cases.columns.items() if not column.domain]:
-        raise invalid(f"Every row has an empty cell: {quoted(empty[0])} has no values at all.")
-    graph = dict(zip(names, map(sheet.titles, parents.values()), strict=True))
-    tables, notes = tables_from(cases, graph, sheet.options.smoothing)
-    return Model(tables, own_notes=(*cases.notes, *notes))
-
-
-def _parents(sheet: Sheet) -> dict[int, list[int]]:
-    parents: dict[int, list[int]] = {}
-    for edge in sheet.options.edges:
-        parent, child = sheet.columns(edge, "edges")
-        parents.setdefault(parent, [])
-        if parent not in parents.setdefault(child, []):
-            parents[child].append(parent)
-        if parent == child:
-            raise Problem("incompatible-tables", f"{quoted(sheet.names[child])} cannot be its own parent.", "edges")
-    for column in sheet.columns(sheet.options.variables, "variables"):
-        parents.setdefault(column, [])
-    return parents
-
-
 def read_cases(sheet: Sheet, domains: Mapping[str, Domain], may_add: bool) -> Cases:
     """Of variables that exist already. The domain of one that is defined by an expression may be empty."""
-    others = sheet.others(_not_variables(sheet))
+    others = sheet.others(not_variables(sheet))
     columns = variable_columns(sheet, others, domains, "To leave the column out, list it in ignore=.")
     if not columns:
         raise invalid("No column is left to hold a variable.", "ignore")
@@ -80,6 +49,6 @@ def read_cases(sheet: Sheet, domains: Mapping[str, Domain], may_add: bool) -> Ca
     return rows.cases(list(columns))
 
 
-def _not_variables(sheet: Sheet) -> list[int]:
+def not_variables(sheet: Sheet) -> list[int]:
     options = sheet.options
     return [*sheet.columns(options.ignore, "ignore"), *sheet.columns([options.times] if options.times else [], "times")]

@@ -14,6 +14,7 @@ class Options:
     across: str | None = None
     columns: Sequence[str] = ()
     edges: Sequence[tuple[str, str]] = ()
+    target: str | None = None
     keep: Sequence[str] = ()
     ignore: Sequence[str] = ()
     times: str | None = None
@@ -36,5 +37,5 @@ class Options:
     def named(self) -> list[str]:
         """The names that the header should hold."""
         ends = [name for edge in self.edges for name in edge]
-        single = filter(None, [self.probability, self.times])
+        single = filter(None, [self.probability, self.times, self.target])
         return [*ends, *self.given, *self.variables, *self.columns, *self.keep, *self.ignore, *single]
