@@ -1648,14 +1648,57 @@ paths:
           - observations
         required: false
       - in: query
-        name: edges
-        description: The edges of the model to learn, each as `parent->child`. Separated by commas.
+        name: target
+        description: The column to predict. Alone, it picks `naive` or `tree` by cross-validation.
         schema:
           type: string
         required: false
       - in: query
+        name: structure
+        description: 'How to find the edges: naive Bayes, a tree, or by BIC.'
+        schema:
+          type: string
+          enum:
+          - naive
+          - tree
+          - search
+        required: false
+      - in: query
+        name: edges
+        description: Edges that the model must have, each as `parent->child`. Separated by commas.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: forbid
+        description: 'With `structure` or `target`: edges that it may not have. Separated by commas.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: max_parents
+        description: 'Of `search`: the most parents that a variable may have.'
+        schema:
+          type: integer
+          minimum: 0
+          maximum: 1000000000
+        required: false
+      - in: query
         name: variables
-        description: More variables of the model to learn, which have no edge. Separated by commas.
+        description: More variables than the edges name. With `structure` or `target`, by default every column.
+          Separated by commas.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: cuts
+        description: Where to cut numeric columns into bins, each as `age:18:65`. Separated by commas.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: categories
+        description: Columns whose values are kept as they are, however many. Separated by commas.
         schema:
           type: string
         required: false
