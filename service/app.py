@@ -2,7 +2,7 @@
 
 from flask import Flask, request
 
-from service.api.endpoints import batch, bayes, learning, model_tables, pages, probes, questions, stored
+from service.api.endpoints import batch, bayes, evaluating, learning, model_tables, pages, probes, questions, stored
 from service.api.http import openapi
 from service.api.http.access import Access, Gate
 from service.api.http.context import Service
@@ -19,6 +19,7 @@ BLUEPRINTS = [
     learning.blueprint,
     questions.blueprint,
     batch.blueprint,
+    evaluating.blueprint,
     bayes.blueprint,
     probes.blueprint,
 ]

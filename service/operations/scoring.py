@@ -3,16 +3,52 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from service.base.limits import budget
 from service.base.problems import Problem
-from service.formats.sheets.cases import Cases
+from service.formats.sheets.cases import ScoredSheet
 from service.formats.sheets.options import Options
 from service.formats.sheets.raw import RawSheet
 from service.operations import questions
 from service.operations.asking import CompiledQuestion
+from service.probability.learning.cases import Cases
+from service.probability.learning.matching import REFUSE
 from service.probability.learning.skipping import Skipped
 from service.probability.questions import answers
-from service.probability.questions.batch import batch as score_cases
+from service.probability.questions.basics import MarginalsLayout
+from service.probability.questions.batch import FEWER_RESULTS, score_cases, score_events
+from service.probability.questions.scores import Scores
+from service.probability.tables.frame import allow_rows
 from service.store.catalog import Catalog
+
+
+class Scoring:
+    """A question about many cases, ready to score them."""
+
+    def __init__(self, catalog: Catalog, question: questions.Question, unknown: str) -> None:
+        self.compiled = CompiledQuestion.of(catalog, question)
+        self.situation, self.network = self.compiled.situation(), self.compiled.network
+        self.domains = {name: variable.unpruned.domain for name, variable in self.network.variables.items()}
+        self._skipped = None if unknown == REFUSE else Skipped()
+
+    def events(self, names: Sequence[str] | None, events: Sequence[Any]) -> Scores:
+        if self._skipped:
+            events = [self._skipped.without_unknown(event, self.domains) for event in events]
+            self.compiled.notes += self._skipped.notes()
+        return score_events(self.situation, names, events)
+
+    def cases(self, names: Sequence[str] | None, cases: Cases) -> Scores:
+        if self._skipped:
+            cases = self._skipped.without_unknown_cells(cases, self.domains)
+            self.compiled.notes += self._skipped.notes()
+        return score_cases(self.situation, names, cases)
+
+    def shared_evidence(self) -> answers.Answer:
+        situation = self.situation
+        return situation.about_evidence(situation.total()) if situation.has_evidence else {}
+
+
+def allow_events(events: Sequence[Any]) -> None:
+    budget().allow("max_cases", len(events), "The batch has {} cases", "Send it in parts, or as a CSV file.")
 
 
 class BatchAnswer(answers.Answer):
@@ -20,22 +56,29 @@ class BatchAnswer(answers.Answer):
 
 
 def batch(catalog: Catalog, question: questions.BatchQuestion) -> BatchAnswer:
-    compiled = CompiledQuestion.of(catalog, question)
-    situation = compiled.situation()
-    shared = situation.about_evidence(situation.total()) if situation.has_evidence else answers.Answer()
-    cases = _known(compiled, question, question.cases)
-    answer: BatchAnswer = {"results": score_cases(situation, question.variables, cases), **shared}
-    return compiled.completed(answer)
+    allow_events(question.cases)
+    scoring = Scoring(catalog, question, question.unknown)
+    shared = scoring.shared_evidence()
+    layout, count = MarginalsLayout(scoring.network.select(question.variables)), len(question.cases)
+    text = count * sum(len(name) + sum(map(len, values)) for name, values in layout.keys)
+    allow_rows(layout.size * count, 1, "The answer", FEWER_RESULTS, text)
+    answer: BatchAnswer = {"results": _results(scoring.events(question.variables, question.cases)), **shared}
+    return scoring.compiled.completed(answer)
 
 
-def _known(compiled: CompiledQuestion, question: questions.BatchQuestion, cases: Sequence[Any]) -> Sequence[Any]:
-    if question.unknown == "refuse":
-        return cases
-    skipped = Skipped()
-    domains = {name: variable.unpruned.domain for name, variable in compiled.network.variables.items()}
-    known = [skipped.without_unknown(case, domains) for case in cases]
-    compiled.notes += skipped.notes()
-    return known
+def _results(scores: Scores) -> list[answers.CaseAnswer | Problem]:
+    cells = scores.cells()
+    documents: list[answers.CaseAnswer] = [
+        {"marginals": scores.layout.keyed(cells), "log_evidence": log} for log in scores.log_evidence
+    ]
+    return [
+        documents[place] if place >= 0 else _placed(scores.problem(place), position)
+        for position, place in enumerate(scores.places.tolist())
+    ]
+
+
+def _placed(problem: Problem, position: int) -> Problem:
+    return Problem(problem.code, problem.detail, "cases", position, *problem.place)
 
 
 class ScoredFile(NamedTuple):
@@ -44,11 +87,9 @@ class ScoredFile(NamedTuple):
 
 
 def batch_from_file(catalog: Catalog, question: questions.BatchQuestion, raw: RawSheet, options: Options) -> ScoredFile:
-    compiled = CompiledQuestion.of(catalog, question)
-    network, names = compiled.network, question.variables
-    cases = Cases(raw, options, network.variables)
-    variables = network.select(names)
+    scoring, names = Scoring(catalog, question, question.unknown), question.variables
+    sheet = ScoredSheet(raw, options, scoring.domains)
+    sheet.allow_answer(MarginalsLayout(scoring.network.select(names)).size)
     if names:
-        cases.refuse_if_known(names)
-    results = score_cases(compiled.situation(), names, _known(compiled, question, cases.events))
-    return ScoredFile(cases.scored(variables, results), compiled.snapshot.sources())
+        sheet.refuse_if_known(names)
+    return ScoredFile(sheet.with_scores(scoring.cases(names, sheet.cases)), scoring.compiled.snapshot.sources())

@@ -1,6 +1,9 @@
 """Scoring many cases in one call."""
 
+from typing import Any
+
 from flask import Response, request
+from marshmallow import Schema
 
 from service.api.endpoints import files
 from service.api.endpoints.examples import POSITIVE, SCREENING
@@ -45,18 +48,26 @@ def score(query: Query) -> Response:
     """
     if files.body_format(query, ["csv"]) == "csv":
         return _score_file(query)
-    for option in query.keys() - {"format"}:
-        raise invalid(f"{option}= goes with a CSV file of cases. A JSON body holds the whole question.", option)
-    answer = scoring.batch(catalog(), questions.BatchQuestion(**_schema.load(wire.document(request))))
+    answer = scoring.batch(catalog(), questions.BatchQuestion(**json_question(query, _schema)))
     results = [{"error": problem_document(each)} if isinstance(each, Problem) else each for each in answer["results"]]
     return wire.json_response({**answer, "results": results})
 
 
-def _score_file(query: Query) -> Response:
+def json_question(query: Query, schema: Schema) -> dict[str, Any]:
+    for option in query.keys() - {"format"}:
+        raise invalid(f"{option}= goes with a CSV file of cases. A JSON body holds the whole question.", option)
+    return schema.load(wire.document(request))
+
+
+def file_question(query: Query, *own_fields: str) -> dict[str, Any]:
+    """The fields of a question about a file, which come as query options."""
     if "source" not in query:
         raise invalid("A file of cases needs source=, which names what to ask.", "source")
-    fields = {name: query[name] for name in ("source", "variables", "exact", "discrete", "unknown") if name in query}
-    question = questions.BatchQuestion(cases=(), **fields)
+    return {name: query[name] for name in ("source", "exact", "discrete", "unknown", *own_fields) if name in query}
+
+
+def _score_file(query: Query) -> Response:
+    question = questions.BatchQuestion(cases=(), **file_question(query, "variables"))
     scored = scoring.batch_from_file(catalog(), question, files.raw_sheet("csv", query), files.sheet_options(query))
     response = files.file_response(delimited.write(scored.rows), "scored", "csv")
     # A second revision of a name is keyed by name@revision already.

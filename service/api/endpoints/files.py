@@ -1,6 +1,6 @@
 """Files as bodies and answers: which format a request means, and who reads or writes it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
 from importlib import import_module
 from typing import Any
@@ -17,15 +17,18 @@ from service.formats.sheets import delimited
 from service.formats.sheets import exports as rows_of
 from service.formats.sheets.datasets import read_model
 from service.formats.sheets.layouts import read_long, read_wide
-from service.formats.sheets.observations import read_observations
+from service.formats.sheets.observations import read_cases, read_observations
 from service.formats.sheets.options import Options
 from service.formats.sheets.raw import RawSheet
 from service.formats.sheets.sheet import Sheet
 from service.operations.reading import Found
 from service.operations.storing import Upload
+from service.probability.learning.cases import Cases
 from service.probability.learning.designing import NAIVE, SEARCH, Wishes
+from service.probability.learning.matching import ADD
 from service.probability.networks.sources import Model
 from service.probability.tables.table import Table
+from service.probability.values.domains import Domain
 from service.store.revisions import CONDITIONAL, MODEL
 
 MEDIA_TYPES = {
@@ -116,6 +119,14 @@ def read(kind: str, query: Query, load_json: Callable[[Any], Upload]) -> Upload:
         reader = _module(f"networks.{format}")
         return reader.read(wire.body(request), _charset(query), normalize=query.get("normalize", False))
     return _learned(format, query) if kind == MODEL else _table(kind, format, query)
+
+
+def cases(format: str, query: Query, domains: Mapping[str, Domain]) -> Cases:
+    """Of variables that exist already."""
+    refuse_idle([option for option in query if option != "exact"], format, "observations")  # That is the question's.
+    raw = raw_sheet(format, query, one_column="times" not in query)
+    sheet = Sheet(raw, sheet_options({**query, "layout": "observations"}), expected=domains)
+    return read_cases(sheet, domains, may_add=query.get("unknown") == ADD)
 
 
 def _learned(format: str, query: Query) -> Model:

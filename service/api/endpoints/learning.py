@@ -13,15 +13,13 @@ from service.api.http.conditions import IDEMPOTENCY_KEY, IF_MATCH, repeatable_wr
 from service.api.http.context import catalog
 from service.api.http.routing import Blueprint, Query
 from service.api.schemas import learning as schemas
-from service.api.schemas.files import SHEETS, LearningUpload, refuse_idle
+from service.api.schemas.files import SHEETS, LearningUpload
 from service.api.schemas.writes import WRITE_OPTIONS
 from service.base.problems import invalid
-from service.formats.sheets.observations import read_cases
-from service.formats.sheets.sheet import Sheet
 from service.operations import learning
 from service.probability.learning import written
 from service.probability.learning.cases import Cases
-from service.probability.learning.matching import ADD, REFUSE
+from service.probability.learning.matching import REFUSE
 from service.store.revisions import CONDITIONAL, DISTRIBUTION, KINDS, MODEL
 
 blueprint = Blueprint("learning", __name__, url_prefix="/v1", description="Adding cases to tables and models.")
@@ -57,7 +55,7 @@ def _declare(kind: str) -> None:
             options, cases = _from_json(file_options)
         else:
             write = repeatable_write(name, query, f"{learning.CAUSE} {sorted(file_options.items())}", is_json=False)
-            options, cases = query, _from_file(kind, name, format, file_options)
+            options, cases = query, files.cases(format, file_options, learning.domains(catalog(), kind, name))
         reply = learning.learn(
             catalog(), kind, name, cases, options.get("unknown", REFUSE), options.get("worth"), write
         )
@@ -72,14 +70,6 @@ def _from_json(file_options: Query) -> tuple[Mapping[str, Any], Cases]:
     if "cases" in body:
         return body, written.from_events(body["cases"], times, ignore)
     return body, written.from_columns(body["data"], times, ignore)
-
-
-def _from_file(kind: str, name: str, format: str, query: Query) -> Cases:
-    refuse_idle(list(query), format, "observations")
-    domains = learning.domains(catalog(), kind, name)
-    raw = files.raw_sheet(format, query, one_column="times" not in query)
-    sheet = Sheet(raw, files.sheet_options({**query, "layout": "observations"}), expected=domains)
-    return read_cases(sheet, domains, may_add=query.get("unknown") == ADD)
 
 
 for _kind in KINDS:

@@ -128,14 +128,14 @@ class _Csv(Strict):
     )
 
 
-class _Spreadsheet(_Csv, WriteOptions):
+class _Spreadsheet(_Csv):
     sheet = fields.text("Of a workbook, if several hold data.")
     totals = fields.query_choice("What to do with a `Total`. By default it is checked.", ["check", "keep", "drop"])
     times = Custom(_name, TEXT, "Of cases: the column that says what each row counts for.")
     ignore = _listing("Of cases: columns that are not variables.")
 
 
-class TableUpload(_Spreadsheet):
+class TableUpload(_Spreadsheet, WriteOptions):
     format = _format(SHEETS)
     layout = fields.query_choice("By default `long`: a row for each outcome.", LAYOUTS)
     variables = _listing("The variables' columns. By default, those not otherwise named.")
@@ -149,7 +149,7 @@ class TableUpload(_Spreadsheet):
     rounded = _flag("Keep 17 digits with any exponent, not fractions.")
 
 
-class ModelUpload(_Spreadsheet):
+class ModelUpload(_Spreadsheet, WriteOptions):
     format = _format([*NETWORKS, *SHEETS])
     layout = fields.query_choice("A model is learned from `observations`.", ["observations"])
     target = Custom(_name, TEXT, "The column to predict. Alone, it picks `naive` or `tree` by cross-validation.")
@@ -164,7 +164,7 @@ class ModelUpload(_Spreadsheet):
     normalize = _flag("Of a network file: its numbers are weights, and each distribution is scaled to total 1.")
 
 
-class LearningUpload(_Spreadsheet, fields.Adding):
+class LearningUpload(_Spreadsheet, WriteOptions, fields.Adding):
     format = _format(SHEETS)
     worth = fields.worth()
 
@@ -185,10 +185,18 @@ class TableExport(ModelExport):
     counts = fields.query_flag("Of a spreadsheet: give the table's counts, in place of its probabilities.")
 
 
-class CasesUpload(_Csv, fields.Skipping):
+class _AskedOfFile(fields.Skipping):
+    source = _listing("With a file: the stored names to ask.", lambda text: list(map(fields.a_reference, _names(text))))
+    exact = _flag("With a file: compute in fractions.")
+    discrete = _flag("With a file: a grid's points are the only hypotheses.")
+
+
+class CasesUpload(_Csv, _AskedOfFile):
     format = _format(["csv"])
-    source = _listing("With CSV: the stored names to ask.", lambda text: list(map(fields.a_reference, _names(text))))
-    variables = _listing("With CSV: the variables whose posteriors are added. By default, all of them.")
-    keep = _listing("With CSV: columns that are only passed through.")
-    exact = _flag("With CSV: compute in fractions.")
-    discrete = _flag("With CSV: a grid's points are the only hypotheses.")
+    variables = _listing("With a file: the variables whose posteriors are added. By default, all of them.")
+    keep = _listing("With a file: columns that are only passed through.")
+
+
+class EvaluationUpload(_Spreadsheet, _AskedOfFile):
+    format = _format(SHEETS)
+    target = Custom(_name, TEXT, "With a file: the variable to predict.")

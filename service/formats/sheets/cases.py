@@ -1,81 +1,101 @@
 """A sheet of cases, and the same sheet with each case's posteriors added."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+import numpy as np
 
 from service.base.limits import budget
-from service.base.problems import Problem, invalid, listed
-from service.formats.sheets.cells import Text, cleaned, protected
-from service.formats.sheets.known import spelled_as_in, variable_columns
+from service.base.problems import invalid, listed
+from service.formats.sheets.cells import Text, protected
+from service.formats.sheets.distinct_rows import CodedRows
+from service.formats.sheets.known import variable_columns
 from service.formats.sheets.markers import Markers
 from service.formats.sheets.options import Options
 from service.formats.sheets.raw import RawSheet, Row
-from service.formats.sheets.sheet import Sheet
-from service.probability.expressions.variables import Variable
+from service.formats.sheets.sheet import CHUNK, Sheet
+from service.formats.sheets.sheet_columns import SheetColumn, VariableColumn
+from service.probability.learning.cases import GAP, Cases
+from service.probability.questions.batch import FEWER_RESULTS
+from service.probability.questions.scores import Scores
+from service.probability.values.domains import Domain
+from service.probability.values.numbers import Rational
+
+# These are nanoseconds and bytes, which benchmarks/charges.py checks.
+ROW_OPERATIONS, ROW_BYTES = 1500, 250
+CELL_OPERATIONS, CELL_BYTES = 40, 36  # For each that is passed through.
+SCORE_OPERATIONS, SCORE_BYTES = 800, 100  # For each number that is added.
 
 
-class Cases:
-    def __init__(self, raw: RawSheet, options: Options, variables: Mapping[str, Variable]) -> None:
-        self.sheet = sheet = Sheet(raw, options, expected=variables)
-        self.columns = [*([] if sheet.index is None else [sheet.index]), *sheet.named]
+class ScoredSheet:
+    """Every row is a case, and keeps its place."""
+
+    def __init__(self, raw: RawSheet, options: Options, domains: Mapping[str, Domain]) -> None:
+        self.sheet = sheet = Sheet(raw, options, expected=domains)
         read = sheet.others(sheet.columns(options.keep, "keep"))
-        observed = variable_columns(sheet, read, variables, "To pass the column through, list it in keep=.")
-        self.rows = self._rows()
-        self.events: list[dict[str, str]] = [{} for _ in self.rows]
-        for name, column in observed.items():
-            for event, value in zip(self.events, self._values(column, variables[name]), strict=True):
-                if value:
-                    event[name] = value
+        observed = variable_columns(sheet, read, domains, "To pass the column through, list it in keep=.")
+        passed = [*([] if sheet.index is None else [sheet.index]), *sheet.named]
+        coded = self._read(passed)
+        self._columns = {
+            column: SheetColumn(sheet, column, texts, cells)
+            for column, texts, cells in zip(passed, coded.texts(), coded.cells(), strict=True)
+        }
+        markers, rows = Markers(options.missing), np.arange(coded.height)
+        columns = {
+            name: VariableColumn(self._columns[column], markers, domains[name]).of_rows(name, rows)
+            for name, column in observed.items()
+        }
+        self.cases = Cases(columns, Rational(np.ones(coded.height, np.int64)))
 
-    def _rows(self) -> dict[int, Row]:
-        """By position. A row of empty cells is a case too; with one column, that is an empty line."""
-        sheet, last = self.sheet, self.sheet.header
-        rows: dict[int, Row] = {}
-        for position, row in enumerate(sheet.rows(), sheet.header + 1):
-            if len(row) > 1 or (row and (row[0].strip() or len(sheet.names) == 1)):
-                gap = range(last + 1, position) if len(sheet.names) == 1 else ()
-                budget().allow("max_cases", len(rows) + len(gap) + 1, "The batch has {} cases or more", "Split it.")
-                rows.update((blank, [""]) for blank in gap)
-                rows[last := position] = list(map(cleaned, sheet.fitted(row, position)))
-        return rows
+    def _read(self, columns: Sequence[int]) -> CodedRows:
+        coded = CodedRows(columns)
+        for block in self.sheet.plain_blocks(columns):
+            coded.add_block(block)
+        rows = self._rows(skipped=coded.height)
+        while chunk := list(islice(rows, CHUNK)):
+            coded.add(chunk)
+        budget().retain(coded.height * (ROW_BYTES + CELL_BYTES * len(columns)), "The answer", FEWER_RESULTS)
+        budget().spend(coded.height * (ROW_OPERATIONS + CELL_OPERATIONS * len(columns)), 0, "The answer")
+        return coded
 
-    def _values(self, column: int, variable: Variable) -> list[str]:
-        cells = self._without_markers([row[column] for row in self.rows.values()], variable)
+    def _rows(self, skipped: int) -> Iterator[Row]:
+        """A row of empty cells is a case too; with one column, that is an empty line."""
+        sheet, last = self.sheet, self.sheet.header + skipped
+        is_list = len(sheet.names) == 1
+        for position, row in enumerate(sheet.rows(skipped), last + 1):
+            if len(row) > 1 or (row and (row[0].strip() or is_list)):
+                yield from ([""] for _ in range(last + 1, position) if is_list)
+                yield sheet.fitted(row, last := position)
 
-        def refuse(cell: str, detail: str) -> Problem:
-            return self.sheet.problem(detail, list(self.rows)[cells.index(cell)], column)
-
-        distinct = list(filter(None, dict.fromkeys(cells)))
-        spelled = dict(zip(distinct, spelled_as_in(variable.domain, self.sheet, distinct, refuse), strict=True))
-        return [spelled.get(cell, "") for cell in cells]
-
-    def _without_markers(self, cells: list[str], variable: Variable) -> list[str]:
-        """A marker is a gap, unless the variable has it as a value."""
-        markers = Markers(self.sheet.options.missing)
-        found = markers.among(map(str, set(cells)))
-        gaps = {text for text in found if variable.domain.find(text) is None}
-        if not gaps:
-            return cells
-        return ["" if cell in gaps and type(cell) is not Text else cell for cell in cells]
+    def allow_answer(self, scores_per_case: int) -> None:
+        scores = len(self.cases) * scores_per_case
+        budget().retain(SCORE_BYTES * scores, "The answer", FEWER_RESULTS)
+        budget().spend(SCORE_OPERATIONS * scores, 0, "The answer", FEWER_RESULTS)
 
     def refuse_if_known(self, names: Sequence[str]) -> None:
         """Scoring a file that still has its labels would only repeat them, and look like perfect prediction."""
-        if self.events and all(name in event for event in self.events for name in names):
+        columns = self.cases.columns
+        if len(self.cases) and all(name in columns and GAP not in columns[name].codes for name in names):
             detail = f"Every row observes {listed(names)}, so the posteriors would only repeat the file."
             advice = "To predict a column and pass it through unread, list it in keep=."
             raise invalid(f"{detail} {advice}", "keep")
 
-    def scored(self, asked: Sequence[Variable], results: Sequence[Mapping[str, Any] | Problem]) -> list[Row]:
-        added = [f"P({variable.name}={value})" for variable in asked for value in variable.domain.spellings]
-        rows = [[*self._passed(self.sheet.names), *added, "log_evidence", "error"]]
-        for row, result in zip(self.rows.values(), results, strict=True):
-            if isinstance(result, Problem):
-                scores = [*[""] * (len(added) + 1), f"{result.code}: {result.detail}"]
-            else:
-                posteriors = [number for marginal in result["marginals"].values() for number in marginal.values()]
-                scores = [*map(str, posteriors), str(result["log_evidence"]), ""]
-            rows.append([*self._passed(row), *scores])
-        return rows
+    def with_scores(self, scores: Scores) -> list[Sequence[str]]:
+        added = [f"P({name}={value})" for name, values in scores.layout.keys for value in values]
+        header = [*_passed([self.sheet.names[column] for column in self._columns]), *added, "log_evidence", "error"]
+        cells = map(str, scores.cells())
+        results = [(*islice(cells, len(added)), str(log), "") for log in scores.log_evidence]
+        ends = {place: _refusal(scores, place) for place in np.unique(scores.places[scores.places < 0]).tolist()}
+        ends.update(enumerate(results))
+        columns = [map(_passed(each.texts).__getitem__, each.cells.tolist()) for each in self._columns.values()]
+        starts = zip(*columns, strict=True)
+        return [header, *(start + ends[place] for start, place in zip(starts, scores.places.tolist(), strict=True))]
 
-    def _passed(self, row: Row) -> Row:
-        return [row[column] if type(row[column]) is Text else protected(row[column]) for column in self.columns]
+
+def _refusal(scores: Scores, place: int) -> tuple[str, ...]:
+    problem = scores.problem(place)
+    return (*[""] * (scores.layout.size + 1), f"{problem.code}: {problem.detail}")
+
+
+def _passed(texts: Sequence[str]) -> list[str]:
+    return [text if type(text) is Text else protected(text) for text in texts]

@@ -13,6 +13,7 @@ from typing import Any
 from service.base.limits import budget
 from service.base.problems import Problem
 from service.formats.sheets.cells import Text, with_mark
+from service.formats.sheets.plain import Block, plain_block
 from service.formats.sheets.raw import RawSheet, Row, located
 from service.formats.text import decoded
 from service.probability.tables.frame import BYTES_PER_TEXT_BYTE
@@ -20,12 +21,16 @@ from service.probability.tables.frame import BYTES_PER_TEXT_BYTE
 SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " ", "none": "\0"}
 SAMPLE_CHARACTERS, SAMPLE_ROWS = 2**18, 200
 ROWS_AT_ONCE = 64
+LEAST_PLAIN_BYTES = 2**16  # A shorter file is read sooner by the csv module.
+PLAIN_BYTES_PER_COLUMN, MOST_PLAIN_BYTES = 2**16, 2**22  # Read in arrays at once. Each column costs some calls.
+SCRATCH_PER_PLAIN_BYTE = 20
 CELLS_WRITTEN_AT_ONCE = 2**14
 # These are nanoseconds and bytes, which benchmarks/charges.py checks.
 OPERATIONS_PER_BYTE, OPERATIONS_PER_LINE = 20, 300
 OPERATIONS_PER_WRITTEN_CELL, OPERATIONS_PER_WRITTEN_CHARACTER = 200, 15
 BYTES_PER_WRITTEN_BYTE = 1.25  # The file's buffer grows by an eighth at a time, and quotes may be added.
 LONGEST_CHARACTER = 4  # Bytes, in UTF-8.
+_LINE_END = re.compile(rb"\r\n?|\n")
 _OTHER_SEPARATOR = re.compile("[\t;|]")
 _DECLARATION = re.compile(r'"?sep=([\t;|, :])"?[\t;, ]*(?=[\r\n])')  # Excel's first line.
 _ROW_NUMBERS = re.compile(r'"[^\r\n]*+[\r\n]++"[0-9]++"')
@@ -46,16 +51,41 @@ class Delimited(RawSheet):
             text = _without_padding(text, self.separator)
         self.has_row_numbers = bool(_ROW_NUMBERS.match(text))
         self.data = text.encode()  # A StringIO would take four bytes a character.
+        self._offsets = {0: 0}  # Where some rows start in the data.
         _allow_lines(self.data)
 
-    def _reader(self) -> Any:
-        return _reader(io.TextIOWrapper(io.BytesIO(self.data), "utf-8", newline=""), self.separator)
+    def _reader(self, offset: int = 0) -> Any:
+        file = io.BytesIO(self.data)
+        file.seek(offset)
+        return _reader(io.TextIOWrapper(file, "utf-8", newline=""), self.separator)
 
     def rows(self) -> Iterator[Row]:
-        return chain.from_iterable(self._blocks())  # Faster than a generator that is resumed for each row.
+        return self.rows_from(0)
 
-    def _blocks(self) -> Iterator[list[Row]]:
-        reader = self._reader()
+    def rows_from(self, row: int) -> Iterator[Row]:
+        if row in self._offsets:
+            return chain.from_iterable(self._blocks(self._offsets[row]))  # A generator of rows would be slower.
+        return super().rows_from(row)
+
+    def plain_blocks(self, row: int, width: int, columns: Sequence[int], spared: int) -> Iterator[Block]:
+        data = self.data
+        if len(data) < LEAST_PLAIN_BYTES or self.separator in (SEPARATORS["space"], SEPARATORS["none"]):
+            return
+        line_starts = chain([0], (end.end() for end in _LINE_END.finditer(data)))
+        start, stop = next(islice(line_starts, self.line(row) - 1, None), len(data)), len(data)
+        for _ in range(spared + 1):
+            stop = max(data.rfind(b"\n", 0, stop), 0)
+        size = min(PLAIN_BYTES_PER_COLUMN * width, MOST_PLAIN_BYTES)
+        while end := data.rfind(b"\n", start, min(start + size, stop + 1)) + 1:
+            budget().spend(0, SCRATCH_PER_PLAIN_BYTE * (end - start), "The file")
+            if not (block := plain_block(data[start:end], self.separator, width, columns)):
+                return
+            row, start = row + len(block.cells[0]), end
+            self._offsets[row] = start
+            yield block
+
+    def _blocks(self, offset: int) -> Iterator[list[Row]]:
+        reader = self._reader(offset)
         try:
             while block := list(islice(reader, ROWS_AT_ONCE)):
                 yield block

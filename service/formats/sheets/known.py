@@ -8,8 +8,10 @@ from service.formats.sheets.columns import with_points, with_same_accents
 from service.formats.sheets.decimals import Refuse
 from service.formats.sheets.header import NO_HEADER
 from service.formats.sheets.sheet import Sheet
+from service.formats.values import plain_numbers
 from service.probability.values.cuts import CutDomain
 from service.probability.values.domains import Domain
+from service.probability.values.scalars import Value, spelled_by
 
 
 def variable_columns(sheet: Sheet, columns: Sequence[int], variables: Collection[str], advice: str) -> dict[str, int]:
@@ -29,11 +31,15 @@ def variable_columns(sheet: Sheet, columns: Sequence[int], variables: Collection
     return found
 
 
-def spelled_as_in(domain: Domain, sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> list[str]:
-    """Distinct cells, with a domain's decimal points and its way of writing accents."""
-    if domain.numeric or isinstance(domain, CutDomain):
-        return list(map(str, with_points(sheet, cells, sheet.options.decimal, refuse)))
-    texts = list(map(str, cells))
+def values_as_in(domain: Domain, sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> Sequence[Value]:
+    """Distinct cells as a variable would hold them: numbers whatever their decimal mark, and text with its accents."""
+    if str in domain.kinds and not isinstance(domain, CutDomain):
+        return _with_accents_of(domain, list(map(str, cells)))
+    texts = list(map(str, with_points(sheet, cells, sheet.options.decimal, refuse)))
+    return plain_numbers(texts) or [text if (value := spelled_by(text)) is None else value for text in texts]
+
+
+def _with_accents_of(domain: Domain, texts: list[str]) -> list[str]:
     strange = [text for text in texts if not text.isascii() and text not in domain.codes]
     if not strange:
         return texts

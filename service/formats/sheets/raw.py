@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 
 from service.base.problems import Problem
+from service.formats.sheets.plain import Block
 from service.probability.tables.frame import allow_rows
 
 Row = list[str]
@@ -20,6 +21,16 @@ class RawSheet(ABC):
     @abstractmethod
     def rows(self) -> Iterator[Row]:
         """Each call starts again from the top."""
+
+    def rows_from(self, row: int) -> Iterator[Row]:
+        return islice(self.rows(), row, None)
+
+    def plain_blocks(self, row: int, width: int, columns: Sequence[int], spared: int) -> Iterator[Block]:
+        """Some columns from a row on, while there is a quicker way to read them, but never the last `spared` rows.
+
+        Each of those rows has `width` cells, and none is blank.
+        """
+        return iter(())
 
     @abstractmethod
     def lines(self) -> Iterator[int]:

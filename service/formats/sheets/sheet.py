@@ -10,6 +10,7 @@ from service.formats.sheets.cells import PANDAS_INDEX, Fault, all_cleaned, clean
 from service.formats.sheets.decimals import COMMA, POINT, plain
 from service.formats.sheets.header import NO_HEADER, Top, filled, find_header, splits_quotes
 from service.formats.sheets.options import Options
+from service.formats.sheets.plain import Block
 from service.formats.sheets.raw import RawSheet, Row
 
 TOP_ROWS, TOP_CELLS = 200, 200_000
@@ -133,16 +134,19 @@ class Sheet:
                 raise invalid(f"The options name the column {quoted(self.names[column])} twice.")
             seen.add(column)
 
-    def rows(self) -> Iterator[Row]:
-        """All that is under the header, as it was written."""
-        rows = self.raw.rows()
-        if self.header != ABOVE_THE_FILE:
-            next(islice(rows, self.header, None))
-        return rows
+    def rows(self, skipped: int = 0) -> Iterator[Row]:
+        """All that is under the header, as it was written, but for the first few."""
+        return self.raw.rows_from(self.header + 1 + skipped)
 
-    def chunks(self) -> Iterator[Chunk]:
+    def plain_blocks(self, columns: Sequence[int]) -> Iterator[Block]:
+        """The first rows of a long file, if they need no checks. Its end is left to `chunks`, which finds footers."""
+        if len(self.names) == 1 or self._unnamed(self.names):
+            return iter(())
+        return self.raw.plain_blocks(self.header + 1, len(self.names), columns, spared=2 * CHUNK)
+
+    def chunks(self, skipped: int = 0) -> Iterator[Chunk]:
         """The rows that hold data, not yet cleaned. Each has a cell under every name."""
-        rows, start, empty = self.rows(), self.header + 1, True
+        rows, start, empty = self.rows(skipped), self.header + 1 + skipped, not skipped
         chunk, following = list(islice(rows, CHUNK)), list(islice(rows, CHUNK))
         while chunk:
             last = list(islice(rows, CHUNK))

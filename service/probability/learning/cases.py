@@ -28,6 +28,11 @@ class Column(NamedTuple):
         code = int(self.codes[row])
         return [code] if code > GAP else self.choices[GAP - 1 - code]
 
+    def codes_in(self, domain: Domain) -> Array:
+        """Of a column without choices. A value that the domain lacks becomes a gap."""
+        lookup = domain.codes_of(self.domain)
+        return self.codes if lookup is None else np.append(lookup, GAP)[self.codes]
+
 
 def _nowhere(problem: Problem, row: int, name: str | None) -> Problem:
     return problem
@@ -50,12 +55,16 @@ class Cases:
 
     def distinct_rows(self, rows: Array) -> tuple[Array, Rational]:
         """One of each set of equal rows among some, and what they count for together."""
+        holders, ranks = ranked(self.row_keys(rows))
+        return rows[holders], self.times[rows].group_sums(ranks, len(holders))
+
+    def row_keys(self, rows: Array) -> Array:
+        """An integer for each of some rows, equal and ordered as they are."""
         columns = self.columns.values()
         lowest = [GAP - len(column.choices) for column in columns]
         codes = [column.codes[rows] - low for column, low in zip(columns, lowest, strict=True)]
         sizes = [len(column.domain) - low for column, low in zip(columns, lowest, strict=True)]
-        holders, ranks = ranked(row_keys(codes, sizes, len(rows)))
-        return rows[holders], self.times[rows].group_sums(ranks, len(holders))
+        return row_keys(codes, sizes, len(rows))
 
     def distinct(self) -> "Cases":
         """With equal rows as one, in an order that does not depend on theirs."""

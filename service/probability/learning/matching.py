@@ -42,9 +42,9 @@ def matched(cases: Cases, name: str, domain: Domain, skipped: Skipped | None) ->
     if column is None:
         return Column(domain, np.full(len(cases), GAP))
     budget().spend(VALUE_OPERATIONS * len(column.domain), 0, "Reading the values")
-    found = list(map(domain.find, column.domain.values))
-    codes = [GAP if code is None else code for code in found]
-    if None in found:
+    found = domain.codes_of(column.domain)
+    codes = list(range(len(domain))) if found is None else found.tolist()
+    if GAP in codes:
         _account_for_unknown(cases, name, domain, codes, skipped)
     choices = [[codes[code] for code in choice] for choice in column.choices]
     # A choice that has an unknown value says nothing. Negative codes count from the end of the lookup.

@@ -1,35 +1,37 @@
 """Many cases against one network: the same steps as for one, along an axis of cases.
 
-Cases that give one value for each of the same variables are `alike`: their values index the tables. The rest are
-`assorted`: each variable that any of them observes gets an indicator, which is all ones for a case that does not.
+Cases that give one value or none for each variable go `by_column`: a variable that all of them observe indexes the
+tables, and any other gets an indicator, which is all ones in a gap. The rest are `assorted`, and are read one by one.
 Either way the cases go through the engine in chunks of one size, which share a plan.
 """
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from service.base.limits import budget
-from service.base.problems import Problem, invalid
+from service.base.problems import Problem, invalid, within
 from service.probability.engine.evidence import Evidence
 from service.probability.engine.factors import Axis, indicator, shape_of
 from service.probability.engine.inference import PLANNING_OPERATIONS, SEARCH_OPERATIONS
 from service.probability.engine.plans import Plan
 from service.probability.expressions.operators import is_rounded
+from service.probability.expressions.variables import Variable
+from service.probability.learning.cases import GAP, Cases, Column
 from service.probability.networks import conflicts
 from service.probability.networks.events import Finding, findings, observed
-from service.probability.questions.answers import CaseAnswer
 from service.probability.questions.basics import MarginalsLayout
+from service.probability.questions.scores import IMPOSSIBLE, Scores
 from service.probability.questions.situation import Situation
-from service.probability.tables.frame import allow_rows
 from service.probability.values.arrays import Array, ranked, row_keys
 from service.probability.values.domains import encode
-from service.probability.values.notation import write_numbers
 
 GROUP = 32  # Cases that observe the same variables are worth a plan of their own from this many.
+MOST_GROUPS = 20  # Of the patterns of gaps in a file, only so many can get a plan of their own.
+MOST_AT_ONCE, MOST_MASK_ENTRIES = 10_000, 2**22  # Cases that are planned for together, and the values in them.
 CHUNK_ENTRIES = 2**21  # Held at once for a chunk of cases.
 CHUNK_OPERATIONS_PER_STEP = 100_000  # A chunk that does less spends its time on calls, so it may hold more.
 # These bytes of the memory limit are set aside for each entry that a plan holds, which leaves room for scratch.
@@ -38,6 +40,9 @@ LEAST_CHUNK = 2  # Cases. An axis with one position would be left out of a plan.
 # These are nanoseconds and bytes, which benchmarks/charges.py checks.
 MASK_OPERATIONS, MASK_BYTES = 4, 24  # For one entry of an indicator.
 CASE_OPERATIONS, OBSERVED_OPERATIONS = 5000, 800  # To read a case, and each variable that it observes.
+CODE_OPERATIONS = 25  # For each cell of cases that come in columns.
+MISTAKE_OPERATIONS = 30_000  # To word the problem with one value.
+RESULT_BYTES = 32  # For each number of a result.
 ASSORTED_SLOWDOWN = 3  # A case that is read on its own takes this many times as long.
 ALONE_OPERATIONS = 150_000  # To score a case on its own, apart from its plan.
 SUGGESTION_OPERATIONS = 1000  # To compare a mistaken name with one of the network's.
@@ -48,34 +53,63 @@ ENOUGH_TO_JUDGE = 50  # Once so many cases are scored one by one, the rest are t
 GOLDEN_RATIO = 0.618034  # The fractional parts of its multiples are evenly spread.
 SPARE_SHARE = 100  # A batch that has less than about one part in this many of its operations left is given up.
 
-Result = CaseAnswer | Problem
-_IMPOSSIBLE = Problem("impossible-evidence", "")  # It stands for a refusal that is yet to be worded.
+IN_PARTS, FEWER_RESULTS = "Send it in parts.", "Name fewer variables, or send fewer cases."
+
 Stack = Callable[[Array, Axis], Evidence]  # Some of a group's cases, as evidence along an axis.
 
 
-def batch(situation: Situation, names: Sequence[str] | None, cases: Sequence[Any]) -> list[Result]:
+def score_events(situation: Situation, names: Sequence[str] | None, events: Sequence[Any]) -> Scores:
     """For each case, its marginals and the log of its probability (with what all cases share), or its problem."""
-    budget().allow("max_cases", len(cases), "The batch has {} cases", "Send it in parts.")
-    budget().spend(_operations_to_read(cases), 0, "The batch", "Send it in parts.")
-    cases = list(map(_without_nulls, cases))
-    scorer = _Scorer(situation, names, len(cases))
+    budget().spend(_operations_to_read(events), 0, "The batch", IN_PARTS)
+    events = list(map(_without_nulls, events))
     groups: dict[Any, list[int]] = {}  # By the names that the cases observe. Malformed cases are under None.
-    for position, case in enumerate(cases):
-        groups.setdefault(tuple(case) if type(case) is dict else None, []).append(position)
-    known = situation.network.variables
-    situation.refuse_outgrown(scorer.layout.nodes)
-    situation.refuse_outgrown(known[name].node for group in groups for name in group or () if name in known)
-    results: dict[int, Result] = {}
+    for position, event in enumerate(events):
+        groups.setdefault(tuple(event) if type(event) is dict else None, []).append(position)
+    scorer = _Scorer(situation, names, {name for group in groups for name in group or ()})
+    places = np.empty(len(events), np.intp)
     others: list[int] = []
     for observed_names, positions in groups.items():
         is_worth_a_plan = observed_names is not None and (len(positions) >= GROUP or len(groups) == 1)
-        if is_worth_a_plan and (alike := scorer.alike([cases[position] for position in positions])):
-            results.update(zip(positions, alike, strict=True))
+        if is_worth_a_plan and (columns := scorer.columns_of([events[position] for position in positions])):
+            places[positions] = scorer.by_column(columns, len(positions))
         else:
             others += positions
-    results.update(zip(others, scorer.assorted([cases[position] for position in others]), strict=True))
-    _name_conflicts(situation, cases, results)
-    return [_placed(results[position], position) for position in range(len(cases))]
+    places[others] = scorer.assorted([events[position] for position in others])
+    return scorer.finished(places, events.__getitem__)
+
+
+def score_cases(situation: Situation, names: Sequence[str] | None, cases: Cases) -> Scores:
+    """As `score_events`, for columns of variables that the network has, each with its values as they were written."""
+    budget().spend(CODE_OPERATIONS * len(cases) * len(cases.columns), 0, "The batch", IN_PARTS)
+    observed = {name: column for name, column in cases.columns.items() if len(column.domain)}
+    scorer = _Scorer(situation, names, observed)
+    places = np.zeros(len(cases), np.intp)
+    is_assorted = np.full(len(cases), bool(scorer.hazards))
+    columns = {}
+    for name, column in reversed(observed.items()):  # A case gets the problem of its first mistaken column.
+        variable = situation.network.variables[name].unpruned
+        if _is_plain(variable):
+            columns[name] = column.codes_in(variable.domain)
+            is_unknown = (columns[name] == GAP) & (column.codes != GAP)
+            mistakes = scorer.mistakes(variable, column, is_unknown)
+            places = np.where(mistakes < 0, mistakes, places)
+            is_assorted |= is_unknown
+        else:
+            is_assorted |= column.codes != GAP
+
+    def event(row: int) -> dict[str, Any]:
+        return {name: each.domain.value(code) for name, each in observed.items() if (code := each.codes[row]) != GAP}
+
+    plain, assorted = (np.flatnonzero((places == 0) & rows) for rows in (~is_assorted, is_assorted))
+    places[plain] = scorer.by_column({name: codes[plain] for name, codes in columns.items()}, len(plain))
+    holders, ranks = ranked(cases.row_keys(assorted))
+    places[assorted] = scorer.assorted_rows(assorted[holders], event, len(observed))[ranks]
+    return scorer.finished(places, event)
+
+
+def _is_plain(variable: Variable) -> bool:
+    """Whether to observe it takes no more than a code."""
+    return not variable.hazards and not is_rounded(variable.domain)
 
 
 def _operations_to_read(cases: Sequence[Any]) -> int:
@@ -89,98 +123,136 @@ def _without_nulls(case: Any) -> Any:
     return {name: value for name, value in case.items() if value is not None}
 
 
-def _name_conflicts(situation: Situation, cases: Sequence[Any], results: dict[int, Result]) -> None:
-    """The impossible cases share one allowance for the search, which goes to the earliest."""
-    account, network = budget(), situation.network
-    end = account.operations + conflicts.SEARCH_OPERATIONS
-    for position in sorted(position for position, result in results.items() if result is _IMPOSSIBLE):
-
-        def of_case(case: Any = cases[position]) -> list[Finding]:
-            return [*findings(network, case, None), *situation.findings()]
-
-        results[position] = conflicts.impossible(network, of_case, end - account.operations)
-
-
-def _placed(result: Result, position: int) -> Result:
-    """A problem is made to point at its case."""
-    if isinstance(result, Problem):
-        return Problem(result.code, result.detail, "cases", position, *result.place)
-    return result
-
-
 def _own_problem(problem: Problem) -> Problem:
     """The problem, as one case's result. A busy server or a spent budget refuses the whole batch instead."""
     if problem.code == "busy":
         raise problem
-    budget().foresee(budget().operations // SPARE_SHARE, "The batch", "Send it in parts.")
+    budget().foresee(budget().operations // SPARE_SHARE, "The batch", IN_PARTS)
     return problem.with_traceback(None)
 
 
 class _Scorer:
-    """Finds the marginals of cases, given also the evidence that they all share."""
+    """Finds the marginals of cases, given also the evidence that they all share, and returns their places."""
 
-    def __init__(self, situation: Situation, names: Sequence[str] | None, count: int) -> None:
-        self.network, self.exact = situation.network, situation.exact
-        variables = self.network.select(names)
+    def __init__(self, situation: Situation, names: Sequence[str] | None, observed: Collection[str]) -> None:
+        self.situation, self.network, self.exact = situation, situation.network, situation.exact
+        variables, known = self.network.select(names), self.network.variables
         self.hazards = [hazard for variable in variables for hazard in variable.hazards]
         self.layout = MarginalsLayout(variables)
-        entries = self.layout.size * count
-        text = count * sum(len(name) + sum(map(len, values)) for name, values in self.layout.keys)
-        allow_rows(entries, 1, "The answer", "Name fewer variables, or send fewer cases.", text)
+        self.scores = Scores(self.layout, self.exact)
         self.shared = situation.evidence.unsliced()
+        situation.refuse_outgrown([*self.layout.nodes, *(known[name].node for name in observed if name in known)])
 
-    def alike(self, cases: Sequence[dict[str, Any]]) -> list[Result] | None:
-        """Cases with one value for each of the same variables, read by column. None unless all are like that.
+    def finished(self, places: Array, event: Callable[[int], Any]) -> Scores:
+        """The impossible cases share one allowance for naming their conflicts, which goes to the earliest."""
+        account, network = budget(), self.network
+        end = account.operations + conflicts.SEARCH_OPERATIONS
+        for row in np.flatnonzero(places == IMPOSSIBLE).tolist():
+
+            def of_case(row: int = row) -> list[Finding]:
+                return [*findings(network, event(row), None), *self.situation.findings()]
+
+            left = end - account.operations
+            if left < conflicts.OPERATIONS_PER_TRY:
+                places[places == IMPOSSIBLE] = self.scores.add_problem(conflicts.impossible(network, list, 0))
+                break
+            account.spend(conflicts.OPERATIONS_PER_TRY, 0, "The batch", IN_PARTS)
+            places[row] = self.scores.add_problem(conflicts.impossible(network, of_case, left))
+        self.scores.places = places
+        return self.scores
+
+    def columns_of(self, events: Sequence[dict[str, Any]]) -> dict[str, Array] | None:
+        """The codes of cases with one known value for each of the same variables. None unless all are like that.
 
         `assorted` gives the same answers, but takes 2.5 to 3 times as long: 370 ms against 120 ms for 10,000 cases
         of the ALARM network with 20 values each.
         """
-        found = [self.network.variables.get(name) for name in cases[0]]
-        variables = [variable.unpruned.on_own_axis() for variable in found if variable and not variable.hazards]
+        found = [self.network.variables.get(name) for name in events[0]]
+        variables = [variable.unpruned for variable in found if variable and _is_plain(variable.unpruned)]
         if len(variables) < len(found) or self.hazards:
             return None
-        columns: dict[Axis, Array] = {}
-        for variable, column in zip(variables, zip(*map(dict.values, cases), strict=True), strict=True):
-            if is_rounded(variable.domain):
-                return None
-            try:
-                codes = encode(variable.name, column, variable.domain)[1]
-            except Problem:
-                return None
-            if variable.axis.size > 1:
-                columns[variable.axis] = codes
-        if not columns:
+        columns = zip(variables, zip(*map(dict.values, events), strict=True), strict=True)
+        try:
+            return {each.name: encode(each.name, column, each.domain)[1] for each, column in columns}
+        except Problem:
             return None
-        # Equal cases are scored once.
-        holders, ranks = ranked(row_keys(list(columns.values()), shape_of(columns), len(cases)))
-        nodes = tuple(variable.node for variable in variables)
 
-        def stack(rows: Array, axis: Axis) -> Evidence:
-            return Evidence({fixed: codes[holders[rows]] for fixed, codes in columns.items()}, (), nodes, cases=axis)
+    def mistakes(self, variable: Variable, column: Column, is_unknown: Array) -> Array:
+        """The place of each row's problem with a value that the variable lacks, or 0. A strange number is none."""
+        unknown = np.unique(column.codes[is_unknown]).tolist()
+        operations = MISTAKE_OPERATIONS + SUGGESTION_OPERATIONS * len(variable.domain)
+        budget().spend(operations * len(unknown), 0, "The batch", "Set unknown=skip, or correct the values.")
+        places = np.zeros(len(column.domain) + 1, np.intp)  # A gap's code counts from the end.
+        for code in unknown:
+            try:
+                with within(variable.name):
+                    variable.code_of(column.domain.value(code))
+            except Problem as problem:
+                places[code] = self.scores.add_problem(_own_problem(problem))
+        return places[column.codes]
+
+    def by_column(self, columns: Mapping[str, Array], count: int) -> Array:
+        """Equal cases are scored once."""
+        own = {self.network.variables[name].unpruned.on_own_axis(): codes for name, codes in columns.items()}
+        varying = {variable: codes for variable, codes in own.items() if variable.axis.size > 1}
+        sizes = [variable.axis.size + 1 for variable in varying]
+        holders, ranks = ranked(row_keys([codes - GAP for codes in varying.values()], sizes, count))
+        distinct = {variable: codes[holders] for variable, codes in varying.items()}
+        places = np.empty(len(holders), np.intp)
+        account = budget()
+        for group in _by_gaps(list(distinct.values()), len(holders)):
+            size = max(min(MOST_AT_ONCE, MOST_MASK_ENTRIES // max(sum(sizes), 1)), LEAST_CHUNK)
+            for start in range(0, len(group), size):
+                rows, before = group[start : start + size], account.operations
+                places[rows] = self._block({variable: codes[rows] for variable, codes in distinct.items()}, len(rows))
+                rest = (account.operations - before) * (len(group) - start - len(rows)) / size
+                account.foresee(rest, "The batch", IN_PARTS)
+        return places[ranks]
+
+    def _block(self, columns: Mapping[Variable, Array], count: int) -> Array:
+        seen = {variable: codes for variable, codes in columns.items() if codes.max() != GAP}
+        sliced = {variable.axis: codes for variable, codes in seen.items() if codes.min() != GAP}
+        indicated = {variable.axis: codes for variable, codes in seen.items() if variable.axis not in sliced}
+        entries = count * sum(shape_of(indicated))
+        budget().spend(MASK_OPERATIONS * entries, MASK_BYTES * entries, "The batch", IN_PARTS)
+        nodes = tuple(variable.node for variable in seen)
+
+        def stack(rows: Array, cases: Axis) -> Evidence:
+            factors = tuple(indicator([axis, cases], _mask(axis, codes[rows])) for axis, codes in indicated.items())
+            return Evidence({axis: codes[rows] for axis, codes in sliced.items()}, factors, nodes, cases=cases)
 
         def single(row: int) -> Evidence:
-            return Evidence({fixed: int(codes[holders[row]]) for fixed, codes in columns.items()}, (), nodes)
+            codes = {variable: int(own[row]) for variable, own in seen.items() if own[row] != GAP}
+            return Evidence({each.axis: code for each, code in codes.items()}, (), tuple(each.node for each in codes))
 
-        distinct = self._all(len(holders), stack, single)
-        return list(map(distinct.__getitem__, ranks.tolist()))
+        return self._all(count, stack, single)
 
-    def assorted(self, cases: Sequence[Any]) -> list[Result]:
+    def assorted_rows(self, rows: Array, event: Callable[[int], Any], width: int) -> Array:
+        """A block at a time. `width` is the most variables that a row observes."""
+        reading = ASSORTED_SLOWDOWN * (CASE_OPERATIONS + OBSERVED_OPERATIONS * width)
+        budget().foresee(reading * len(rows), "The batch", IN_PARTS)
+        places = np.empty(len(rows), np.intp)
+        for start in range(0, len(rows), MOST_AT_ONCE):
+            events = list(map(event, rows[start : start + MOST_AT_ONCE].tolist()))
+            budget().spend(_operations_to_read(events), 0, "The batch", IN_PARTS)
+            places[start : start + MOST_AT_ONCE] = self.assorted(events)
+        return places
+
+    def assorted(self, cases: Sequence[Any]) -> Array:
         """Any cases. Those that observe each variable on its own go together, as indicators."""
-        budget().spend((ASSORTED_SLOWDOWN - 1) * _operations_to_read(cases), 0, "The batch", "Send it in parts.")
-        results: list[Any] = [self._evidence(case) for case in cases]
+        budget().spend((ASSORTED_SLOWDOWN - 1) * _operations_to_read(cases), 0, "The batch", IN_PARTS)
+        places = np.empty(len(cases), np.intp)
         stackable: dict[int, Evidence] = {}
-        for position, evidence in enumerate(results):
+        for position, evidence in enumerate(list(map(self._evidence, cases))):
             if isinstance(evidence, Problem):
-                continue
-            if all(len(factor.scope) == 1 for factor in evidence.factors):
+                places[position] = self.scores.add_problem(evidence)
+            elif all(len(factor.scope) == 1 for factor in evidence.factors):
                 stackable[position] = evidence
             else:
-                results[position] = self._alone(evidence)
+                places[position] = self._alone(evidence)
         each = list(stackable.values())
-        together = self._all(len(each), _indicators(each), each.__getitem__)
-        for position, result in zip(stackable, together, strict=True):
-            results[position] = result
-        return results
+        places[list(stackable)] = self._all(len(each), _indicators(each), each.__getitem__)
+        return places
 
     def _evidence(self, case: Any) -> Evidence | Problem:
         try:
@@ -191,45 +263,43 @@ class _Scorer:
                 self.network.engine.check(self.hazards, self._with_shared(evidence))
         except Problem as problem:
             if problem.code == "unknown-variable":
-                budget().spend(SUGGESTION_OPERATIONS * len(self.network.variables), 0, "The batch", "Send it in parts.")
+                budget().spend(SUGGESTION_OPERATIONS * len(self.network.variables), 0, "The batch", IN_PARTS)
             return _own_problem(problem)
         return evidence
 
     def _with_shared(self, evidence: Evidence) -> Evidence:
         return evidence.including(self.shared.factors, self.shared.nodes, self.shared.scale)
 
-    def _all(self, count: int, stack: Stack, single: Callable[[int], Evidence]) -> list[Result]:
-        """The results of `count` cases, whose evidence `stack` gives for several at once, and `single` for one."""
+    def _all(self, count: int, stack: Stack, single: Callable[[int], Evidence]) -> Array:
+        """Scores `count` cases, whose evidence `stack` gives for several at once, and `single` for one."""
+        budget().retain(RESULT_BYTES * count * (self.layout.size + 1), "The answer", FEWER_RESULTS)
         plan = self._chunk_plan(count, stack, single) if count > 1 else None
         if plan is None:
             return self._one_by_one(count, single)
         (axis,) = plan.output
-        results: list[Result] = []
-        for start in range(0, count, axis.size):
-            rows = np.arange(start, start + axis.size)
-            # The last chunk is filled up with repeats, and so all have the one plan.
-            results += self._scored(stack(rows % count, axis), plan)[: count - start]
-        return results
+        # The last chunk is filled up with repeats, and so all have the one plan.
+        chunks = (np.arange(start, start + axis.size) % count for start in range(0, count, axis.size))
+        return np.concatenate([self._scored(stack(rows, axis), plan) for rows in chunks])[:count]
 
-    def _one_by_one(self, count: int, single: Callable[[int], Evidence]) -> list[Result]:
+    def _one_by_one(self, count: int, single: Callable[[int], Evidence]) -> Array:
         """The first to be scored are spread through the batch, so that they soon show whether it is too large."""
         account = budget()
         operations_before = account.operations
-        results: dict[int, Result] = {}
-        for row in sorted(range(count), key=lambda row: row * GOLDEN_RATIO % 1):
-            results[row] = self._alone(single(row))
-            rest = (account.operations - operations_before) / len(results) * (count - len(results))
-            if len(results) < ENOUGH_TO_JUDGE:
+        places = np.empty(count, np.intp)
+        for done, row in enumerate(sorted(range(count), key=lambda row: row * GOLDEN_RATIO % 1), 1):
+            places[row] = self._alone(single(row))
+            rest = (account.operations - operations_before) / done * (count - done)
+            if done < ENOUGH_TO_JUDGE:
                 account.expect(rest)
             else:
-                account.foresee(rest, "The batch", "Send it in parts.")
-        return [results[row] for row in range(count)]
+                account.foresee(rest, "The batch", IN_PARTS)
+        return places
 
     def _chunk_plan(self, count: int, stack: Stack, single: Callable[[int], Evidence]) -> Plan | None:
         """The plan for one chunk. None if each case is better off with a plan of its own."""
         try:
             evidence = stack(np.arange(count), Axis(count))
-            for_all = self._plan(evidence) if evidence.fixed else self._plan_if_quicker(evidence, count, single)
+            for_all = self._plan_if_quicker(evidence, count, single) if evidence.factors else self._plan(evidence)
         except Problem as problem:
             _own_problem(problem)
             return None
@@ -238,14 +308,14 @@ class _Scorer:
         most_entries = budget().limits.max_memory_bytes / CHUNK_BYTES_PER_ENTRY
         if LEAST_CHUNK * for_all.peak_entries / count > most_entries:
             return None
-        budget().foresee(for_all.operations, "The batch", "Send it in parts.")
+        budget().foresee(for_all.operations, "The batch", IN_PARTS)
         size = _chunk_size(for_all, count, most_entries)
         if size == count:
             return for_all
         return self._plan(stack(np.arange(size), Axis(size)), like=for_all)
 
     def _plan_if_quicker(self, stacked: Evidence, count: int, single: Callable[[int], Evidence]) -> Plan | None:
-        """The plan for all the assorted cases, unless one by one is quicker.
+        """The plan for cases that have indicators, unless one by one is quicker.
 
         It has the ancestors of all that any case observes, and no observation cuts a loop, so it can be far dearer.
         """
@@ -273,27 +343,35 @@ class _Scorer:
             self.layout.axes, self.layout.nodes, self._with_shared(evidence), like, may_search
         )
 
-    def _alone(self, evidence: Evidence) -> Result:
-        budget().spend(ALONE_OPERATIONS, 0, "The batch", "Send it in parts.")
+    def _alone(self, evidence: Evidence) -> int:
+        budget().spend(ALONE_OPERATIONS, 0, "The batch", IN_PARTS)
         try:
-            return self._scored(evidence)[0]
+            return int(self._scored(evidence)[0])
         except Problem as problem:
-            return _own_problem(problem)
+            return self.scores.add_problem(_own_problem(problem))
 
-    def _scored(self, evidence: Evidence, plan: Plan | None = None) -> list[Result]:
+    def _scored(self, evidence: Evidence, plan: Plan | None = None) -> Array:
         layout, evidence = self.layout, self._with_shared(evidence)
         engine = self.network.engine
         if plan is None:
             flat, totals = engine.marginals(layout.axes, layout.nodes, evidence, self.exact)
         else:
             flat, totals = engine.marginals_by_case(layout.axes, layout.nodes, evidence, self.exact, plan)
-        cells = iter(write_numbers(layout.normalized(flat).rearranged(np.transpose), self.exact))
-        logs = (totals * evidence.scale).logs().tolist()
-        documents: list[CaseAnswer] = [{"marginals": layout.keyed(cells), "log_evidence": log} for log in logs]
-        return [
-            document if is_possible else _IMPOSSIBLE
-            for document, is_possible in zip(documents, totals.signs().tolist(), strict=True)
-        ]
+        return self.scores.add(flat, totals * evidence.scale)
+
+
+def _by_gaps(columns: Sequence[Array], count: int) -> list[Array]:
+    """The rows in groups: one for each common pattern of gaps, and one for all the others."""
+    gaps = [is_gap for codes in columns if (is_gap := codes == GAP).any()]
+    _, patterns = ranked(row_keys(gaps, [2] * len(gaps), count))
+    is_common = np.bincount(patterns) >= max(GROUP, count / MOST_GROUPS)
+    common = [np.flatnonzero(patterns == pattern) for pattern in np.flatnonzero(is_common)]
+    return [*common, np.flatnonzero(~is_common[patterns])]
+
+
+def _mask(axis: Axis, codes: Array) -> Array:
+    """The values (the rows) that each case allows."""
+    return (codes == GAP) | np.equal.outer(np.arange(axis.size), codes)
 
 
 def _chunk_size(for_all: Plan, count: int, most_entries: float) -> int:
@@ -307,16 +385,16 @@ def _chunk_size(for_all: Plan, count: int, most_entries: float) -> int:
 
 def _indicators(each: Sequence[Evidence]) -> Stack:
     """Every chunk has an indicator for each variable that any case observes, so one plan serves all chunks."""
-    fixed: dict[Axis, list[int]] = defaultdict(lambda: [-1] * len(each))  # -1 is for a case that does not fix the axis.
+    fixed: dict[Axis, list[int]] = defaultdict(lambda: [GAP] * len(each))
     for column, evidence in enumerate(each):
         for axis, code in evidence.fixed.items():
             fixed[axis][column] = code
     axes = dict.fromkeys([*fixed, *(factor.scope[0] for evidence in each for factor in evidence.factors)])
     entries = len(each) * sum(shape_of(axes))
-    budget().spend(MASK_OPERATIONS * entries, MASK_BYTES * entries, "The batch", "Send it in parts.")
+    budget().spend(MASK_OPERATIONS * entries, MASK_BYTES * entries, "The batch", IN_PARTS)
     masks = {axis: np.ones((axis.size, len(each)), bool) for axis in axes}
     for axis, codes in zip(fixed, map(np.array, fixed.values()), strict=True):
-        masks[axis] &= (codes < 0) | np.equal.outer(np.arange(axis.size), codes)
+        masks[axis] &= _mask(axis, codes)
     for column, evidence in enumerate(each):
         for factor in evidence.factors:
             masks[factor.scope[0]][:, column] &= factor.floats > 0

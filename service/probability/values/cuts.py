@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NoReturn
 
+import numpy as np
+
 from service.base.lazy import lazy
 from service.base.limits import budget
 from service.base.problems import Problem, invalid, listed, quoted, within
+from service.probability.values.arrays import Array
 from service.probability.values.domains import READING_BYTES, READING_OPERATIONS, Domain
 from service.probability.values.scalars import Value, as_decimal, is_number, read_value, shown, spelled_by, spelling
 
@@ -38,6 +41,16 @@ class CutDomain(Domain):
         if is_number(number):
             return self.bin_of(number)
         return super().find(raw)
+
+    def codes_of(self, other: Domain) -> Array | None:
+        """Numbers are placed as doubles, and only those that then equal a cut need their digits."""
+        if not other.kinds <= {int, float}:
+            return super().codes_of(other)
+        cuts = np.array(self.cuts, float)
+        codes = cuts.searchsorted(other.floats, "right")
+        for position in np.flatnonzero(codes != cuts.searchsorted(other.floats, "left")).tolist():
+            codes[position] = self.bin_of(other.value(position))
+        return codes
 
     def code(self, variable: str, raw: Any) -> int:
         code = self.find(raw)

@@ -142,7 +142,7 @@ class Domain:
         """The code here of each of the other's values, or -1. None if the two are the same."""
         if other is self or (self.values == other.values and bool not in self.kinds | other.kinds):
             return None
-        return np.array([-1 if code is None else code for code in map(self.find, other.values)])
+        return np.array([-1 if code is None else code for code in map(self.find, other.values)], np.intp)
 
     @lazy
     def _long_texts(self) -> Array | None:

@@ -59,7 +59,6 @@ def test_formulas_stay_text(shared_api):
         ("Test\npositive\n", "", "invalid-request", "source="),
         ("Test\npositive\n", "source=nothing", "not-found", "nothing"),
         ("Test\npositive\n", "source=cases&variables=Diseas", "unknown-variable", "'Disease'"),
-        pytest.param("Test\n" + "positive\n" * 10_001, "source=cases", "too-large", "MAX_CASES", id="many"),
     ],
 )
 def test_a_file_that_cannot_be_scored_is_refused(shared_api, data, query, code, mention):

@@ -307,7 +307,7 @@ def test_a_long_file_is_checked_to_its_end(shared_api):
 
 
 def test_memory_follows_the_distinct_rows_of_the_columns_in_use():
-    data = ("Id,A\n" + "".join(f"{n},{n % 3}\n" for n in range(60_000))).encode()
+    data = ("Id,A\n" + "".join(f"{n},{n % 3}\n" for n in range(600_000))).encode()
     sheet = Sheet(Delimited(data, "utf-8", None), Options(variables=["A"]))
     tracemalloc.start()
     try:
