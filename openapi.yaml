@@ -4222,6 +4222,24 @@ paths:
           - skip
         required: false
       - in: query
+        name: source
+        description: 'With a file: the stored names to ask. Separated by commas.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: exact
+        description: 'With a file: compute in fractions.'
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: discrete
+        description: 'With a file: a grid''s points are the only hypotheses.'
+        schema:
+          type: boolean
+        required: false
+      - in: query
         name: charset
         description: The text's encoding. By default that of the Content-Type, or else it is detected.
         schema:
@@ -4286,35 +4304,17 @@ paths:
           - csv
         required: false
       - in: query
-        name: source
-        description: 'With CSV: the stored names to ask. Separated by commas.'
-        schema:
-          type: string
-        required: false
-      - in: query
         name: variables
-        description: 'With CSV: the variables whose posteriors are added. By default, all of them. Separated by
-          commas.'
+        description: 'With a file: the variables whose posteriors are added. By default, all of them. Separated
+          by commas.'
         schema:
           type: string
         required: false
       - in: query
         name: keep
-        description: 'With CSV: columns that are only passed through. Separated by commas.'
+        description: 'With a file: columns that are only passed through. Separated by commas.'
         schema:
           type: string
-        required: false
-      - in: query
-        name: exact
-        description: 'With CSV: compute in fractions.'
-        schema:
-          type: boolean
-        required: false
-      - in: query
-        name: discrete
-        description: 'With CSV: a grid''s points are the only hypotheses.'
-        schema:
-          type: boolean
         required: false
       requestBody:
         required: true
@@ -4355,6 +4355,249 @@ paths:
               - Test: negative
               - {}
           text/csv:
+            schema:
+              type: string
+              format: binary
+  /v1/evaluate:
+    post:
+      summary: Accuracy, log loss and other figures, on cases whose target is known
+      description: The target is withheld from each case. Use cases that the source has not learned from.
+      tags:
+      - evaluation
+      operationId: askEvaluate
+      parameters:
+      - in: query
+        name: unknown
+        description: A value that its variable lacks is refused, by default, or skipped as a gap.
+        schema:
+          type: string
+          enum:
+          - refuse
+          - skip
+        required: false
+      - in: query
+        name: source
+        description: 'With a file: the stored names to ask. Separated by commas.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: exact
+        description: 'With a file: compute in fractions.'
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: discrete
+        description: 'With a file: a grid''s points are the only hypotheses.'
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: charset
+        description: The text's encoding. By default that of the Content-Type, or else it is detected.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: separator
+        description: Of CSV. By default it is detected.
+        schema:
+          type: string
+          enum:
+          - tab
+          - semicolon
+          - pipe
+          - comma
+          - space
+          - none
+          - ','
+          - ;
+          - '|'
+        required: false
+      - in: query
+        name: decimal
+        description: The decimal mark.
+        schema:
+          type: string
+          enum:
+          - point
+          - comma
+          - .
+          - ','
+        required: false
+      - in: query
+        name: header
+        description: The line that holds the columns' names. By default it is detected.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 1000000000
+        required: false
+      - in: query
+        name: names
+        description: The columns' names, for a file that has no header. With `header`, they replace that line. Separated
+          by commas.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: missing
+        description: 'Of observations and cases: what marks a gap, in place of `NA`, `N/A`, `#N/A`, `NaN`, `null`
+          and `?`. If it is empty, only an empty cell is a gap. Separated by commas.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: sheet
+        description: Of a workbook, if several hold data.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: totals
+        description: What to do with a `Total`. By default it is checked.
+        schema:
+          type: string
+          enum:
+          - check
+          - keep
+          - drop
+        required: false
+      - in: query
+        name: times
+        description: 'Of cases: the column that says what each row counts for.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: ignore
+        description: 'Of cases: columns that are not variables. Separated by commas.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: format
+        description: The body's format. By default, that of its Content-Type.
+        schema:
+          type: string
+          enum:
+          - json
+          - csv
+          - xlsx
+        required: false
+      - in: query
+        name: target
+        description: 'With a file: the variable to predict.'
+        schema:
+          type: string
+        required: false
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Evaluation'
+        '400':
+          description: The body is not JSON.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing or unknown.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller may not do this.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: Something that was named is not stored.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is too large.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '415':
+          description: The body's Content-Type is not one that is taken here.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: The request is refused, for the cause that `code` and `detail` give.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The database is unavailable or the service is busy. Retry after `Retry-After`.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/EvaluationQuestion'
+            example:
+              source:
+              - variables:
+                - Disease
+                rows:
+                - - 'yes'
+                  - 0.01
+                - - 'no'
+                  - 0.99
+              - given:
+                - Disease
+                variables:
+                - Test
+                rows:
+                - - 'yes'
+                  - positive
+                  - 99%
+                - - 'yes'
+                  - negative
+                  - 1%
+                - - 'no'
+                  - positive
+                  - 1/200
+                - - 'no'
+                  - negative
+                  - 199/200
+              target: Disease
+              cases:
+              - Test: positive
+                Disease: 'yes'
+              - Test: positive
+                Disease: 'no'
+              - Test: negative
+                Disease: 'no'
+          text/csv:
+            schema:
+              type: string
+              format: binary
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
             schema:
               type: string
               format: binary
@@ -4927,6 +5170,8 @@ tags:
   description: Questions about a source.
 - name: batches
   description: Many cases in one call.
+- name: evaluation
+  description: How well a source predicts.
 - name: bayes
   description: Learning from evidence.
 - name: operations
@@ -6952,6 +7197,217 @@ components:
       required:
       - results
       - sources
+    EvaluationQuestion:
+      type: object
+      properties:
+        unknown:
+          description: A value that its variable lacks is refused, by default, or skipped as a gap.
+          type: string
+          enum:
+          - refuse
+          - skip
+        define:
+          description: New variables, each from an expression.
+          type: object
+          additionalProperties:
+            type: string
+        override:
+          description: Tables that stand in for those defining the same variables, this once.
+          oneOf:
+          - type: string
+            pattern: ^([A-Za-z0-9][A-Za-z0-9_.\-]{0,127})(?:@([1-9][0-9]{0,17}))?$
+          - $ref: '#/components/schemas/Table'
+          - $ref: '#/components/schemas/Renamed'
+          - type: array
+            items:
+              oneOf:
+              - type: string
+                pattern: ^([A-Za-z0-9][A-Za-z0-9_.\-]{0,127})(?:@([1-9][0-9]{0,17}))?$
+              - $ref: '#/components/schemas/Table'
+              - $ref: '#/components/schemas/Renamed'
+        do:
+          description: 'Interventions: each replaces a variable''s table by a value.'
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/Value'
+        exact:
+          default: false
+          description: Compute in fractions, and write each probability as text in lowest terms.
+          type: boolean
+        discrete:
+          default: false
+          description: A grid's points are the only hypotheses, so it is never `too-coarse`.
+          type: boolean
+        source:
+          description: A stored name, `name@revision`, an inline table, a renamed table, or a list of those.
+          oneOf:
+          - type: string
+            pattern: ^([A-Za-z0-9][A-Za-z0-9_.\-]{0,127})(?:@([1-9][0-9]{0,17}))?$
+          - $ref: '#/components/schemas/Table'
+          - $ref: '#/components/schemas/Renamed'
+          - type: array
+            items:
+              oneOf:
+              - type: string
+                pattern: ^([A-Za-z0-9][A-Za-z0-9_.\-]{0,127})(?:@([1-9][0-9]{0,17}))?$
+              - $ref: '#/components/schemas/Table'
+              - $ref: '#/components/schemas/Renamed'
+        given:
+          description: An event that was observed.
+          oneOf:
+          - type: string
+          - type: object
+            additionalProperties:
+              oneOf:
+              - type: string
+              - type: number
+              - type: boolean
+              - type: array
+                items:
+                  $ref: '#/components/schemas/Value'
+        soft:
+          description: 'Uncertain evidence: a likelihood for every value.'
+          type: object
+          additionalProperties:
+            type: object
+            additionalProperties:
+              $ref: '#/components/schemas/Probability'
+        target:
+          description: The variable to predict. It is withheld from each case.
+          type: string
+          minLength: 1
+          maxLength: 200
+        cases:
+          description: What was observed in each case, with its target.
+          type: array
+          items:
+            type: object
+            additionalProperties:
+              oneOf:
+              - type: string
+              - type: number
+              - type: boolean
+              - type: array
+                items:
+                  $ref: '#/components/schemas/Value'
+              - type: 'null'
+        ignore:
+          description: Names in the cases that are not to be observed.
+          type: array
+          items:
+            type: string
+            minLength: 1
+            maxLength: 200
+          minItems: 0
+      required:
+      - cases
+      - source
+      - target
+      additionalProperties: false
+    Tenth:
+      type: object
+      properties:
+        cases:
+          description: How many had their likeliest value's probability in this tenth.
+          $ref: '#/components/schemas/Probability'
+        predicted:
+          description: The mean of those probabilities.
+          type: number
+        actual:
+          description: How often that value was the true one.
+          type: number
+      required:
+      - actual
+      - cases
+      - predicted
+    Figures:
+      type: object
+      properties:
+        accuracy:
+          description: How often the likeliest value was the true one. A tie goes to the earlier value.
+          type: number
+        log_loss:
+          description: The mean of -ln P(true value). Null if it is infinite.
+          oneOf:
+          - type: number
+          - type: 'null'
+        brier:
+          description: The mean squared error of the probabilities, summed over the target's values.
+          type: number
+      required:
+      - accuracy
+      - brier
+      - log_loss
+    Evaluation:
+      type: object
+      properties:
+        accuracy:
+          description: How often the likeliest value was the true one. A tie goes to the earlier value.
+          type: number
+        log_loss:
+          description: The mean of -ln P(true value). Null if it is infinite.
+          oneOf:
+          - type: number
+          - type: 'null'
+        brier:
+          description: The mean squared error of the probabilities, summed over the target's values.
+          type: number
+        sources:
+          description: The stored revisions that it used.
+          type: object
+          additionalProperties:
+            type: integer
+        evidence:
+          description: The probability of what was observed. It may underflow to 0, or overflow to null.
+          oneOf:
+          - type: number
+          - type: string
+          - type: 'null'
+        log_evidence:
+          description: Its natural log.
+          oneOf:
+          - type: number
+          - type: 'null'
+        notes:
+          type: array
+          items:
+            type: string
+        cases:
+          description: How many were scored.
+          $ref: '#/components/schemas/Probability'
+        unscored:
+          description: How many were not. The first causes are in `notes`.
+          $ref: '#/components/schemas/Probability'
+        auc:
+          description: The area under the ROC curve. Null unless the target has two values, both seen.
+          oneOf:
+          - type: number
+          - type: 'null'
+        confusion:
+          description: The true value, the predicted one, and how many such cases there were, if any.
+          type: array
+          items:
+            type: array
+            items:
+              $ref: '#/components/schemas/Value'
+        calibration:
+          type: array
+          items:
+            $ref: '#/components/schemas/Tenth'
+        baseline:
+          description: The figures with nothing observed in a case.
+          $ref: '#/components/schemas/Figures'
+      required:
+      - accuracy
+      - auc
+      - baseline
+      - brier
+      - calibration
+      - cases
+      - confusion
+      - log_loss
+      - sources
+      - unscored
     BayesQuestion:
       type: object
       properties:
