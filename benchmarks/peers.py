@@ -93,11 +93,12 @@ def create_app(library=""):
 
 
 @contextlib.contextmanager
-def serving(library=""):
-    """Gives its port once it answers."""
+def serving(library="", app=None, workers=1):
+    """Gives its port once it answers. `app` names another application that has the empty route."""
+    app = app or f"benchmarks.peers:create_app({library!r})"
     with socket.create_server(("127.0.0.1", 0)) as listener:
         options = f"-b fd://{listener.fileno()} -k gthread --threads 8 --keep-alive 600 --timeout 0 --no-control-socket"
-        command = [sys.executable, "-m", "gunicorn", *options.split(), f"benchmarks.peers:create_app({library!r})"]
+        command = [sys.executable, "-m", "gunicorn", *options.split(), f"--workers={workers}", app]
         process = subprocess.Popen(
             command, pass_fds=[listener.fileno()], stderr=subprocess.DEVNULL, start_new_session=True
         )

@@ -13,7 +13,7 @@ from service.probability.learning.cases import GAP, Cases
 from service.probability.learning.expectation import Expectation, Expected, Slot
 from service.probability.learning.families import Families
 from service.probability.learning.hidden import refuse_indistinct
-from service.probability.learning.maximization import SETTLED, maximize
+from service.probability.learning.maximization import SETTLED, KnownCounts, maximize
 from service.probability.learning.parameters import Parameters
 from service.probability.networks import conflicts
 from service.probability.networks.events import findings
@@ -43,10 +43,8 @@ class Estimation:
         standing, complete = parameters.standing(), parameters.of(tallies.__getitem__)
         # A count below 0 is refused once it is added to its table.
         self.known = np.maximum(standing + complete, 0)
-        if is_new:
-            start = complete + parameters.uniform()
-        else:
-            start = np.maximum(standing + parameters.of(lambda key: families.tally(key, ~families.has_gaps)), 0)
+        self.prior = np.maximum(standing + parameters.of(lambda key: families.tally(key, ~families.has_gaps)), 0)
+        start = complete + parameters.uniform() if is_new else self.prior
         self.start = parameters.normalized(start)
         self.network = parameters.network(parameters.normalized(self.known + start))
         self._exact = self._expectation(~families.has_gaps)
@@ -83,7 +81,7 @@ class Estimation:
         first = expectation(self.start)
         self._refuse_impossible(expectation.cases, first)
         self._refuse_indistinct()
-        fit = maximize(expectation, parameters, self.known, self.start, first)
+        fit = maximize(expectation, parameters, KnownCounts(self.prior, self.known), self.start, first)
         result = parameters.normalized(self.known + fit.counts)
         log_likelihood = sum(
             float(each.weights @ each(result, with_counts=False).log_likelihoods)

@@ -5,6 +5,7 @@ that the case used it. The engine's backward pass gives all the derivatives at o
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -16,7 +17,9 @@ from service.probability.engine.backward import add_backward_pass
 from service.probability.engine.contraction import TRUSTED, Contraction
 from service.probability.engine.evidence import Evidence
 from service.probability.engine.factors import Axis, Factor, Function, aligned, size_of
+from service.probability.engine.inference import RUNS_WITH_MARGINALS
 from service.probability.engine.plans import BYTES_PER_DOUBLE, Plan
+from service.probability.engine.steps import CALL_OPERATIONS
 from service.probability.learning.cases import GAP, Cases, Column
 from service.probability.networks.network import Network
 from service.probability.values.arrays import Array, finite_or_zero
@@ -28,6 +31,9 @@ CHUNK_ENTRIES = 2**22  # Held at once for a chunk.
 EXPECTED_PASSES = 60  # Forward and backward, over all iterations. It says how hard to search for a plan.
 # These are nanoseconds, for each leaf of a chunk and for each of its entries. benchmarks/charges.py checks them.
 LEAF_OPERATIONS, ENTRY_OPERATIONS = 15_000, 2
+# A group is split if that saves this share of its operations, and so many for each leaf, which pays for one more plan.
+LEAST_SAVING, SAVING_PER_LEAF = 0.2, 100_000
+MOST_GROUPS_PLANNED = 400
 IN_PARTS = "Send the cases in parts."
 
 
@@ -38,16 +44,53 @@ class Slot(NamedTuple):
     is_expected: Array  # For each case, whether it adds expected counts here.
 
 
+Slots = Mapping[Factor | Function, Slot]
+
+
 class Expected(NamedTuple):
     log_likelihoods: Array  # Of each case.
     counts: Array  # Of each parameter.
 
 
 class Expectation:
+    """In a tangled network, the cases are split into groups by whether they observe a few central variables.
+
+    This is cutset conditioning: each group's plan is smaller by the variables that all its cases observe.
+    """
+
+    def __init__(self, network: Network, cases: Cases, slots: Slots) -> None:
+        self.cases, self.weights = cases, cases.times.floats()
+
+        def group(rows: Array) -> _Group:
+            return _Group(network, cases, slots, rows)
+
+        self._groups: list[_Group] = []
+        waiting = [group(np.arange(len(cases)))]
+        for whole in waiting:
+            is_observed, saving = whole.best_split()
+            is_worthwhile = saving > max(LEAST_SAVING * whole.operations, SAVING_PER_LEAF * whole.leaf_count)
+            if is_worthwhile and len(waiting) < MOST_GROUPS_PLANNED:
+                waiting += [group(whole.rows[is_observed]), group(whole.rows[~is_observed])]
+            else:
+                self._groups.append(whole)
+        self.operations = sum(each.operations for each in self._groups)
+
+    def __call__(self, parameters: Array, with_counts: bool = True) -> Expected:
+        budget().foresee(
+            self.operations / (1 if with_counts else RUNS_WITH_MARGINALS), "One pass over the cases", IN_PARTS
+        )
+        expected = Expected(np.empty(len(self.cases)), np.zeros(len(parameters)))
+        for group in self._groups:
+            group.add_to(expected, parameters, with_counts)
+        return expected
+
+
+class _Group:
     """A variable that every case observes is sliced. Each other one gets an indicator, which is all ones in a gap."""
 
-    def __init__(self, network: Network, cases: Cases, slots: Mapping[Factor | Function, Slot]) -> None:
-        self.cases, self.weights, self._count = cases, cases.times.floats(), len(cases)
+    def __init__(self, network: Network, all_cases: Cases, slots: Slots, rows: Array) -> None:
+        cases = all_cases.taken(rows)
+        self.rows, self._weights, self._count = rows, cases.times.floats(), len(cases)
         seen = {name: column for name, column in cases.columns.items() if (column.codes != GAP).any()}
         variables = [network.variables[name].unpruned.on_own_axis() for name in seen]
         self._nodes = tuple(variable.node for variable in variables)
@@ -57,7 +100,8 @@ class Expectation:
         self._axis = Axis(LEAST_CHUNK)
         self._factors = self._contraction(None).factors
         self._slots = {leaf: slots[factor] for leaf, factor in enumerate(self._factors) if factor in slots}
-        self._wanted = [leaf for leaf, slot in self._slots.items() if slot.is_expected.any()]
+        self._wanted = [leaf for leaf, slot in self._slots.items() if slot.is_expected[rows].any()]
+        self.leaf_count = len(self._factors)
         self._plan_chunks()
         self._underflowing: set[int] = set()  # The starts of the chunks that need logs.
 
@@ -82,11 +126,21 @@ class Expectation:
         self._both_ways = add_backward_pass(plan.copy(), leaves=self._wanted)
         self._leaf_entries = sum(size_of(scope) for scope in scopes if self._axis in scope)
         self._overhead = LEAF_OPERATIONS * len(scopes) + ENTRY_OPERATIONS * self._leaf_entries
-        self.operations = self._operations(self._both_ways)
+        self.operations = math.ceil(self._count / size) * (self._both_ways.operations + self._overhead)
 
-    def _operations(self, plan: Plan) -> int:
-        """Of one pass over all the cases, in doubles."""
-        return math.ceil(self._count / self._axis.size) * (plan.operations + self._overhead)
+    def best_split(self) -> tuple[Array, float]:
+        """The cases that observe the variable whose slicing would save most, and about how many operations that is."""
+        operations_on: dict[Axis, int] = defaultdict(int)
+        for step, _, _ in self._both_ways.steps:
+            for axis in {*step.left, *step.right}:
+                operations_on[axis] += step.operations - CALL_OPERATIONS
+        best, most = np.zeros(self._count, bool), 0.0
+        for axis, column in self._indicated.items():
+            is_observed = column.codes > GAP
+            saving = operations_on[axis] * (1 - 1 / axis.size) * np.count_nonzero(is_observed) / self._axis.size
+            if saving > most:
+                best, most = is_observed, saving
+        return best, most
 
     def _contraction(self, rows: Array | None) -> Contraction:
         """Of a chunk. Without `rows` it has only the scopes, which is enough to plan with."""
@@ -101,17 +155,14 @@ class Expectation:
             factors.append(Factor([axis], Rounded(np.ones(axis.size))))
         return Contraction((), Evidence(fixed, tuple(factors), self._nodes, cases=axis), ())
 
-    def __call__(self, parameters: Array, with_counts: bool = True) -> Expected:
+    def add_to(self, expected: Expected, parameters: Array, with_counts: bool) -> None:
         plan, size = self._both_ways if with_counts else self._forward, self._axis.size
-        budget().foresee(self._operations(plan), "One pass over the cases", IN_PARTS)
-        expected = Expected(np.empty(self._count), np.zeros(len(parameters)))
         for start in range(0, self._count, size):
             budget().spend(self._overhead, BYTES_PER_DOUBLE * self._leaf_entries, "One pass over the cases", IN_PARTS)
             if start in self._underflowing or not self._add_chunk(expected, start, parameters, plan, FLOATS):
                 self._underflowing.add(start)
                 with np.errstate(divide="ignore"):
                     self._add_chunk(expected, start, np.log(parameters), plan, LOGS)
-        return expected
 
     def _add_chunk(self, expected: Expected, start: int, parameters: Array, plan: Plan, arithmetic: Arithmetic) -> bool:
         """It adds nothing, and returns false, if a case is too improbable for doubles."""
@@ -132,13 +183,14 @@ class Expectation:
         totals = slots[root]
         if arithmetic is FLOATS and totals.min() < TRUSTED:
             return False
-        expected.log_likelihoods[rows] = np.log(totals) if arithmetic is FLOATS else totals
-        weights = np.where(positions == rows, self.weights[rows], 0)
+        places_of_rows = self.rows[rows]
+        expected.log_likelihoods[places_of_rows] = np.log(totals) if arithmetic is FLOATS else totals
+        weights = np.where(positions == rows, self._weights[rows], 0)
         for leaf, outside in zip(self._wanted, outsides, strict=False):
             scope = plan.scopes[leaf]
             with_cases = scope if self._axis in scope else (*scope, self._axis)
             derivatives = aligned(slots[outside], plan.scopes[outside], with_cases)
-            own_weights = weights * self._slots[leaf].is_expected[rows]
+            own_weights = weights * self._slots[leaf].is_expected[places_of_rows]
             uses = _uses(leaves[leaf], derivatives, totals, own_weights, arithmetic, by_case=self._axis in scope)
             np.add.at(expected.counts, places[leaf].ravel(), uses.ravel())
         return True
@@ -158,7 +210,9 @@ def _uses(
 
 def _indicator(column: Column, rows: Array) -> Rounded:
     codes = column.codes[rows]
-    allowed = np.equal.outer(np.arange(len(column.domain)), codes) | (codes == GAP)
-    for case in np.flatnonzero(codes < GAP).tolist():
-        allowed[column.allowed(rows[case]), case] = True
-    return Rounded(allowed.astype(float))
+    allowed = np.empty((len(column.domain), len(rows)))
+    allowed[:] = codes == GAP
+    allowed[np.maximum(codes, 0), np.arange(len(rows))] = codes >= GAP
+    for case in np.flatnonzero(codes < GAP).tolist() if column.choices else ():
+        allowed[column.allowed(rows[case]), case] = 1
+    return Rounded(allowed)

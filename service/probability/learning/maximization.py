@@ -33,6 +33,11 @@ class Fit(NamedTuple):
         return self.movement <= SETTLED
 
 
+class KnownCounts(NamedTuple):
+    prior: Array  # The counts so far, their smoothing, and those of the cases that have no gap to fill.
+    complete: Array  # Those, and what the other cases add to the tables whose families they observe.
+
+
 class _Step(NamedTuple):
     start: Array
     end: Array
@@ -40,18 +45,19 @@ class _Step(NamedTuple):
     objective: float  # At its start.
 
 
-def maximize(expect: Expectation, parameters: Parameters, known: Array, start: Array, first: Expected) -> Fit:
-    """`known` are the counts so far, with their smoothing. `first` is what is expected at the start.
+def maximize(expect: Expectation, parameters: Parameters, counts: KnownCounts, start: Array, first: Expected) -> Fit:
+    """`first` is what is expected at the start.
 
     Plain steps never lower the objective, but can be very slow. So each starts from a point that is extrapolated from
     the last few, by Anderson acceleration, and the extrapolation is dropped if it has lowered the objective.
     """
-    account = budget()
+    account, known = budget(), counts.complete
+    counted = np.flatnonzero(counts.prior)
 
     def step(point: Array, expected: Expected) -> _Step:
         account.spend(PARAMETER_OPERATIONS * len(known), PARAMETER_BYTES * len(known), "Learning from gaps")
         with np.errstate(divide="ignore"):
-            objective = expect.weights @ expected.log_likelihoods + known[known > 0] @ np.log(point[known > 0])
+            objective = expect.weights @ expected.log_likelihoods + counts.prior[counted] @ np.log(point[counted])
         return _Step(point, parameters.normalized(known + expected.counts), expected.counts, float(objective))
 
     before = account.operations
