@@ -2,7 +2,18 @@
 
 from flask import Flask, request
 
-from service.api.endpoints import batch, bayes, evaluating, learning, model_tables, pages, probes, questions, stored
+from service.api.endpoints import (
+    batch,
+    bayes,
+    evaluating,
+    experiments,
+    learning,
+    model_tables,
+    pages,
+    probes,
+    questions,
+    stored,
+)
 from service.api.http import openapi
 from service.api.http.access import Access, Gate
 from service.api.http.context import Service
@@ -21,6 +32,7 @@ BLUEPRINTS = [
     batch.blueprint,
     evaluating.blueprint,
     bayes.blueprint,
+    experiments.blueprint,
     probes.blueprint,
 ]
 

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
+from fractions import Fraction
 from functools import partial
 from typing import TypeVar
 
@@ -14,6 +15,7 @@ from service.probability.networks.sources import Entry, notes_of
 from service.probability.questions import answers, basics
 from service.probability.questions import sensitivity as sensitivities
 from service.probability.questions.dependence import dependence as rank_dependence
+from service.probability.questions.error_bars.interval import Asked, error_bar
 from service.probability.questions.situation import Situation
 from service.probability.questions.summary import summary as summarize
 from service.store.catalog import Catalog
@@ -28,7 +30,7 @@ class CompiledQuestion:
 
     def __init__(self, question: questions.Question, source: Source, snapshot: Snapshot) -> None:
         self.question = question
-        self.entries = source.all_entries
+        self.source = source
         self.snapshot = snapshot
         self.network = source.network(snapshot)
         self.notes: list[str] = []
@@ -49,7 +51,7 @@ class CompiledQuestion:
         return situation
 
     def completed(self, answer: AnyAnswer) -> AnyAnswer:
-        return with_sources(answer, self.snapshot, self.entries, self.notes)
+        return with_sources(answer, self.snapshot, self.source.all_entries, self.notes)
 
 
 def with_sources(
@@ -64,9 +66,20 @@ def with_sources(
     return answer
 
 
+def seed_of(requested: int | None) -> int:
+    return secrets.randbits(SEED_BITS) if requested is None else requested
+
+
 def probability(catalog: Catalog, question: questions.ProbabilityQuestion) -> answers.ProbabilityAnswer:
     compiled = CompiledQuestion.of(catalog, question)
-    return compiled.completed(basics.probability(compiled.situation(), question.event))
+    answer = basics.probability(compiled.situation(), question.event)
+    if question.interval is not None:
+        identities = compiled.source.identities(compiled.snapshot)
+        asked = Asked(question.event, question.given, question.soft)
+        estimate = float(Fraction(answer["probability"] or 0))
+        bar = error_bar(compiled.network, identities, asked, estimate, question.interval)
+        answer["interval"], answer["notes"] = bar["interval"], bar["notes"]
+    return compiled.completed(answer)
 
 
 def marginals(catalog: Catalog, question: questions.VariablesQuestion) -> answers.MarginalsAnswer:
@@ -91,7 +104,7 @@ def summary(catalog: Catalog, question: questions.SummaryQuestion) -> answers.Su
 
 def sample(catalog: Catalog, question: questions.SampleQuestion) -> answers.SampleAnswer:
     compiled = CompiledQuestion.of(catalog, question)
-    seed = secrets.randbits(SEED_BITS) if question.seed is None else question.seed
+    seed = seed_of(question.seed)
     return compiled.completed(basics.sample(compiled.situation(), question.variables, question.size, seed))
 
 

@@ -11,6 +11,7 @@ from service.probability.networks.events import Event, Soft
 from service.probability.questions.sensitivity import Parameter
 
 TENTHS = tuple(Fraction(tenths, 10) for tenths in range(11))
+USUAL_LEVEL = Fraction(9, 10)  # Of an interval.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,8 +43,13 @@ class Saving:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ProbabilityQuestion(Question):
+class EventQuestion(Question):
     event: Event
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProbabilityQuestion(EventQuestion):
+    interval: Fraction | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +72,7 @@ class BatchQuestion(VariablesQuestion):
 class SummaryQuestion(Question):
     variable: str | None = None
     quantiles: Sequence[Fraction] = ()
-    interval: Fraction = Fraction(9, 10)
+    interval: Fraction = USUAL_LEVEL
     cdf: bool = False
 
 
@@ -82,10 +88,33 @@ class DependenceQuestion(VariablesQuestion):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SensitivityQuestion(ProbabilityQuestion):
+class SensitivityQuestion(EventQuestion):
     parameter: Parameter | None = None
     at: Sequence[Fraction] = TENTHS
     top: int = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class ArmsQuestion:
+    source: SourceSpec
+    event: Event = field(default_factory=dict)
+    by: str | None = None
+    given: Event | None = None
+    prior: tuple[float, float] = (1, 1)
+    best: str = "highest"
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareQuestion(ArmsQuestion):
+    value: str | None = None  # It takes the place of the event.
+    baseline: Any = None
+    interval: Fraction = USUAL_LEVEL
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChooseQuestion(ArmsQuestion):
+    size: int = 1
+    seed: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

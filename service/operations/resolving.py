@@ -48,6 +48,25 @@ def parts_of_revision(snapshot: Snapshot, revision: Revision, depth: int = 1) ->
     return [*tables, *definitions(model.define, in_request=False)]
 
 
+def _identities(
+    snapshot: Snapshot, entries: Sequence[Entry], owner: Hashable, held: Mapping[str, Revision] | None = None
+) -> dict[str, Hashable]:
+    """A stored table is known by its revision, and an inline one by its place in its `owner`."""
+    identities: dict[str, Hashable] = {}
+    for position, entry in enumerate(entries):
+        if not isinstance(entry, Reference):
+            identities |= dict.fromkeys(entry.variables, (owner, position))
+            continue
+        revision = snapshot.revision(entry) if held is None else held[str(entry)]
+        if revision.kind == MODEL:
+            found = _identities(snapshot, snapshot.model(revision).tables, str(revision), snapshot.held_by(revision))
+        else:
+            found = dict.fromkeys(snapshot.table(revision).variables, str(revision))
+        rename = dict(entry.rename)
+        identities |= {rename.get(name, name): identity for name, identity in found.items()}
+    return identities
+
+
 def single_tables(snapshot: Snapshot, entries: Sequence[Entry]) -> list[Table]:
     for entry in entries:
         if isinstance(entry, Reference) and snapshot.revision(entry).kind == MODEL:
@@ -79,6 +98,10 @@ class Source:
         key = content, stand_ins, tuple(self.define.items()), repr(self.do)
         is_as_stored = not (self.define or self.override or self.do)
         return snapshot.catalog.cache.get(key, lambda: self._compiled(snapshot, is_as_stored), Network.footprint)
+
+    def identities(self, snapshot: Snapshot) -> dict[str, Hashable]:
+        """For each variable, what tells its table from all others. Equal content does not make two tables one."""
+        return _identities(snapshot, self.entries, "source") | _identities(snapshot, self.override, "override")
 
     def _compiled(self, snapshot: Snapshot, reused: bool) -> Network:
         with within(self.field_name):

@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from fractions import Fraction
 
+import numpy as np
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -31,6 +32,7 @@ WAYS = {
         "engine.arithmetic.CHUNK": 4,
         "engine.plans.WORTH_FREEING": 0,
         "engine.steps.LONG_AXIS": 3,
+        "questions.error_bars.drawing.CHUNK_ENTRIES": 30_000,
         "questions.batch.GROUP": 2,
         "questions.batch.CHUNK_ENTRIES": 60,
         "questions.batch.CHUNK_OPERATIONS_PER_STEP": 1,
@@ -38,6 +40,7 @@ WAYS = {
     },
     "logs": {
         "engine.contraction.TRUSTED": 2,
+        "questions.error_bars.drawing.TRUSTED": 2,
         "engine.contraction.LEAST_SAFE_LOG": 1,
         "engine.underflow.LEAST_SAFE_LOG": 1,
         "engine.factors.SMALL_FUNCTION": 0,
@@ -98,11 +101,11 @@ class Trial:
             self.body["do"] = {name: (value := rng.choice(self.domains[name]))}
             self.tables[position] = {"variables": [name], "rows": [[value, "1"]]}
 
+    def likelihood(self, outcome):
+        return math.prod(Fraction(by_value[key(outcome[name])]) for name, by_value in self.soft.items())
+
     def weighted(self, world):
-        return [
-            (outcome, p * math.prod(Fraction(by_value[key(outcome[name])]) for name, by_value in self.soft.items()))
-            for outcome, p in where(world, self.given)
-        ]
+        return [(outcome, p * self.likelihood(outcome)) for outcome, p in where(world, self.given)]
 
     def answer(self, question, **fields):
         """None where the evidence is impossible, which the service must have said."""
@@ -263,6 +266,46 @@ def test_summary(service, rng):
         assert [*answer["quantiles"], answer["median"]] == list(map(oracle.as_json, least))
         for value, p in cdf.items():
             trial.agrees(keyed(answer["cdf"])[(key(value),)], p)
+
+
+def _with_counts(table, rng):
+    """Its rows become a few cases, so that most of its outcomes have none."""
+    counts = [[*row[:-1], math.ceil(6 * Fraction(row[-1]))] for row in table.pop("rows")]
+    table |= {"counts": counts, "smoothing": rng.choice([0, 0, 1, 0.5])}
+
+
+@pytest.fixture
+def service_for_draws(service, monkeypatch):
+    """Thousands of draws would take minutes in the tiny pieces that some of the ways cut a product into."""
+    monkeypatch.setattr("service.probability.engine.arithmetic.CHUNK", 2**14)
+    return service
+
+
+@at_random
+def test_interval_of_a_probability(service_for_draws, rng):
+    service = service_for_draws
+    trial = Trial(service, rng)
+    event = oracle.random_event(rng, trial.domains)
+    if "D0" in trial.define:
+        outcome, _ = rng.choice(trial.prior)
+        event = oracle.observation({"D0": [oracle.as_json(outcome["D0"])]})
+        assume(exactly(event.text["D0"]) == outcome["D0"])
+    counted = [table for table in trial.tables if "given" in table and rng.random() < 0.7]
+    assume(counted and total(trial.world) and math.prod(map(len, trial.domains.values())) < 500)
+    for table in counted:
+        _with_counts(table, rng)
+    if trial.body["source"] == "trial":
+        assume(not trial.body.keys() & {"override", "do"})
+        service.store("trial", {"tables": trial.tables})
+    try:
+        world = where(oracle.drawn_world(trial.tables, trial.domains, trial.define, draws=20_000), trial.given)
+        world = [(outcome, p * float(trial.likelihood(outcome))) for outcome, p in world]
+        draws = sum(p for _, p in where(world, event)) / sum(p for _, p in world)
+    except ZeroDivisionError:
+        assume(False)
+    low, high = service.answer("probability", **trial.body, event=event.text, interval=0.9)["interval"]
+    for end, level in ((low, 0.05), (high, 0.95)):
+        assert np.mean(draws < end * (1 - 1e-9)) - 0.012 < level < np.mean(draws <= end * (1 + 1e-9)) + 0.012
 
 
 @at_random

@@ -8,6 +8,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from fractions import Fraction
 
+import numpy as np
+
 DOMAINS = [
     [0, 1],
     [2, 1, 3],
@@ -59,6 +61,34 @@ def world_of(tables, define=None):
     for name, expression in (define or {}).items():
         world = [(outcome | {name: expression.at(outcome)}, p) for outcome, p in world]
     return world
+
+
+def drawn_world(tables, domains, define, draws):
+    """As `world_of`, with an array for each probability: one for each draw of the tables that have counts."""
+    random, entries, listed = np.random.default_rng(0), [], []
+    for table in tables:
+        names = [*table.get("given", ()), *table["variables"]]
+        if "counts" in table:
+            chances = _drawn_table(table, domains, random, draws)
+        else:
+            chances = {tuple(row[:-1]): float(Fraction(row[-1])) for row in table["rows"] if Fraction(row[-1])}
+        entries.append((names, {tuple(map(exactly, cell)): p for cell, p in chances.items()}))
+        listed.append(table | {"rows": [[*cell, 1] for cell in chances]})
+    return [
+        (outcome, math.prod(chances[tuple(outcome[name] for name in names)] for names, chances in entries))
+        for outcome, _ in world_of(listed, define)
+    ]
+
+
+def _drawn_table(table, domains, random, draws):
+    counts, chances = {tuple(row[:-1]): row[-1] for row in table["counts"]}, {}
+    outcomes = list(itertools.product(*(domains[name] for name in table["variables"])))
+    for given in itertools.product(*(domains[name] for name in table["given"])):
+        cells = [given + outcome for outcome in outcomes]
+        shapes = [counts.get(cell, 0) + (table["smoothing"] or 1 / len(cells)) for cell in cells]
+        gammas = random.standard_gamma(shapes, (draws, len(cells))).T
+        chances |= zip(cells, gammas / gammas.sum(axis=0), strict=True)
+    return chances
 
 
 def total(world):

@@ -26,3 +26,9 @@ def copies(stored, variable, count):
 
 COIN = table("Coin", yes="1/2", no="1/2")
 DIE = uniform("Die", steps(1, 6))
+
+
+def experiment(counts):
+    """Arms 0, 1 and so on, each with its cases that bought and its others."""
+    rows = [[arm, bought, n] for arm, pair in enumerate(counts) for bought, n in zip((True, False), pair, strict=True)]
+    return {"given": ["Arm"], "variables": ["Bought"], "counts": rows, "smoothing": 1}

@@ -18,3 +18,8 @@ DICE = {
     "values": {name: {"start": 1, "stop": 6, "step": 1} for name in ("First", "Second")},
     "weight": "1",
 }
+CHECKOUT = {
+    "given": ["Arm"],
+    "variables": ["Bought"],
+    "counts": [["A", True, 120], ["A", False, 880], ["B", True, 145], ["B", False, 855]],
+}

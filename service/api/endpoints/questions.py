@@ -32,12 +32,12 @@ def question(
     "/probability",
     "askProbability",
     schemas.ProbabilityQuestion,
-    answer_schemas.ProbabilityAnswer,
+    answer_schemas.EventAnswer,
     source=DICE,
     event="First + Second == 7",
 )
 def probability(body: questions.ProbabilityQuestion) -> Answer:
-    """The probability of an event"""
+    """The probability of an event, and how sure that is"""
     return asking.probability(catalog(), body)
 
 

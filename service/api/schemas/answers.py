@@ -141,6 +141,10 @@ class ProbabilityAnswer(Answer):
     )
 
 
+class EventAnswer(ProbabilityAnswer):
+    interval = optional(array(NUMBER), "`[low, high]`, with equal tails, if the request has a level.")
+
+
 class DistributionAnswer(Answer):
     distribution = fields.Nested(
         Distribution, metadata={"description": "Absent only from a repeat, once it has been pruned."}
@@ -175,6 +179,7 @@ class SummaryAnswer(Answer):
     median = optional(NUMBER)
     quantiles = optional(array(NUMBER))
     interval = optional(array(NUMBER), "`[low, high]`, with equal tails.")
+    shortest_interval = optional(array(NUMBER), "The narrowest `[low, high]` that holds as much.")
     cdf = optional(ROWS)
 
 

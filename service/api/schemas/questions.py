@@ -1,6 +1,7 @@
 """The bodies of questions."""
 
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Any
 
 from marshmallow import ValidationError, post_load, validates_schema
@@ -25,6 +26,9 @@ from service.base.limits import budget
 from service.operations.questions import ObservationSpec
 from service.probability.questions import sensitivity
 from service.probability.questions.bayes import OBSERVATION_OPERATIONS
+from service.probability.values.notation import read_probability
+
+HIGHEST_LEVEL = Fraction("0.999999")
 
 
 def exact() -> Custom:
@@ -33,6 +37,23 @@ def exact() -> Custom:
 
 def discrete() -> Custom:
     return fields.flag("A grid's points are the only hypotheses, so it is never `too-coarse`.")
+
+
+def seed() -> Custom:
+    doc = "The same seed gives the same draws. By default a random one, which the answer tells."
+    return fields.whole(doc, most=2**64 - 1)
+
+
+def level(doc: str) -> Custom:
+    """Of an interval of a continuous quantity."""
+
+    def read(value: Any) -> Fraction:
+        fraction = read_probability(value)
+        if not 0 < fraction <= HIGHEST_LEVEL:
+            raise ValidationError(f"The level of an interval must be above 0, and at most {float(HIGHEST_LEVEL)}.")
+        return fraction
+
+    return Custom(read, PROBABILITY, doc)
 
 
 class Supposing(Strict):
@@ -60,8 +81,12 @@ class Saving(Strict):
     replace = fields.flag("Let `save_as` replace what has that name.")
 
 
-class ProbabilityQuestion(Question):
+class EventQuestion(Question):
     event = fields.event("An expression, or for each variable a value or a list of values.", required=True)
+
+
+class ProbabilityQuestion(EventQuestion):
+    interval = level("A level, such as 0.9. Also say how far off the answer could be, given the tables' counts.")
 
 
 class VariablesQuestion(Question):
@@ -89,9 +114,7 @@ class SummaryQuestion(Question):
 
 class SampleQuestion(VariablesQuestion):
     size = fields.whole("How many draws.", required=True)
-    seed = fields.whole(
-        "The same seed gives the same draws. By default a random one, which the answer tells.", most=2**64 - 1
-    )
+    seed = seed()
 
 
 class DependenceQuestion(Question):
@@ -115,7 +138,7 @@ class Parameter(Strict):
         return sensitivity.Parameter(data["variable"], data["value"], data.get("given", {}))
 
 
-class SensitivityQuestion(ProbabilityQuestion):
+class SensitivityQuestion(EventQuestion):
     parameter = Custom(Parameter().load, ref("Parameter"), "The entry to vary. Without it, all entries are ranked.")
     at = fields.probabilities("With `parameter`: where to evaluate the curve. By default 0, 0.1, ... 1.")
     top = fields.whole("Without `parameter`: how many entries to list. By default 10.", least=1)

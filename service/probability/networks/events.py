@@ -119,7 +119,7 @@ def _added_size(network: Network, text: str, nodes: Sequence[Node], factors: Seq
     return BYTES_PER_EVENT + BYTES_PER_CHARACTER * len(text) + footprint(added)
 
 
-def _conjuncts(tree: Tree) -> Sequence[Tree]:
+def conjuncts(tree: Tree) -> Sequence[Tree]:
     return tree.operands if tree.operator == "and" else [tree]
 
 
@@ -127,7 +127,7 @@ def _observed_expression(network: Network, tree: Tree) -> Evidence:
     """Each condition of a conjunction becomes an indicator, or fixes an axis if it holds at one position only."""
     fixed: dict[Axis, int] = {}
     evidence = Evidence(fixed)
-    for condition in _conjuncts(tree):
+    for condition in conjuncts(tree):
         column = truth_column(condition, network.variables)
         network.engine.check(column.hazards(), evidence)  # It may be undefined where an earlier one is false.
         truths = column.truths()
@@ -239,7 +239,7 @@ class Finding(NamedTuple):
 def findings(network: Network, given: Event | None, soft: Soft | None) -> Iterator[Finding]:
     """What `evidence_of` joins, piece by piece."""
     if isinstance(given, str):
-        conditions = _conjuncts(parse(given))
+        conditions = conjuncts(parse(given))
         for number, condition in enumerate(conditions, 1):
             column = truth_column(condition, network.variables)
             evidence = Evidence({}, (indicator(column.axes, column.truths()),), column.nodes)

@@ -23,6 +23,12 @@ class Answer(TypedDict, total=False):
 class ProbabilityAnswer(Answer):
     probability: Probability | None
     log_probability: float | None
+    interval: NotRequired[list[float]]
+
+
+class ErrorBar(TypedDict):
+    interval: list[float]
+    notes: list[str]
 
 
 class MarginalsAnswer(Answer):
@@ -54,6 +60,7 @@ class OrderStatistics(TypedDict, total=False):
     median: Value
     quantiles: list[Value]
     interval: list[Value]
+    shortest_interval: list[Value]
     cdf: list[tuple[Value, Probability]]
 
 
@@ -70,6 +77,31 @@ class Dependence(TypedDict):
 
 class DependenceAnswer(Answer):
     dependence: list[Dependence]
+
+
+class Lift(TypedDict):
+    median: float | None
+    interval: list[float | None]
+
+
+class Arm(TypedDict):
+    arm: Value | None
+    cases: Value
+    mean: float
+    interval: list[float]
+    probability_best: float
+    expected_loss: float
+    probability_better: NotRequired[float]
+    lift: NotRequired[Lift | None]
+
+
+class ComparisonAnswer(Answer):
+    arms: list[Arm]
+
+
+class ChoicesAnswer(Answer):
+    choices: list[Value | None]
+    seed: int
 
 
 class CurveAnswer(Answer):

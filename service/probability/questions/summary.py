@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -88,23 +89,61 @@ def _order_statistics(
     ordered = probabilities[order]
     possible = np.flatnonzero(ordered.signs())
     tail = (1 - interval) / 2
-    found = _quantiles(ordered[possible], [HALF, tail, 1 - tail, *quantiles])
-    median, low, high, *rest = domain.decode(order[possible[found]])
-    answer: OrderStatistics = {"median": median, "quantiles": rest, "interval": [low, high]}
+    codes, tails = order[possible], _Tails.of(ordered[possible])
+    median, low, high, *rest = domain.decode(codes[_quantiles(tails, [HALF, tail, 1 - tail, *quantiles])])
+    shortest = domain.decode(codes[_shortest_interval(domain.numbers[codes], tails, interval)])
+    answer = OrderStatistics(median=median, quantiles=rest, interval=[low, high], shortest_interval=shortest)
     if cdf:
         allow_rows(len(order), 2, "The cdf")
         answer["cdf"] = list(zip(domain.decode(order), write_cells(_cumulative(ordered), exact), strict=True))
     return answer
 
 
-def _quantiles(probabilities: Numbers, levels: Sequence[Fraction]) -> Array:
+class _Tails(NamedTuple):
+    """The logs of the probability of the least one, two, and more values; and of the greatest."""
+
+    lower: Array
+    upper: Array
+
+    @staticmethod
+    def of(probabilities: Numbers) -> "_Tails":
+        return _Tails(_cumulative(probabilities).logs(), _cumulative(probabilities[::-1]).logs())
+
+
+def _quantiles(tails: _Tails, levels: Sequence[Fraction]) -> Array:
     """The first position at which the cdf reaches each level. Near 1 a cdf has no digits left to tell levels
     apart, so each is found from its nearer tail."""
     log_tails = np.array([_log(min(level, 1 - level)) for level in levels])
-    from_below = np.searchsorted(_cumulative(probabilities).logs(), log_tails - TOLERANCE)
-    left_above = np.searchsorted(_cumulative(probabilities[::-1]).logs(), log_tails + TOLERANCE, "right")
-    from_above = len(probabilities) - 1 - left_above
+    from_below = np.searchsorted(tails.lower, log_tails - TOLERANCE)
+    left_above = np.searchsorted(tails.upper, log_tails + TOLERANCE, "right")
+    from_above = len(tails.upper) - 1 - left_above
     return np.where([level <= HALF for level in levels], from_below, from_above)
+
+
+def _shortest_interval(values: Numbers, tails: _Tails, level: Fraction) -> list[int]:
+    """The positions of its ends among ascending values. A tie goes to the more probable, then to the lower."""
+    last = len(values) - 1
+    if level == 1:
+        return [0, last]
+    # What each number of values at either end would take of the probability that may be left out.
+    spare = _log(1 - level)
+    below, above = (np.exp(np.r_[-np.inf, logs[: logs[:-1].searchsorted(spare + 1)]] - spare) for logs in tails)
+    lows = np.flatnonzero(below <= 1 + TOLERANCE)
+    dropped = above.searchsorted(1 + TOLERANCE - below[lows], "right") - 1
+    highs = np.maximum(last - dropped.clip(0), lows)
+    narrowest = _narrowest(values[lows], values[highs])
+    lows, highs = lows[narrowest], highs[narrowest]
+    left_out = below[lows] + above[last - highs]
+    chosen = np.argmax(left_out <= left_out.min() * (1 + TOLERANCE))
+    return [lows[chosen], highs[chosen]]
+
+
+def _narrowest(lows: Numbers, highs: Numbers) -> Array:
+    """Which of some ranges have the least width."""
+    if isinstance(lows, Rational):
+        return (highs - lows).ranked()[1] == 0
+    log_widths = (highs.rounded() - lows.rounded()).logs()
+    return log_widths <= log_widths.min() + TOLERANCE
 
 
 def _log(fraction: Fraction) -> float:

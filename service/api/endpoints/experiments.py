@@ -1,0 +1,41 @@
+"""Questions about the arms of an experiment."""
+
+from service.api.endpoints.examples import CHECKOUT
+from service.api.http.context import catalog
+from service.api.http.routing import Blueprint
+from service.api.schemas import experiments as schemas
+from service.operations import experiments, questions
+from service.probability.questions.answers import Answer
+
+blueprint = Blueprint("experiments", __name__, url_prefix="/v1", description="Rates and means, from counts alone.")
+
+
+@blueprint.endpoint(
+    "POST",
+    "/compare",
+    "askCompare",
+    body=schemas.CompareQuestion,
+    answer=schemas.ComparisonAnswer,
+    example={"source": CHECKOUT, "event": {"Bought": True}},
+    errors=[404],
+)
+def compare(body: questions.CompareQuestion) -> Answer:
+    """Each arm's rate or mean, its chance of being best, and its lift
+
+    With one arm, it estimates a rate.
+    """
+    return experiments.compare(catalog(), body)
+
+
+@blueprint.endpoint(
+    "POST",
+    "/choose",
+    "askChoose",
+    body=schemas.ChooseQuestion,
+    answer=schemas.ChoicesAnswer,
+    example={"source": CHECKOUT, "event": {"Bought": True}, "size": 5, "seed": 1},
+    errors=[404],
+)
+def choose(body: questions.ChooseQuestion) -> Answer:
+    """Thompson sampling: each arm as often as it is probably the best"""
+    return experiments.choose(catalog(), body)

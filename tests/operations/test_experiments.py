@@ -1,0 +1,164 @@
+"""Arms, segments and choices, as a user asks for them."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from tests.support.tables import COIN, experiment
+
+BOUGHT = {"Bought": True}
+SHOP = {
+    "variables": ["Arm", "Country", "Bought"],
+    "counts": [
+        ["A", "DE", True, 20],
+        ["A", "DE", False, 380],
+        ["A", "FR", True, 100],
+        ["B", "DE", True, "1/3"],
+        ["B", "FR", False, 400],
+        ["C", "FR", True, 7.5],
+    ],
+}
+
+
+def figures(api, *fields, **body):
+    arms = api.answer("compare", **{"source": SHOP, "event": BOUGHT, **body})["arms"]
+    return [tuple(arm.get(field) for field in fields) for arm in arms]
+
+
+@pytest.mark.parametrize("given", [{"Country": "DE"}, 'Country != "FR"'])
+@pytest.mark.parametrize("event", [BOUGHT, "Bought", {"Bought": [True], "Country": ["DE", "FR"]}])
+def test_a_segment_has_only_its_own_cases(shared_api, event, given):
+    found = figures(shared_api, "arm", "cases", "mean", by="Arm", event=event, given=given)
+    assert found == [("A", 400, pytest.approx(21 / 402)), ("B", "1/3", pytest.approx(4 / 7)), ("C", 0, 0.5)]
+
+
+def test_other_variables_are_pooled(shared_api):
+    assert figures(shared_api, "arm", "cases", by="Country") == [("DE", "1201/3"), ("FR", 507.5)]
+    assert figures(shared_api, "arm", "probability_best", "expected_loss", "lift") == [(None, 1, 0, None)]
+
+
+def test_an_arm_with_no_cases_gets_a_note(shared_api):
+    answer = shared_api.answer("compare", source=SHOP, event=BOUGHT, by="Arm", given={"Country": "DE"})
+    assert answer["notes"] == ["The arm 'C' has no cases, so its figures are the prior's."]
+
+
+@pytest.mark.parametrize("given", [{"Arm": ["C", "B"]}, 'Arm != "A" and Country == "FR"'])
+def test_an_arm_that_given_rules_out_is_left_out(shared_api, given):
+    found = figures(shared_api, "arm", "probability_better", by="Arm", given=given, baseline="C")
+    assert found == [("B", pytest.approx(0, abs=1e-6)), ("C", None)]
+    chosen = shared_api.answer("choose", source=SHOP, event=BOUGHT, by="Arm", given=given, best="lowest", size=50)
+    assert set(chosen["choices"]) == {"B"}
+
+
+def test_smoothing_plays_no_part(shared_api):
+    assert figures(shared_api, "interval", source=SHOP | {"smoothing": 50}) == figures(shared_api, "interval")
+
+
+@pytest.mark.parametrize("event", [BOUGHT, "not Bought"])
+def test_a_table_with_no_cases_yet(shared_api, event):
+    source = experiment([]) | {"values": {"Arm": ["A", "B"], "Bought": [True, False]}}
+    assert figures(shared_api, "cases", "mean", source=source, event=event, given="Bought") == [(0, 0.5)] * 2
+    shared_api.ask("compare", source=source, event="Bougt").refused("unknown-variable", pointer="/event")
+    shared_api.ask("compare", source=source, value="Bought").refused("invalid-request", "'A' has 0 cases")
+
+
+def test_a_stored_table_may_be_renamed_or_pinned(api):
+    api.store("test", experiment([(1, 9), (2, 8)]))
+    api.post("/v1/conditionals/test/learn", {"cases": [{"Arm": 0, "Bought": True}]}).ok()
+    renamed = {"table": "test", "rename": {"Bought": "Paid"}}
+    assert figures(api, "cases", source=renamed, event="Paid") == [(11,), (10,)]
+    assert figures(api, "cases", source="test@1") == [(10,), (10,)]
+    api.store("model", {"tables": [COIN]})
+    api.ask("compare", source="model", event=BOUGHT).refused("invalid-request", "is a model", pointer="/source")
+
+
+@pytest.mark.parametrize(
+    "body, code, mention, pointer",
+    [
+        ({"source": COIN}, "invalid-request", "counts", "/source"),
+        ({"source": SHOP | {"estimated": True}}, "invalid-request", "estimated", "/source"),
+        ({"source": [SHOP, COIN]}, "invalid-request", "one table", "/source"),
+        ({"source": "absent"}, "not-found", "absent", "/source"),
+        ({"source": experiment([(1, 1e17)])}, "invalid-request", "too many", "/source"),
+        (
+            {"source": SHOP | {"given": ["Arm", "Country"], "variables": ["Bought"], "smoothing": 1}},
+            "invalid-request",
+            "'Country'",
+            "/by",
+        ),
+        ({"by": "Arms"}, "unknown-variable", "'Arm'", "/by"),
+        ({"event": {"Country": "de"}}, "unknown-value", "'DE'", "/event/Country"),
+        ({"event": "Country"}, "bad-expression", "true or false", "/event"),
+        ({"given": {"Land": "DE"}}, "unknown-variable", "Land", "/given/Land"),
+        ({"by": "Arm", "given": {"Arm": []}}, "invalid-request", "no arm", "/given"),
+        ({"prior": [0, 1]}, "invalid-request", "prior", "/prior/0"),
+        ({"prior": [1]}, "invalid-request", "two numbers", "/prior"),
+        ({"best": "most"}, "invalid-request", "highest", "/best"),
+    ],
+)
+@pytest.mark.parametrize("question", ["compare", "choose"])
+def test_a_mistake_is_refused_by_name(shared_api, question, body, code, mention, pointer):
+    shared_api.ask(question, **{"source": SHOP, "event": BOUGHT, **body}).refused(code, mention, pointer=pointer)
+
+
+@pytest.mark.parametrize(
+    "body, code, mention",
+    [
+        ({}, "invalid-request", "either"),
+        ({"event": BOUGHT, "value": "Bought"}, "invalid-request", "either"),
+        ({"value": "Bought", "prior": [1, 1]}, "invalid-request", "no prior"),
+        ({"value": "Country"}, "bad-expression", "text"),
+        ({"event": BOUGHT, "baseline": "A"}, "invalid-request", "one arm"),
+        ({"event": BOUGHT, "by": "Arm", "baseline": "D"}, "unknown-value", "'D'"),
+        ({"event": BOUGHT, "by": "Arm", "baseline": ["A"]}, "invalid-request", "value"),
+        ({"event": BOUGHT, "by": "Arm", "baseline": "A", "given": {"Arm": "B"}}, "invalid-request", "ruled out"),
+        ({"event": BOUGHT, "interval": 1}, "invalid-request", "0.999999"),
+        (
+            {"event": BOUGHT, "by": "Arm", "interval": 0.999999, "prior": [1e-6, 1e-6]},
+            "invalid-request",
+            "small a prior",
+        ),
+    ],
+)
+def test_a_comparison_that_makes_no_sense_is_refused(shared_api, body, code, mention):
+    shared_api.ask("compare", source=SHOP, **body).refused(code, mention)
+
+
+def test_too_much_work_is_refused(shared_api):
+    shared_api.ask("choose", source=SHOP, event=BOUGHT, size=10**9).refused("too-large", "fewer choices")
+    shared_api.ask("compare", source=experiment([(20, 20)] * 3000), value="Bought").refused("too-large", "fewer arms")
+
+
+@pytest.mark.parametrize("best", ["highest", "lowest"])
+@pytest.mark.parametrize(
+    "counts, prior",
+    [
+        ([(12, 88), (15, 85), (1, 9)], [1, 1]),
+        ([(0, 5), (0, 0), (5, 0)], [0.001, 0.001]),
+        ([(1e12, 0), (1e12, 1)], [0.01, 0.01]),
+    ],
+)
+def test_each_arm_is_chosen_as_often_as_it_is_probably_best(shared_api, counts, prior, best):
+    body = {"source": experiment(counts), "event": BOUGHT, "prior": prior, "best": best}
+    chosen = Counter(shared_api.answer("choose", **body, size=40_000, seed=1)["choices"])
+    for arm in shared_api.answer("compare", **body)["arms"]:
+        assert chosen[arm["arm"]] / 40_000 == pytest.approx(arm["probability_best"], abs=0.01)
+
+
+def test_the_seed_of_an_answer_repeats_it(shared_api):
+    body = {"source": experiment([(0, 0)] * 5), "event": BOUGHT, "size": 40}
+    first, second = (shared_api.answer("choose", **body) for _ in range(2))
+    assert first["choices"] != second["choices"]
+    assert shared_api.answer("choose", **body, seed=first["seed"]) == first
+
+
+def test_a_bandit_settles_on_the_best_arm(api):
+    truths, random, chosen = [0.2, 0.5, 0.3], np.random.default_rng(0), []
+    api.store("bandit", experiment([(0, 0)] * 3))
+    for seed in range(300):
+        (arm,) = api.answer("choose", source="bandit", event=BOUGHT, seed=seed)["choices"]
+        api.post("/v1/conditionals/bandit/learn", {"data": {"Arm": arm, "Bought": random.random() < truths[arm]}}).ok()
+        chosen.append(arm)
+    assert chosen[-100:].count(1) > 85
+    assert figures(api, "cases", source="bandit") == [(chosen.count(arm),) for arm in range(3)]
