@@ -3156,7 +3156,7 @@ paths:
         minLength: 1
   /v1/probability:
     post:
-      summary: The probability of an event
+      summary: The probability of an event, and how sure that is
       tags:
       - questions
       operationId: askProbability
@@ -3167,7 +3167,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/ProbabilityAnswer'
+                $ref: '#/components/schemas/EventAnswer'
         '400':
           description: The body is not JSON.
           content:
@@ -5045,6 +5045,199 @@ paths:
               prevalence: 1%
               sensitivity: 0.99
               specificity: 0.995
+  /v1/compare:
+    post:
+      summary: Each arm's rate or mean, its chance of being best, and its lift
+      description: With one arm, it estimates a rate.
+      tags:
+      - experiments
+      operationId: askCompare
+      parameters: []
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ComparisonAnswer'
+        '400':
+          description: The body is not JSON.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing or unknown.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller may not do this.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: Something that was named is not stored.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is too large.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '415':
+          description: The body's Content-Type is not one that is taken here.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: The request is refused, for the cause that `code` and `detail` give.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The database is unavailable or the service is busy. Retry after `Retry-After`.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/CompareQuestion'
+            example:
+              source:
+                given:
+                - Arm
+                variables:
+                - Bought
+                counts:
+                - - A
+                  - true
+                  - 120
+                - - A
+                  - false
+                  - 880
+                - - B
+                  - true
+                  - 145
+                - - B
+                  - false
+                  - 855
+              event:
+                Bought: true
+  /v1/choose:
+    post:
+      summary: 'Thompson sampling: each arm as often as it is probably the best'
+      tags:
+      - experiments
+      operationId: askChoose
+      parameters: []
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ChoicesAnswer'
+        '400':
+          description: The body is not JSON.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing or unknown.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller may not do this.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: Something that was named is not stored.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is too large.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '415':
+          description: The body's Content-Type is not one that is taken here.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: The request is refused, for the cause that `code` and `detail` give.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The database is unavailable or the service is busy. Retry after `Retry-After`.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ChooseQuestion'
+            example:
+              source:
+                given:
+                - Arm
+                variables:
+                - Bought
+                counts:
+                - - A
+                  - true
+                  - 120
+                - - A
+                  - false
+                  - 880
+                - - B
+                  - true
+                  - 145
+                - - B
+                  - false
+                  - 855
+              event:
+                Bought: true
+              size: 5
+              seed: 1
   /healthz:
     get:
       summary: The process is alive
@@ -5174,6 +5367,8 @@ tags:
   description: How well a source predicts.
 - name: bayes
   description: Learning from evidence.
+- name: experiments
+  description: Rates and means, from counts alone.
 - name: operations
   description: For those who run the service.
 openapi: 3.1.0
@@ -6023,11 +6218,14 @@ components:
               - type: array
                 items:
                   $ref: '#/components/schemas/Value'
+        interval:
+          description: A level, such as 0.9. Also say how far off the answer could be, given the tables' counts.
+          $ref: '#/components/schemas/Probability'
       required:
       - event
       - source
       additionalProperties: false
-    ProbabilityAnswer:
+    EventAnswer:
       type: object
       properties:
         sources:
@@ -6057,6 +6255,11 @@ components:
           oneOf:
           - type: number
           - type: 'null'
+        interval:
+          description: '`[low, high]`, with equal tails, if the request has a level.'
+          type: array
+          items:
+            type: number
       required:
       - log_probability
       - probability
@@ -6581,6 +6784,11 @@ components:
             type: number
         interval:
           description: '`[low, high]`, with equal tails.'
+          type: array
+          items:
+            type: number
+        shortest_interval:
+          description: The narrowest `[low, high]` that holds as much.
           type: array
           items:
             type: number
@@ -7762,6 +7970,278 @@ components:
       - negative_predictive_value
       - positive
       - positive_predictive_value
+      - sources
+    CompareQuestion:
+      type: object
+      properties:
+        source:
+          description: One table with counts, stored or inline.
+          oneOf:
+          - type: string
+            pattern: ^([A-Za-z0-9][A-Za-z0-9_.\-]{0,127})(?:@([1-9][0-9]{0,17}))?$
+          - $ref: '#/components/schemas/Table'
+          - $ref: '#/components/schemas/Renamed'
+          - type: array
+            items:
+              oneOf:
+              - type: string
+                pattern: ^([A-Za-z0-9][A-Za-z0-9_.\-]{0,127})(?:@([1-9][0-9]{0,17}))?$
+              - $ref: '#/components/schemas/Table'
+              - $ref: '#/components/schemas/Renamed'
+        by:
+          description: The variable whose values are the arms. By default, the table's only given variable.
+          type: string
+          minLength: 1
+          maxLength: 200
+        given:
+          description: 'Only these cases count: a segment.'
+          oneOf:
+          - type: string
+          - type: object
+            additionalProperties:
+              oneOf:
+              - type: string
+              - type: number
+              - type: boolean
+              - type: array
+                items:
+                  $ref: '#/components/schemas/Value'
+        prior:
+          description: What is added to each arm's cases with the event, and to its others. By default `[1, 1]`.
+          type: array
+          items:
+            $ref: '#/components/schemas/Probability'
+          minItems: 2
+          maxItems: 2
+        best:
+          description: Which rate or mean wins. By default the highest.
+          type: string
+          enum:
+          - highest
+          - lowest
+        event:
+          description: Compare the rates of this event.
+          oneOf:
+          - type: string
+          - type: object
+            additionalProperties:
+              oneOf:
+              - type: string
+              - type: number
+              - type: boolean
+              - type: array
+                items:
+                  $ref: '#/components/schemas/Value'
+        value:
+          description: 'In place of `event`: compare the means of this expression.'
+          type: string
+        baseline:
+          description: The arm that the others are measured against. By default the first.
+          $ref: '#/components/schemas/Value'
+        interval:
+          description: The probability inside each interval. By default 0.9.
+          $ref: '#/components/schemas/Probability'
+      required:
+      - source
+      additionalProperties: false
+    Arm:
+      type: object
+      properties:
+        arm:
+          description: Null if the whole table is one arm.
+          oneOf:
+          - type: string
+          - type: number
+          - type: boolean
+          - type: 'null'
+        cases:
+          description: It is a fraction, as text, if no decimal holds it.
+          oneOf:
+          - type: number
+          - type: string
+        mean:
+          type: number
+        interval:
+          description: '`[low, high]`, with equal tails.'
+          type: array
+          items:
+            type: number
+        probability_best:
+          type: number
+        expected_loss:
+          description: The mean gap to the best arm.
+          type: number
+        probability_better:
+          description: Than the baseline, which has none.
+          type: number
+        lift:
+          description: Of arm / baseline - 1. Null if the baseline's sign is in doubt. A figure too large for a
+            double is null.
+          oneOf:
+          - type: object
+            properties:
+              median:
+                oneOf:
+                - type: number
+                - type: 'null'
+              interval:
+                type: array
+                items:
+                  oneOf:
+                  - type: number
+                  - type: 'null'
+            required:
+            - median
+            - interval
+          - type: 'null'
+      required:
+      - arm
+      - cases
+      - expected_loss
+      - interval
+      - mean
+      - probability_best
+    ComparisonAnswer:
+      type: object
+      properties:
+        sources:
+          description: The stored revisions that it used.
+          type: object
+          additionalProperties:
+            type: integer
+        evidence:
+          description: The probability of what was observed. It may underflow to 0, or overflow to null.
+          oneOf:
+          - type: number
+          - type: string
+          - type: 'null'
+        log_evidence:
+          description: Its natural log.
+          oneOf:
+          - type: number
+          - type: 'null'
+        notes:
+          type: array
+          items:
+            type: string
+        arms:
+          type: array
+          items:
+            $ref: '#/components/schemas/Arm'
+      required:
+      - arms
+      - sources
+    ChooseQuestion:
+      type: object
+      properties:
+        source:
+          description: One table with counts, stored or inline.
+          oneOf:
+          - type: string
+            pattern: ^([A-Za-z0-9][A-Za-z0-9_.\-]{0,127})(?:@([1-9][0-9]{0,17}))?$
+          - $ref: '#/components/schemas/Table'
+          - $ref: '#/components/schemas/Renamed'
+          - type: array
+            items:
+              oneOf:
+              - type: string
+                pattern: ^([A-Za-z0-9][A-Za-z0-9_.\-]{0,127})(?:@([1-9][0-9]{0,17}))?$
+              - $ref: '#/components/schemas/Table'
+              - $ref: '#/components/schemas/Renamed'
+        by:
+          description: The variable whose values are the arms. By default, the table's only given variable.
+          type: string
+          minLength: 1
+          maxLength: 200
+        given:
+          description: 'Only these cases count: a segment.'
+          oneOf:
+          - type: string
+          - type: object
+            additionalProperties:
+              oneOf:
+              - type: string
+              - type: number
+              - type: boolean
+              - type: array
+                items:
+                  $ref: '#/components/schemas/Value'
+        prior:
+          description: What is added to each arm's cases with the event, and to its others. By default `[1, 1]`.
+          type: array
+          items:
+            $ref: '#/components/schemas/Probability'
+          minItems: 2
+          maxItems: 2
+        best:
+          description: Which rate or mean wins. By default the highest.
+          type: string
+          enum:
+          - highest
+          - lowest
+        event:
+          description: The event whose rate is to be best.
+          oneOf:
+          - type: string
+          - type: object
+            additionalProperties:
+              oneOf:
+              - type: string
+              - type: number
+              - type: boolean
+              - type: array
+                items:
+                  $ref: '#/components/schemas/Value'
+        size:
+          description: How many choices. By default 1.
+          type: integer
+          minimum: 0
+          maximum: 9007199254740992
+        seed:
+          description: The same seed gives the same draws. By default a random one, which the answer tells.
+          type: integer
+          minimum: 0
+          maximum: 18446744073709551615
+      required:
+      - event
+      - source
+      additionalProperties: false
+    ChoicesAnswer:
+      type: object
+      properties:
+        sources:
+          description: The stored revisions that it used.
+          type: object
+          additionalProperties:
+            type: integer
+        evidence:
+          description: The probability of what was observed. It may underflow to 0, or overflow to null.
+          oneOf:
+          - type: number
+          - type: string
+          - type: 'null'
+        log_evidence:
+          description: Its natural log.
+          oneOf:
+          - type: number
+          - type: 'null'
+        notes:
+          type: array
+          items:
+            type: string
+        choices:
+          type: array
+          items:
+            oneOf:
+            - type: string
+            - type: number
+            - type: boolean
+            - type: 'null'
+        seed:
+          type: integer
+      required:
+      - choices
+      - seed
       - sources
     Health:
       type: object
