@@ -54,6 +54,13 @@ def api(database_url):
         yield client
 
 
+@pytest.fixture
+def sqlite_api(sqlite_url):
+    """The service on an empty database, for a test to which its kind makes no difference."""
+    with in_process(sqlite_url) as client:
+        yield client
+
+
 @pytest.fixture(scope="session")
 def shared_api(tmp_path_factory):
     """One service for all the tests that do not depend on what is stored, or on the database."""

@@ -20,6 +20,11 @@ def noisy(name, parent, if_yes, if_no):
     return {"given": [parent], "variables": [name], "rows": rows}
 
 
+def empty(given, name, /, **values):
+    """A table that has counts, and none yet."""
+    return {"given": given, "variables": [name], "values": values, "counts": [], "smoothing": 1}
+
+
 def copies(stored, variable, count):
     return [{"table": stored, "rename": {variable: f"{variable}{n}"}} for n in range(count)]
 

@@ -1,0 +1,83 @@
+"""Counts in spreadsheets, and learning from a file of cases."""
+
+import pytest
+
+from tests.support.tables import empty
+
+PATH = "/v1/conditionals/filed"
+TABLE = empty(["Région"], "Size", Région=["Nord", "NA", "Été"], Size=[1, 2.5])
+
+
+def learned(api, data, query=""):
+    api.store("filed", TABLE)
+    return api.post(f"{PATH}/learn?format=csv&{query}", data=data)
+
+
+@pytest.mark.parametrize(
+    ("data", "query"),
+    [
+        ("Région,Size\nNord,1\nNA,2.5\nÉté,1\nNord,1.0\n", ""),
+        ("Sizes in May\n\nSIZE;région\n1;Nord\n2,5;NA\n\n1;E\u0301te\u0301\n1;Nord\n?;Nord\n", ""),
+        ("id,Région,Size,n\n1,Nord,1,1.5\n2,NA,2.5,1\n3,Été,1,1\n4,Nord,1,1\n5,Nord,1,-0.5\n", "times=n&ignore=id"),
+        ("Région,Size,n\nNord,1,2\nNA,2.5,1\nÉté,1,1\nTotal,,4\n", "times=n"),
+        ("Nord,1\nNA,2.5\nÉté,1\nNord,1\nSud,1\n", "names=Région,Size&unknown=skip"),
+    ],
+)
+def test_a_file_as_people_save_it_gives_the_same_counts(shared_api, data, query):
+    assert learned(shared_api, data, query).ok()["cases"] == 4
+    assert shared_api.get(PATH)["counts"] == [["Nord", 1, 2], ["NA", 2.5, 1], ["Été", 1, 1]]
+
+
+def test_a_new_value_takes_the_type_of_its_variable(shared_api):
+    learned(shared_api, "Région,Size\n01,3\n2.50,big\n", "unknown=add").ok()
+    assert shared_api.get(PATH)["counts"] == [["01", 3, 1], ["2.50", "big", 1]]
+
+
+@pytest.mark.parametrize(
+    ("data", "query", "code", "mention"),
+    [
+        ("Région,Size\n" + "Nord,1\n" * 9000 + "\nSud,1\n", "", "unknown-value", "Line 9003, column 1"),
+        ("Région,Size,id\nNord,1,7\n", "", "unknown-variable", "ignore="),
+        ("Nord,1\nNord,1\n", "", "unknown-variable", "names="),
+        ("Région,Size,n\nNord,1,\n", "times=n", "bad-file", "Line 2, column 3"),
+        ("Région,Size,n\nNord,1,1\nNord,1,few\n", "times=n", "bad-file", "Line 3, column 3"),
+        ("Région,Size\nNord,1\n", "times=2", "unknown-variable", "no column '2'"),
+        ("Région,Size\nNord,1\n", "sheet=1", "invalid-request", "xlsx"),
+    ],
+    ids=range(7),
+)
+def test_a_mistake_is_placed(shared_api, data, query, code, mention):
+    learned(shared_api, data, query).refused(code, mention)
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx"])
+@pytest.mark.parametrize("layout", ["long", "wide&across=Size", "observations"])
+def test_an_export_of_the_counts_reads_back(shared_api, format, layout):
+    last = 2 if layout == "observations" else "1/3"
+    shared_api.store("filed", TABLE | {"counts": [["Nord", 1, 3], ["NA", 1, 1], ["NA", 2.5, 12], ["Été", 1, last]]})
+    query = f"format={format}&layout={layout}"
+    file = shared_api.get(f"{PATH}?{query}&counts=true").ok().data
+    more = "" if layout == "observations" else "&counts=true"
+    shared_api.put(f"{PATH}-back?{query}&given=Région&smoothing=1{more}", data=file).ok()
+    there, back = (shared_api.get(f"{path}?exact=true").json for path in (PATH, f"{PATH}-back"))
+    assert (back["counts"], back["rows"]) == (there["counts"], there["rows"])
+
+
+def test_an_export_refuses_counts_that_it_does_not_have(shared_api):
+    shared_api.store("filed", TABLE | {"counts": [["Nord", 1, 0.5]]})
+    shared_api.get(f"{PATH}?format=csv&layout=observations&counts=true").refused("invalid-request", "not whole")
+    assert shared_api.get(f"{PATH}?format=svg").ok().text.count("Nord") >= 1
+    shared_api.store("filed", {"given": ["A"], "variables": ["B"], "rows": [[1, 1, 1]]})
+    shared_api.get(f"{PATH}?format=csv&counts=true").refused("invalid-request", "no counts")
+
+
+def test_parts_of_a_file_equal_the_whole(shared_api):
+    lines = [f"{'abc'[n % 3]},{n * n % 4},{'uv'[n % 7 == 0]}" for n in range(90)]
+    query = "format=csv&layout=observations&edges=A->B->C&names=A,B,C"
+    shared_api.put(f"/v1/models/whole?{query}", data="\n".join(lines)).ok()
+    shared_api.put(f"/v1/models/parts?{query}", data="\n".join(lines[:2])).ok()
+    for part in (lines[2:40], lines[40:]):
+        shared_api.post("/v1/models/parts/learn?format=csv&names=A,B,C&unknown=add", data="\n".join(part)).ok()
+    whole, parts = (shared_api.get(f"/v1/models/{name}?exact=true")["tables"] for name in ("whole", "parts"))
+    assert parts == whole
+    assert shared_api.get("/v1/models/parts?format=bif").ok().text.count("probability (") == 3
