@@ -58,6 +58,8 @@ class WriteRequest:
             if self.if_match is not None:
                 raise Problem("stale-revision", "If-Match expects a revision, and nothing has this name.")
             return
+        if self.if_match is None and not self.if_none_match:
+            return
         tags = {ANY_TAG, current.tag}
         is_expected = self.if_match is None or tags & self.if_match
         if not is_expected or tags & self.if_none_match:

@@ -20,7 +20,11 @@ NUMBERED_AT_ONCE = 200  # References in one statement. SQLite limits how deep it
 
 _COLUMNS = select(names.c.name, names.c.kind, revisions.c.revision, revisions.c.scaffold, revisions.c.state)
 _CURRENT = _COLUMNS.join_from(names, revisions, IS_CURRENT)
-_CURRENT_OF_ONE = _CURRENT.where(names.c.name == bindparam("name"))
+# SQLAlchemy takes a while to expand a list for each request, so short lists have statements of their own.
+_FEW = ["first", "second", "third", "fourth"]
+_CURRENT_OF_FEW = {
+    count: _CURRENT.where(names.c.name.in_(list(map(bindparam, _FEW[:count])))) for count in range(1, len(_FEW) + 1)
+}
 _CURRENT_OF_MANY = _CURRENT.where(names.c.name.in_(bindparam("names", expanding=True)))
 _newest = revisions.alias("newest")
 _IS_NOT_DELETED = exists().where(_newest.c.name == names.c.name, _newest.c.revision == names.c.revision)
@@ -81,8 +85,8 @@ class Snapshot:
     def _current_rows(self, latest: Sequence[str]) -> Sequence[Any]:
         if not latest:
             return []
-        if len(latest) == 1:
-            return self.rows(_CURRENT_OF_ONE, {"name": latest[0]})
+        if len(latest) <= len(_FEW):
+            return self.rows(_CURRENT_OF_FEW[len(latest)], dict(zip(_FEW, latest, strict=False)))
         return self.rows(_CURRENT_OF_MANY, {"names": latest})
 
     def rows(self, query: Executable, parameters: Mapping[str, Any] | None = None) -> Sequence[Any]:

@@ -44,17 +44,19 @@ OF_SAVING = [
 ]
 
 
-def write_request(name: str, query: Query) -> WriteRequest:
+def write_request(name: str, query: Query, origin: str = "") -> WriteRequest:
     """It refuses a name that is malformed, or that the caller's key may not write."""
-    author = author_of(request.environ, a_name(name))
-    if_match = _tags(request.if_match) if "If-Match" in request.headers else None
-    return WriteRequest(author, query.get("message"), query.get("keep"), if_match, _tags(request.if_none_match))
+    environ = request.environ  # Looking a header up here is far quicker than in `request.headers`.
+    author = author_of(environ, a_name(name))
+    if_match = _tags(request.if_match) if "HTTP_IF_MATCH" in environ else None
+    if_none_match = _tags(request.if_none_match) if "HTTP_IF_NONE_MATCH" in environ else frozenset()
+    return WriteRequest(author, query.get("message"), query.get("keep"), if_match, if_none_match, origin=origin)
 
 
 def repeatable_write(name: str, query: Query, origin: str = "", is_json: bool = True) -> WriteRequest:
     """It also takes an idempotency key. `origin` tells apart the requests that can write one name."""
-    write = replace(write_request(name, query), origin=origin)
-    key = request.headers.get("Idempotency-Key")
+    write = write_request(name, query, origin)
+    key = request.environ.get("HTTP_IDEMPOTENCY_KEY")
     if key is None:
         return write
     if not (1 <= len(key) <= LONGEST_KEY and key.isprintable()):

@@ -4,6 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from types import MappingProxyType
 from typing import Any
 
 import flask_smorest
@@ -37,7 +38,6 @@ ERRORS = {
     503: "The database is unavailable or the service is busy. Retry after `Retry-After`.",
 }
 TRIES = 3
-_NO_PARAMETERS = Strict()
 
 
 class Blueprint(flask_smorest.Blueprint):
@@ -65,19 +65,19 @@ class Blueprint(flask_smorest.Blueprint):
         One that takes `files` reads the body itself.
         It returns a response, or a document to be sent as JSON. `wording` fills the blanks in its docstring.
         """
-        query_schema, body_schema = query() if query else None, body() if body and not files else None
+        query_schema, body_schema = (query or Strict)(), body() if body and not files else None
+        defaults = functools.cache(lambda: MappingProxyType(query_schema.load({})))  # Most requests have no query.
 
         def declare(handler: Handler) -> Handler:
             loaded_body = inspect.get_annotations(handler).get("body", dict)
 
             @functools.wraps(handler)
             def serve(**arguments: Any) -> Response:
-                shared = service()
-                with Budget(shared.settings.limits, shared.memory, request.environ.get(HAS_LEFT)):
-                    if query_schema:
-                        arguments["query"] = query_schema.load(_single_values())
-                    elif request.query_string:
-                        _NO_PARAMETERS.load(_single_values())
+                shared, environ = service(), request.environ
+                with Budget(shared.settings.limits, shared.memory, environ.get(HAS_LEFT)):
+                    parameters = query_schema.load(_single_values()) if environ.get("QUERY_STRING") else defaults()
+                    if query:
+                        arguments["query"] = parameters
                     if body_schema:
                         arguments["body"] = loaded_body(**body_schema.load(json_body(request)))
                     result = _with_retries(handler, arguments)

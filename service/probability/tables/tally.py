@@ -28,6 +28,8 @@ class Tally:
     @staticmethod
     def of(codes: Sequence[Array], weights: Rational) -> "Tally":
         """Adds up the weights of equal rows."""
+        if len(weights) == 1:
+            return Tally(codes, weights)
         holders, ranks = ranked(_keys(codes))
         return Tally([column[holders] for column in codes], weights.group_sums(ranks, len(holders)))
 

@@ -94,6 +94,8 @@ class Numbers(ABC):
         return self[source].masked(source >= 0)
 
     def total(self) -> Self:
+        if self.shape == (1,):
+            return self
         flat = self.reshape(-1)
         return flat.group_sums(np.zeros(len(flat), np.intp), 1)
 

@@ -81,3 +81,11 @@ def test_parts_of_a_file_equal_the_whole(shared_api):
     whole, parts = (shared_api.get(f"/v1/models/{name}?exact=true")["tables"] for name in ("whole", "parts"))
     assert parts == whole
     assert shared_api.get("/v1/models/parts?format=bif").ok().text.count("probability (") == 3
+
+
+def test_a_rate_is_right_though_most_quiet_days_were_not_looked_into(shared_api):
+    log = "Fault,Alert,Days\nyes,on,900\nno,on,1900\nyes,off,10\nno,off,1710\n,off,15480\n"
+    shared_api.put("/v1/models/log?format=csv&layout=observations&edges=Fault->Alert&times=Days", data=log).ok()
+    assert shared_api.answer("probability", source="log", event={"Fault": "yes"})["probability"] == pytest.approx(
+        0.05, abs=1e-5
+    )
