@@ -277,6 +277,25 @@ def observations(meter):
     yield "update", "POST distributions/rate/update", {"observations": [{"likelihood": "0.5 + p / 10"}]}
 
 
+def lessons(meter):
+    rng = random.Random(0)
+    counts = [[kind, f"word {n}", rng.randint(1, 999)] for kind in "ab" for n in range(ROWS // 2)]
+    words = {"given": ["Coin"], "variables": ["Word"], "counts": counts, "smoothing": 1}
+    yield "store counts", "PUT conditionals/words", words
+    yield "read counts", "GET conditionals/words", None
+    data = {"Coin": "a", "Word": [f"word {rng.randrange(ROWS)}" for _ in range(ROWS)]}
+    yield "learn, a table", "POST conditionals/words/learn", {"data": data, "unknown": "add"}
+    scored = {"table": "words", "data": {"Word": data["Word"][: ROWS // 50] + ["unseen"]}}
+    yield "bayes, on counts", "POST bayes", {"prior": COIN, "observations": [scored], "unknown": "skip"}
+    drawn = meter.send("POST sample", {"source": "small", "size": CASES, "seed": 0}).json
+    whole = [dict(zip(drawn["variables"], row, strict=True)) for row in drawn["rows"]]
+    yield "learn, a model", "POST models/small/learn", {"cases": whole, "worth": 10}
+    gaps = [{name: value for name, value in case.items() if rng.random() < 0.8} for case in whole]
+    yield "learn, from gaps", "POST models/small/learn", {"cases": gaps}
+    lines = [drawn["variables"], *drawn["rows"]]
+    yield "learn, from csv", "POST models/small/learn?format=csv", "\n".join(map(",".join, lines)).encode()
+
+
 def requests(meter):
     """Each one's name, call and body. Later ones ask about what earlier ones have stored."""
     for name, call, body in tables():
@@ -284,6 +303,7 @@ def requests(meter):
     yield from files(meter)
     yield from questions(meter)
     yield from observations(meter)
+    yield from lessons(meter)
 
 
 def _verdict(measured):

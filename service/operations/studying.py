@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import NamedTuple
 
+from service.base.limits import budget
 from service.base.problems import Problem, invalid, quoted
 from service.operations.drafts import draft_of_additions, draft_of_model, draft_of_table
 from service.operations.resolving import parts_of
@@ -16,6 +17,7 @@ from service.probability.learning.lessons import Lesson, lesson_for_network
 from service.probability.networks.definitions import definitions
 from service.probability.networks.sources import Reference, renamed
 from service.probability.tables.counted import Addition, CountedTable
+from service.probability.tables.frame import FEWER_TABLES
 from service.probability.tables.part import Part
 from service.probability.tables.table import Table
 from service.probability.values.domains import Domain
@@ -23,6 +25,8 @@ from service.store import codec
 from service.store.blobs import Blob
 from service.store.revisions import MODEL, Draft, Revision
 from service.store.snapshot import Snapshot
+
+TABLE_OPERATIONS = 700_000  # Nanoseconds to read a table, add to it and store it. benchmarks/charges.py checks it.
 
 
 class Place(NamedTuple):
@@ -108,6 +112,7 @@ class Student:
 
     def learn(self, material: Material, author: Author) -> Lesson:
         """If it is refused, nothing has changed."""
+        budget().spend(TABLE_OPERATIONS * len(self._tables), 0, "Learning", FEWER_TABLES)
         tables = self._with_counts(material.worth)
         lesson = self._lesson(material, tables)
         additions = {place: each for place, each in lesson.additions.items() if not each.is_empty}

@@ -11,7 +11,8 @@ NUMBER_LIKE = re.compile(r"[-+]?[.,]?[0-9][0-9.,'’\s]*(?:[eE][-+]?[0-9]+|/[0-9
 BOOLEANS = {"true": True, "false": False}
 USUAL_MARKERS = frozenset({"na", "n/a", "#n/a", "nan", "null", "?"})  # What programs write in a gap, case-folded.
 PANDAS_INDEX = "Unnamed: 0"
-PROBABILITY = "probability"  # The last column of an export, with a "_" more for each variable of that name.
+# These head the last column of an export, with a "_" more for each variable of that name.
+PROBABILITY, COUNT = "probability", "count"
 _FORMULA = re.compile(r"[-=+@\t\r]")
 _NEGATIVE = re.compile(r"-[0-9]+(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]+)?")
 

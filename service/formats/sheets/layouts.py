@@ -7,7 +7,7 @@ from typing import Any
 
 from service.base.limits import budget
 from service.base.problems import Problem, invalid, listed, quoted
-from service.formats.sheets.cells import PROBABILITY, Fault, folded, is_number, is_total
+from service.formats.sheets.cells import COUNT, PROBABILITY, Fault, folded, is_number, is_total
 from service.formats.sheets.columns import read_values, read_weights
 from service.formats.sheets.decimals import COMMA, POINT, Refuse, plain
 from service.formats.sheets.margins import Margins
@@ -134,7 +134,7 @@ class _Block:
             detail = f"The last column, {quoted(sheet.names[last])}, holds text such as {quoted(self.cells[last][0])}."
             advice = "Name the column of numbers with probability=, or set layout=observations."
             raise sheet.problem(f"{detail} {advice}", sheet.header, last)
-        if sheet.names[last].rstrip("_") == PROBABILITY:
+        if sheet.names[last].rstrip("_") == (COUNT if sheet.options.counts else PROBABILITY):
             return last
         margins = Margins(sheet, self.positions, self.cells, ()).candidates
         rows = [row for row in range(len(self.positions)) if row not in margins]

@@ -33,7 +33,7 @@ CELL_OPERATIONS, CELL_BYTES = 30, 16
 ENTRY_OPERATIONS = 10
 # Cells of a counted table are looked up one by one if they are few, or a small share of it.
 FEW_CELLS, ROWS_PER_LOOKUP = 200, 20
-LOOKUP_OPERATIONS, LOOKUP_BYTES = 2000, 300
+LOOKUP_OPERATIONS, LOOKUP_BYTES = 4000, 300
 LIKELY = 0.75  # Even with rounding, a distribution has at most one outcome that is more probable than this.
 
 

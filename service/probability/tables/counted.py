@@ -207,12 +207,20 @@ class CountedTable(Table):
         )
 
     def allows_all_of(self, other: Table) -> bool:
+        """The other is a later or an earlier state of it. It is false if that has other values."""
         if not isinstance(other, CountedTable) or other.head.sizes != self.head.sizes:
             return False
         if self.smoothing:
             return True
-        mine, theirs = (table.tally.where(table.tally.counts.signs() > 0) for table in (self, other))
-        return not other.smoothing and len(mine.plus(theirs)) == len(mine)
+        if other.smoothing:
+            return False
+        if other.settled is self.settled:
+            changed = [cell for cell, _ in other.recent.items() ^ self.recent.items()]
+        else:
+            changed = list(other.tally.cells())
+        return all(
+            mine or not theirs for mine, theirs in zip(self.counts_of(changed), other.counts_of(changed), strict=True)
+        )
 
     def renamed(self, names: Mapping[str, str]) -> "CountedTable":
         return replace(self, head=self.head.renamed(names))

@@ -60,8 +60,9 @@ class Tally:
         codes = [np.concatenate(pair) for pair in zip(self.codes, other.codes, strict=True)]
         holders, ranks = ranked(_keys(codes))
         sums = Rational(np.concatenate(numerators), integers([denominator])).group_sums(ranks, len(holders))
-        stays = sums.numerators != 0
-        stays[np.setdiff1d(np.flatnonzero(~stays), ranks[len(self) :])] = True
+        is_touched = np.zeros(len(holders), bool)
+        is_touched[ranks[len(self) :]] = True
+        stays = (sums.numerators != 0) | ~is_touched
         return Tally([column[holders[stays]] for column in codes], sums[stays])
 
     def covers(self, other: "Tally") -> bool:

@@ -89,3 +89,8 @@ def test_a_rate_is_right_though_most_quiet_days_were_not_looked_into(shared_api)
     assert shared_api.answer("probability", source="log", event={"Fault": "yes"})["probability"] == pytest.approx(
         0.05, abs=1e-5
     )
+
+
+def test_a_last_column_named_count_holds_the_counts(shared_api):
+    shared_api.put(f"{PATH}?format=csv&counts=true&given=Région", data="Région,Size,count\nNord,1.5,3\nSud,2,4\n").ok()
+    assert shared_api.get(PATH)["counts"] == [["Nord", 1.5, 3], ["Sud", 2, 4]]
