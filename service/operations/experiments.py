@@ -5,11 +5,14 @@ from service.operations import questions
 from service.operations.asking import seed_of, with_sources
 from service.operations.resolving import single_tables
 from service.operations.specs import build_source
-from service.probability.networks.sources import Entry
+from service.probability.networks.events import BYTES_PER_CHARACTER
+from service.probability.networks.sources import Entry, Reference
 from service.probability.questions.answers import ChoicesAnswer, ComparisonAnswer
 from service.probability.questions.experiments import compare as comparing
 from service.probability.questions.experiments.arms import Arms, with_seen_counts
+from service.probability.questions.experiments.choosing import Chooser
 from service.probability.tables.counted import CountedTable
+from service.probability.tables.frame import Frame
 from service.store.catalog import Catalog
 from service.store.snapshot import Snapshot
 
@@ -27,15 +30,24 @@ def compare(catalog: Catalog, question: questions.CompareQuestion) -> Comparison
 
 def choose(catalog: Catalog, question: questions.ChooseQuestion) -> ChoicesAnswer:
     table, snapshot, entries = _read(catalog, question)
-    arms = Arms(table.head, question.by, question.given)
-    counts = comparing.outcome_counts(arms, table.tally, question.event)
-    shapes = comparing.beta_shapes(arms, counts.floats(), question.prior)
-    seed = seed_of(question.seed)
-    answer: ChoicesAnswer = {
-        "choices": comparing.choose(arms, shapes, question.best, question.size, seed),
-        "seed": seed,
-    }
-    return with_sources(answer, snapshot, entries)
+    chooser, seed = _chooser(catalog, question, table.head, entries[0]), seed_of(question.seed)
+    choices = chooser.choices(table, question.prior, question.best, question.size, seed)
+    return with_sources(ChoicesAnswer(choices=choices, seed=seed), snapshot, entries)
+
+
+def _chooser(catalog: Catalog, question: questions.ChooseQuestion, head: Frame, entry: Entry) -> Chooser:
+    """A stored table's is kept. An inline or renamed table has a new head each time."""
+    reused = isinstance(entry, Reference) and not entry.rename
+
+    def make() -> Chooser:
+        return Chooser(Arms(head, question.by, question.given), question.event, reused)
+
+    if not reused:
+        return make()
+    asked = repr((question.by, question.event, question.given))
+    return catalog.cache.get(
+        (head, asked), make, lambda chooser: chooser.footprint() + BYTES_PER_CHARACTER * len(asked)
+    )
 
 
 def _read(catalog: Catalog, question: questions.ArmsQuestion) -> tuple[CountedTable, Snapshot, list[Entry]]:

@@ -128,6 +128,7 @@ def test_a_comparison_that_makes_no_sense_is_refused(shared_api, body, code, men
 def test_too_much_work_is_refused(shared_api):
     shared_api.ask("choose", source=SHOP, event=BOUGHT, size=10**9).refused("too-large", "fewer choices")
     shared_api.ask("compare", source=experiment([(20, 20)] * 3000), value="Bought").refused("too-large", "fewer arms")
+    shared_api.ask("compare", source=experiment([(20, 20)] * 10_000), event=BOUGHT).refused("too-large", "fewer arms")
 
 
 @pytest.mark.parametrize("best", ["highest", "lowest"])
@@ -144,6 +145,28 @@ def test_each_arm_is_chosen_as_often_as_it_is_probably_best(shared_api, counts, 
     chosen = Counter(shared_api.answer("choose", **body, size=40_000, seed=1)["choices"])
     for arm in shared_api.answer("compare", **body)["arms"]:
         assert chosen[arm["arm"]] / 40_000 == pytest.approx(arm["probability_best"], abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        {"event": BOUGHT},
+        {"event": "Bought and Country == 'FR'", "given": {"Arm": ["A", "C"]}},
+        {"event": BOUGHT, "given": {"Country": "DE"}},
+        {"event": "1 / (Bought or Arm != 'C') > 0"},  # It is undefined only where there are no cases.
+    ],
+)
+def test_a_stored_table_chooses_as_the_same_counts_inline_do(api, asked):
+    api.store("shop", SHOP)
+    body = {"by": "Arm", "size": 200, "seed": 3, **asked}
+    cases = {"Arm": "B", "Country": "DE", "Bought": False}, {"Arm": "B", "Country": "IT", "Bought": True}
+    for case in cases:
+        api.post("/v1/distributions/shop/learn", {"cases": [case], "times": 2.5, "unknown": "add"}).ok()
+        inline = api.get("/v1/distributions/shop").json
+        assert (
+            api.answer("choose", source="shop", **body)["choices"]
+            == api.answer("choose", source=inline, **body)["choices"]
+        )
 
 
 def test_the_seed_of_an_answer_repeats_it(shared_api):

@@ -6,7 +6,6 @@ from service.probability.values.arrays import Array
 
 # These are the nanoseconds of one draw, and of one in logs. benchmarks/charges.py checks them.
 GAMMA_OPERATIONS, LOG_GAMMA_OPERATIONS = 35, 55
-LEAST_PLAIN_SHAPE = 0.1  # With a smaller shape, a draw may be too small for a double.
 FEWEST_IN_A_TAIL = 10  # Draws. With fewer beyond it, the end of an interval is little more than the farthest draw.
 
 

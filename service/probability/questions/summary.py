@@ -21,6 +21,8 @@ TOLERANCE = 1e-12  # So that rounding neither breaks a tie nor keeps a cdf from 
 HALF = Fraction(1, 2)
 # These are nanoseconds and bytes for each value of the variable, which benchmarks/charges.py checks.
 VALUE_OPERATIONS, EXACT_VALUE_OPERATIONS, VALUE_BYTES = 100, 300, 72
+RANGE_BYTES = 48  # For each range that may be the shortest interval.
+COARSER = "Use a coarser grid."
 
 
 def summary(
@@ -31,7 +33,7 @@ def summary(
     variable = situation.select([name])[0].on_own_axis()
     domain = variable.domain
     operations = EXACT_VALUE_OPERATIONS if situation.exact else VALUE_OPERATIONS
-    budget().spend(operations * len(domain), VALUE_BYTES * len(domain), "The summary", "Use a coarser grid.")
+    budget().spend(operations * len(domain), VALUE_BYTES * len(domain), "The summary", COARSER)
     joint = situation.network.engine.joint((variable.axis,), [variable.node], situation.evidence, situation.exact)
     total = situation.possible(joint.total())
     probabilities = joint.normalized(ONE_RUN)
@@ -129,6 +131,7 @@ def _shortest_interval(values: Numbers, tails: _Tails, level: Fraction) -> list[
     spare = _log(1 - level)
     below, above = (np.exp(np.r_[-np.inf, logs[: logs[:-1].searchsorted(spare + 1)]] - spare) for logs in tails)
     lows = np.flatnonzero(below <= 1 + TOLERANCE)
+    budget().spend(0, VALUE_BYTES * len(values) + RANGE_BYTES * len(lows), "The summary", COARSER)
     dropped = above.searchsorted(1 + TOLERANCE - below[lows], "right") - 1
     highs = np.maximum(last - dropped.clip(0), lows)
     narrowest = _narrowest(values[lows], values[highs])

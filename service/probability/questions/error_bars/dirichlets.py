@@ -9,12 +9,14 @@ import numpy as np
 from service.base.cache import Cache
 from service.base.limits import MIB
 from service.base.problems import invalid
-from service.probability.questions.gammas import GAMMA_OPERATIONS, LEAST_PLAIN_SHAPE, LOG_GAMMA_OPERATIONS, log_gammas
+from service.probability.questions.gammas import GAMMA_OPERATIONS, LOG_GAMMA_OPERATIONS, log_gammas
 from service.probability.tables.counted import CountedTable
 from service.probability.values.arrays import Array, log_sum, row_keys
-from service.probability.values.numbers import Numbers, Rational, Rounded
+from service.probability.values.numbers import SMALLEST, Numbers, Rational, Rounded
 
 LEAST_SHAPE, GREATEST_SHAPE = 1e-12, 1e300  # Beyond these, doubles cannot hold a draw even in logs.
+# With this shape, one draw in a million is too small for a double. Smaller ones are drawn in logs.
+LEAST_PLAIN_SHAPE = 0.02
 # Drawing takes far longer than using the draws, and questions about one network need the same ones again and again.
 _draws = Cache(64 * MIB)
 
@@ -47,12 +49,13 @@ class Dirichlets:
         return _draws.get((self._content, chunk, size), lambda: self._draw(chunk, size), lambda _: footprint)
 
     def _draw(self, chunk: int, size: int) -> Numbers:
-        random = np.random.default_rng([self.seed, chunk])
+        random = np.random.Generator(np.random.SFC64([self.seed, chunk]))  # It is the quickest of numpy's.
         shapes = self.shapes
         if self.needs_logs:
             logs = log_gammas(random, shapes, size)
             return Rounded.from_logs(logs - log_sum(logs, 1)[:, np.newaxis])
         gammas = random.standard_gamma(shapes[..., np.newaxis], (*shapes.shape, size))
+        np.maximum(gammas, SMALLEST, out=gammas)
         gammas /= gammas.sum(axis=1, keepdims=True)
         return Rounded(gammas)
 

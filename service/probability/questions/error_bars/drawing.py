@@ -38,7 +38,7 @@ class Drawing:
             operations = USE_OPERATIONS * len(uses) + COUNT_OPERATIONS * len(uses[0].table.tally)
             budget().spend(operations, 0, "The interval", ADVICE)
             self._add_table(uses, merging.classes(uses), seed)
-        self.fixed_leaves = [leaf for leaf in requisite.leaves if leaf not in requisite.counted_leaves]
+        self.certain_leaves = [leaf for leaf in requisite.leaves if leaf not in requisite.counted_leaves]
 
     def _add_table(self, uses: Sequence[Use], classes: Sequence[Array], seed: int) -> None:
         groups = np.unique(np.concatenate([use.groups.ravel() for use in uses]))
@@ -76,7 +76,7 @@ class Drawing:
     def _run(self, plan: Plan, arithmetic: Arithmetic, draws: Sequence[Array]) -> Array:
         contraction = self.requisite.contraction
         arrays = contraction.leaves(arithmetic)
-        leaves = [self._on_classes(arrays[leaf], contraction.scopes[leaf]) for leaf in self.fixed_leaves]
+        leaves = [self._on_classes(arrays[leaf], contraction.scopes[leaf]) for leaf in self.certain_leaves]
         for (_, drawn_leaves), array in zip(self.drawn, draws, strict=True):
             leaves += [leaf.taken_from(array, arithmetic) for leaf in drawn_leaves]
         (root,) = plan.results
@@ -96,15 +96,15 @@ class Drawing:
     def _entries_of_leaves(self, plan: Plan) -> int:
         """Of the draws, and of the leaves that are taken from them."""
         of_draws = plan.output[-1].size * sum(dirichlets.shapes.size for dirichlets, _ in self.drawn)
-        return of_draws + sum(map(size_of, plan.scopes[len(self.fixed_leaves) : plan.slot_of_one]))
+        return of_draws + sum(map(size_of, plan.scopes[len(self.certain_leaves) : plan.slot_of_one]))
 
     def _plan(self, size: int) -> Plan:
         """It keeps the elimination order of the plain question."""
         contraction, draws = self.requisite.contraction, _axis_of_draws(size)
-        scopes = [contraction.scopes[leaf] for leaf in self.fixed_leaves]
+        scopes = [contraction.scopes[leaf] for leaf in self.certain_leaves]
         scopes += [(*leaf.scope, draws) for _, leaves in self.drawn for leaf in leaves]
         budget().spend(PLANNING_OPERATIONS * len(scopes), 0, "The interval", ADVICE)
-        functions = [slot for slot, leaf in enumerate(self.fixed_leaves) if contraction.factors[leaf].is_function]
+        functions = [slot for slot, leaf in enumerate(self.certain_leaves) if contraction.factors[leaf].is_function]
         rank = self.requisite.network.engine.plan(contraction, (OUTCOME,)).rank
         merged_scopes = [tuple(self.merged.get(axis, axis) for axis in scope) for scope in scopes]
         merged_rank = {self.merged.get(axis, axis): position for axis, position in rank.items()}

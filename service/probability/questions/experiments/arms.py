@@ -15,14 +15,15 @@ from service.probability.expressions.terms import Kind, Term
 from service.probability.expressions.variables import Variable
 from service.probability.networks.events import Event, conjuncts, event_tree, truth_column
 from service.probability.tables.counted import CountedTable
-from service.probability.tables.frame import Frame
+from service.probability.tables.frame import FEWER_TABLES, Frame
 from service.probability.tables.table import Table
 from service.probability.tables.tally import Tally
 from service.probability.values.arrays import Array
+from service.probability.values.numbers import Rational
 from service.probability.values.scalars import Value, shown
 
 # These are the nanoseconds and bytes of reading one column of a cell. benchmarks/charges.py checks them.
-CODE_OPERATIONS, CODE_BYTES = 30, 32
+CODE_OPERATIONS, CODE_BYTES = 50, 32
 _NO_FACTORS = Node((), ())  # Nothing is summed here, so a variable needs no table.
 
 
@@ -47,7 +48,7 @@ class Arms:
         self.by = _variable_of_arms(head, by)
         self.domain = None if self.by is None else head.domains[head.names.index(self.by)]
         with within("given"):
-            self.segment = None if given is None else self.tree_of(given)
+            self.segment = None if given is None else self._tree_of(given)
             self.codes = self._codes_in_segment()
         self.values: Sequence[Value | None] = self.domain.decode(self.codes) if self.domain else [None]
 
@@ -71,18 +72,27 @@ class Arms:
             raise invalid("That arm is ruled out by given.")
         return int(self.codes.searchsorted(code))
 
-    def tree_of(self, event: Event) -> Tree:
-        return event_tree(event, self._variables([np.zeros(1, np.intp)] * len(self.head.names)))
-
-    def counted_cells(self, tally: Tally) -> tuple[Tally, Array]:
-        """The cells that have cases in the segment, and the position of each one's arm."""
+    def counted_cells(self, tally: Tally) -> Tally:
+        """The cells that have cases in the segment."""
         size = len(tally) * len(tally.codes)
-        budget().spend(CODE_OPERATIONS * size, CODE_BYTES * size, "Reading the counts", "Use a smaller table.")
+        budget().retain(CODE_BYTES * size, "Reading the counts", FEWER_TABLES)
+        budget().spend(CODE_OPERATIONS * size, 0, "Reading the counts", FEWER_TABLES)
         tally = tally.where(tally.counts.signs() > 0)
-        if self.segment:
-            with within("given"):
-                tally = tally.where(self.truths(self.segment, tally.codes))
-        return tally, self.positions(tally.codes)
+        return tally.where(self.in_segment(tally.codes))
+
+    def in_segment(self, cells: Sequence[Array]) -> Array:
+        with within("given"):
+            return self._truths(self.segment, cells) if self.segment else np.ones(len(cells[0]), bool)
+
+    def outcome_counts(self, event: Event, tally: Tally) -> Rational:
+        """For each arm in turn, its cases with the event and its other cases."""
+        cells = self.counted_cells(tally)
+        return cells.counts.group_sums(self.outcomes(event, cells.codes), 2 * len(self))
+
+    def outcomes(self, event: Event, cells: Sequence[Array]) -> Array:
+        """Which of those counts each of some cells in the segment belongs to."""
+        with within("event"):
+            return 2 * self.positions(cells) + ~self._truths(self._tree_of(event), cells)
 
     def positions(self, cells: Sequence[Array]) -> Array:
         """The arm of each of some cells in the segment."""
@@ -90,12 +100,15 @@ class Arms:
             return np.zeros(len(cells[0]), np.intp)
         return self.codes.searchsorted(cells[self.head.names.index(self.by)])
 
-    def truths(self, event: Tree, cells: Sequence[Array]) -> Array:
-        return self._at(cells, lambda variables: truth_column(event, variables).term).truths()
-
     def numbers(self, expression: str, cells: Sequence[Array]) -> Array:
         tree = parse(expression)
         return self._at(cells, lambda variables: evaluated(tree, variables).term.as_number()).numbers.floats()
+
+    def _tree_of(self, event: Event) -> Tree:
+        return event_tree(event, self._variables([np.zeros(1, np.intp)] * len(self.head.names)))
+
+    def _truths(self, event: Tree, cells: Sequence[Array]) -> Array:
+        return self._at(cells, lambda variables: truth_column(event, variables).term).truths()
 
     def _at(self, cells: Sequence[Array], evaluate: Callable[[Mapping[str, Variable]], Term]) -> Term:
         """A term for each cell, where it must be defined. With no cells, the expression is only checked."""
@@ -123,7 +136,7 @@ class Arms:
         if not on_arms:
             return codes
         cells = [codes if name == self.by else np.zeros_like(codes) for name in self.head.names]
-        codes = codes[self.truths(conjunction(on_arms), cells)]
+        codes = codes[self._truths(conjunction(on_arms), cells)]
         if not len(codes):
             raise invalid(f"It rules out every value of {quoted(self.by)}, so no arm is left.")
         return codes

@@ -1,4 +1,4 @@
-"""The verdict on an experiment, and the choice of an arm for the next case."""
+"""The verdict on an experiment."""
 
 import math
 from collections.abc import Sequence
@@ -7,20 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from service.base.limits import budget
 from service.base.problems import invalid, within
 from service.probability.networks.events import Event
+from service.probability.networks.sources import MOST_NOTES
 from service.probability.questions.answers import Arm, ComparisonAnswer, Lift
 from service.probability.questions.experiments import means, rates
 from service.probability.questions.experiments.arms import Arms
 from service.probability.questions.experiments.betas import GREATEST_SHAPE
 from service.probability.questions.experiments.standings import Contest, Standings
-from service.probability.questions.gammas import LOG_GAMMA_OPERATIONS, log_gammas, notes_on_tails
-from service.probability.tables.frame import allow_rows, allow_text
+from service.probability.questions.gammas import notes_on_tails
 from service.probability.tables.tally import Tally
 from service.probability.values.arrays import Array, ranked
 from service.probability.values.numbers import Rational
-from service.probability.values.scalars import Value, write_counts
+from service.probability.values.scalars import write_counts
 
 Prior = tuple[float, float]  # What is added to the cases with the event, and to the others.
 
@@ -28,7 +27,6 @@ LEAST_SHAPE_TIMES_TAIL = 1e-11  # Below this, a cdf is too flat at the end of an
 FEWEST_VARIED_CASES = 10
 LARGEST_VALUE = 1e150  # Its square is still a double.
 LEAST_RELATIVE_ERROR = 1e-13  # Draws that differ by less than this are mostly rounding.
-CHOICE_BYTES = 32  # For each draw of a Gamma.
 
 
 def contest_of(arms: Arms, baseline: Any, best: str, level: Fraction) -> Contest:
@@ -38,7 +36,7 @@ def contest_of(arms: Arms, baseline: Any, best: str, level: Fraction) -> Contest
 
 
 def compare_rates(arms: Arms, tally: Tally, event: Event, prior: Prior, contest: Contest) -> ComparisonAnswer:
-    counts = outcome_counts(arms, tally, event)
+    counts = arms.outcome_counts(event, tally)
     shapes = beta_shapes(arms, counts.floats(), prior)
     if shapes.min() * contest.tail < LEAST_SHAPE_TIMES_TAIL:
         raise invalid("So small a prior leaves the ends of so wide an interval unknown. Lower the level.", "interval")
@@ -46,17 +44,10 @@ def compare_rates(arms: Arms, tally: Tally, event: Event, prior: Prior, contest:
     assert isinstance(cases, Rational)
     answer = _verdict(arms, cases, rates.standings(shapes[:, 0], shapes[:, 1], contest), contest)
     if len(empty := np.flatnonzero(cases.signs() == 0)):
-        others = f" So it is with {len(empty) - 1:,} more." if len(empty) > 1 else ""
-        answer["notes"] = [f"{arms.title(empty[0])} has no cases, so its figures are the prior's.{others}"]
+        answer["notes"] = [
+            f"{arms.title(arm)} has no cases, so its figures are the prior's." for arm in empty[:MOST_NOTES]
+        ]
     return answer
-
-
-def outcome_counts(arms: Arms, tally: Tally, event: Event) -> Rational:
-    """For each arm in turn, its cases with the event and its other cases."""
-    cells, positions = arms.counted_cells(tally)
-    with within("event"):
-        truths = arms.truths(arms.tree_of(event), cells.codes)
-    return cells.counts.group_sums(2 * positions + ~truths, 2 * len(arms))
 
 
 def beta_shapes(arms: Arms, counts: Array, prior: Prior) -> Array:
@@ -75,7 +66,8 @@ def _allow_cases(arms: Arms, cases: Array) -> None:
 
 
 def compare_means(arms: Arms, tally: Tally, value: str, contest: Contest) -> ComparisonAnswer:
-    cells, positions = arms.counted_cells(tally)
+    cells = arms.counted_cells(tally)
+    positions = arms.positions(cells.codes)
     cases = cells.counts.group_sums(positions, len(arms))
     _allow_cases(arms, cases.floats())
     with within("value"):
@@ -129,16 +121,3 @@ def _verdict(arms: Arms, cases: Rational, standings: Standings, contest: Contest
 def _lift(quantiles: Sequence[float]) -> Lift:
     median, *interval = [lift if math.isfinite(lift) else None for lift in quantiles]
     return {"median": median, "interval": interval}
-
-
-def choose(arms: Arms, shapes: Array, best: str, size: int, seed: int) -> list[Value | None]:
-    """Thompson sampling: each choice is the arm whose rate is best in one draw from all of their distributions."""
-    advice = "Ask for fewer choices."
-    draws = shapes.size * size
-    budget().spend(LOG_GAMMA_OPERATIONS * draws, CHOICE_BYTES * draws, "Choosing", advice)
-    allow_rows(size, 1, "The choices", advice)
-    logs = log_gammas(np.random.default_rng(seed), shapes, size)
-    log_odds = logs[:, 0] - logs[:, 1]
-    winners = log_odds.argmax(axis=0) if best == "highest" else log_odds.argmin(axis=0)
-    allow_text(arms.text_bytes(winners), advice)
-    return [arms.values[winner] for winner in winners.tolist()]

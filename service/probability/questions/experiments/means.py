@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from service.base.limits import budget
-from service.probability.questions.experiments.standings import Contest, Standings
+from service.probability.questions.experiments.standings import FEWER_ARMS, Contest, Standings
 from service.probability.questions.gammas import GAMMA_OPERATIONS
 from service.probability.values.arrays import Array
 
@@ -18,7 +18,6 @@ DOUBT = 0.001  # The baseline's sign is in doubt if it has this chance of being 
 # These are the nanoseconds and bytes of ranking one draw of an arm, and of condensing one of its values.
 DRAW_OPERATIONS, DRAW_BYTES = 70, 10
 VALUE_OPERATIONS, VALUE_BYTES = 200, 120
-FEWER_ARMS = "Compare fewer arms."
 
 
 class Sample(NamedTuple):

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.polynomial import legendre
 
 from service.base.limits import budget
+from service.probability.questions.experiments.standings import FEWER_ARMS
 from service.probability.rounding.logs import special
 from service.probability.values.arrays import Array
 
@@ -38,7 +39,7 @@ class Panels:
     def __init__(self, cuts: Array, functions: int) -> None:
         count = functions * cuts.shape[1] * NODES
         operations = PANELS_OPERATIONS + NODE_OPERATIONS * count
-        budget().spend(operations, NODE_BYTES * count, "The comparison", "Compare fewer arms.")
+        budget().spend(operations, NODE_BYTES * count, "The comparison", FEWER_ARMS)
         self.half_widths = np.diff(cuts)[..., np.newaxis] / 2
         self.nodes = (cuts[:, :-1, np.newaxis] + self.half_widths * (1 + _POINTS)).reshape(len(cuts), -1)
         self.weights = (self.half_widths * _WEIGHTS).reshape(len(cuts), -1)

@@ -2,17 +2,22 @@
 
 import numpy as np
 
+from service.base.limits import budget
 from service.probability.questions.experiments import ratios
 from service.probability.questions.experiments.betas import LADDER, Betas
 from service.probability.questions.experiments.quadrature import Panels
-from service.probability.questions.experiments.standings import Contest, Standings
+from service.probability.questions.experiments.standings import FEWER_ARMS, Contest, Standings
 from service.probability.rounding.logs import special
 from service.probability.values.arrays import Array
 
+ARM_BYTES = 120_000  # What the panels of its lift will claim. Claiming it first makes a refusal quick.
+PLACES = 12  # Of a probability. Further digits would be the error of the quadrature.
 PARTS_OF_A_PANEL = 2  # The best of many rates is narrower than any of them, so their panels are divided.
+MOST_CUTS_OF_A_PANEL = 2 * (PARTS_OF_A_PANEL + 1)  # Rounding down to a power of 2 may nearly double the parts.
 
 
 def standings(a: Array, b: Array, contest: Contest) -> Standings:
+    budget().spend(0, ARM_BYTES * len(a), "The comparison", FEWER_ARMS)
     rates = Betas.of(a, b)
     merits = rates if contest.highest_wins else rates.mirrored()
     gaps = _gaps(rates.means, contest.highest_wins)
@@ -22,9 +27,9 @@ def standings(a: Array, b: Array, contest: Contest) -> Standings:
     return Standings(
         means=rates.means,
         intervals=rates.intervals(contest.tail),
-        chances_of_best=chances_of_best.clip(0, 1),
+        chances_of_best=chances_of_best.clip(0, 1).round(PLACES),
         losses=least_loss + gaps,
-        chances_of_better=chances_of_better.clip(0, 1),
+        chances_of_better=chances_of_better.clip(0, 1).round(PLACES),
         lifts=_lifts(rates, contest),
     )
 
@@ -35,8 +40,7 @@ def _gaps(means: Array, highest_wins: bool) -> Array:
 
 def _race(rates: Betas, leader: int) -> tuple[Array, float]:
     """Each rate's chance of being the highest, and the mean gap from the leader up to the highest."""
-    count = len(rates.a)
-    chances = np.zeros(count)
+    chances = np.zeros(len(rates.a))
     may_win = rates.cuts[:, -1] > rates.cuts[:, 0].max()
     may_win[leader] = True
     if may_win.sum() == 1:
@@ -48,7 +52,7 @@ def _race(rates: Betas, leader: int) -> tuple[Array, float]:
     cdfs = panels.running_integral(densities)
     others_below = _products_of_others(cdfs)
     chances[may_win] = panels.integral(densities * others_below)
-    # The gap is the length of the rates that are above the leader and below another.
+    # The mean gap is the integral, over x, of the chance that the leader is below x and another rate is above it.
     row = int(may_win[:leader].sum())
     stretches = special().expit(panels.nodes) * special().expit(-panels.nodes)
     loss = panels.integral(cdfs[row] * (1 - others_below[row]) * stretches).item()
@@ -57,14 +61,13 @@ def _race(rates: Betas, leader: int) -> tuple[Array, float]:
 
 def _shared_cuts(cuts: Array) -> Array:
     """One row of cuts for all. They are multiples of powers of 2, so that rates which are alike share them."""
-    # The ladder itself suits the step from log-odds to rates.
-    cuts_of_step = LADDER.clip(cuts.min(), cuts.max())
+    of_logistic = LADDER.clip(cuts.min(), cuts.max())  # A loss is in rates, so it integrates that function too.
     widths = np.diff(cuts)
     is_panel = widths > 0
     units = 2 ** np.floor(np.log2(widths[is_panel] / PARTS_OF_A_PANEL))[:, np.newaxis]
     firsts = np.floor(cuts[:, :-1][is_panel, np.newaxis] / units)
-    multiples = (firsts + np.arange(2 * PARTS_OF_A_PANEL + 2)) * units
-    return np.union1d(multiples, cuts_of_step)[np.newaxis]
+    multiples = (firsts + np.arange(MOST_CUTS_OF_A_PANEL)) * units
+    return np.union1d(multiples, of_logistic)[np.newaxis]
 
 
 def _products_of_others(rows: Array) -> Array:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from service.probability.values.arrays import Array
 
+FEWER_ARMS = "Compare fewer arms."
+
 
 class Contest(NamedTuple):
     """How the arms are to be judged."""

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.stats import beta
 
-from service.probability.questions.experiments.means import Sample, condensed
+from service.probability.questions.experiments.means import Sample, condensed, standings
+from service.probability.questions.experiments.standings import Contest
 from tests.support.tables import experiment
 
 RANDOM = np.random.default_rng(0)
@@ -112,3 +113,17 @@ def test_intervals_of_skewed_revenue_hold_the_truth_nine_times_in_ten(shared_api
     truth = 0.05 * (np.exp(3.5) + 0.5)
     held = [low < truth < high for low, high in (arm["interval"] for arm in compared(shared_api, *samples))]
     assert np.mean(held) == pytest.approx(0.9, abs=0.04)
+
+
+@pytest.mark.parametrize("spread, shares", [(1, [0.82, 0.87, 0.89, 0.89]), (1.5, [0.70, 0.77, 0.82, 0.86])])
+def test_what_the_manual_says_of_few_buyers(monkeypatch, spread, shares):
+    monkeypatch.setattr("service.probability.questions.experiments.means.DRAWS", 1000)
+    random, truth = np.random.default_rng(3), 0.05 * np.exp(3 + spread**2 / 2)
+
+    def sample(visitors):
+        orders = np.sort(random.lognormal(3, spread, random.binomial(visitors, 0.05)))
+        return Sample(np.r_[0, orders], np.r_[visitors - len(orders), np.ones(len(orders))])
+
+    for buyers, share in zip((15, 50, 150, 1000), shares, strict=True):
+        lows, highs = standings([sample(20 * buyers) for _ in range(800)], Contest(0, True, 0.05)).intervals.T
+        assert np.mean((lows < truth) & (truth < highs)) == pytest.approx(share, abs=0.035)

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from scipy.special import betainc
 
+from service.probability.questions.experiments.betas import Betas
+from service.probability.questions.experiments.ratios import chances_below
 from tests.support.tables import experiment
 
 BOUGHT = {"Bought": True}
@@ -165,3 +167,27 @@ def test_intervals_hold_the_truth_nine_times_in_ten(shared_api):
     arms = compared(shared_api, [(count, 3000 - count) for count in events])
     held = [arm["interval"][0] < truth < arm["interval"][1] for arm, truth in zip(arms, truths, strict=True)]
     assert np.mean(held) == pytest.approx(0.9, abs=0.03)
+
+
+def stopping_early(truths, prior):
+    """For each pair of rates: whether one of 20 looks gave an arm 0.95, and whether that arm was the better."""
+    random, events = np.random.default_rng(0), np.zeros(truths.shape)
+    has_stopped, is_right = np.zeros((2, truths.shape[1]), bool)
+    for look in range(1, 21):
+        events += random.binomial(1000, truths)
+        first, second = (Betas.of(row + prior[0], 1000 * look - row + prior[1]) for row in events)
+        chances, _ = chances_below(first, second, np.zeros(len(has_stopped)))
+        stops = ~has_stopped & (abs(chances - 0.5) > 0.45)
+        is_right |= stops & ((chances > 0.5) == (truths[1] > truths[0]))
+        has_stopped |= stops
+    return has_stopped, is_right
+
+
+def test_what_the_manual_says_of_looking_often():
+    has_stopped, _ = stopping_early(np.full((2, 1000), 0.01), prior=[1, 1])
+    assert has_stopped.mean() == pytest.approx(0.4, abs=0.04)
+    truths = np.random.default_rng(1).beta(100, 9900, (2, 1000))
+    has_stopped, is_right = stopping_early(truths, prior=[100, 9900])
+    assert is_right[has_stopped].mean() > 0.95
+    has_stopped, is_right = stopping_early(truths, prior=[1, 1])
+    assert is_right[has_stopped].mean() == pytest.approx(0.83, abs=0.03)
