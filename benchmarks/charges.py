@@ -18,7 +18,7 @@ from service.app import create_app
 from service.base.limits import MIB, OPERATIONS_PER_SECOND, Budget
 from service.settings import Settings
 from service.store.migrate import migrate
-from tests.support.tables import noisy, steps, table, uniform
+from tests.support.tables import experiment, noisy, steps, table, uniform
 
 ROWS, VARIABLES, OBSERVATIONS, TABLES, CASES = 50_000, 1000, 2500, 1000, 2000
 CELLS_OF_A_WORKBOOK = 5000
@@ -296,6 +296,34 @@ def lessons(meter):
     yield "learn, from csv", "POST models/small/learn?format=csv", "\n".join(map(",".join, lines)).encode()
 
 
+def experiments(meter):
+    rng = random.Random(0)
+    meter.send("PUT conditionals/arms", experiment([(rng.randint(80, 120), 10_000) for _ in range(TABLES)]))
+    orders = [[n % 10, round(rng.lognormvariate(3, 1), 3)] for n in range(4 * ROWS)]
+    meter.send("PUT conditionals/orders", {"given": ["Arm"], "variables": ["Revenue"], "samples": orders})
+    rates = {"source": "arms", "event": "Bought"}
+    yield "compare, many rates", "POST compare", rates
+    yield "compare, rates from many counts", "POST compare", {"source": "orders", "event": "Revenue > 20"}
+    yield "compare, means", "POST compare", {"source": "orders", "value": "Revenue"}
+    yield "choose", "POST choose", rates | {"size": 1000}
+    values = dict.fromkeys("ab", steps(1, 40))
+    square = {"variables": ["a", "b"], "values": values, "counts": [], "smoothing": 1}
+    asked = {"event": "a > b", "interval": 0.9}
+    yield "an error bar, on a large table", "POST probability", asked | {"source": square}
+    yield "an error bar, in logs", "POST probability", asked | {"source": square | {"smoothing": 0.001}}
+    step = {
+        "given": ["a"],
+        "variables": ["b"],
+        "values": dict.fromkeys("ab", steps(1, 3)),
+        "counts": [],
+        "smoothing": 1,
+    }
+    meter.send("PUT conditionals/step", step)
+    chain = [{"table": "step", "rename": {"a": f"x{n}", "b": f"x{n + 1}"}} for n in range(TABLES)]
+    source = [uniform("x0", steps(1, 3)), *chain]
+    yield "an error bar, on a chain", "POST probability", asked | {"source": source, "event": f"x{TABLES} == 1"}
+
+
 def requests(meter):
     """Each one's name, call and body. Later ones ask about what earlier ones have stored."""
     for name, call, body in tables():
@@ -304,6 +332,7 @@ def requests(meter):
     yield from questions(meter)
     yield from observations(meter)
     yield from lessons(meter)
+    yield from experiments(meter)
 
 
 def _verdict(measured):
