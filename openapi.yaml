@@ -189,7 +189,7 @@ paths:
         required: false
       - in: query
         name: times
-        description: 'Of cases: the column that says what each row counts for.'
+        description: 'Of cases: what each row counts for, as a column''s name or a number.'
         schema:
           type: string
         required: false
@@ -897,7 +897,7 @@ paths:
         required: false
       - in: query
         name: times
-        description: 'Of cases: the column that says what each row counts for.'
+        description: 'Of cases: what each row counts for, as a column''s name or a number.'
         schema:
           type: string
         required: false
@@ -1615,7 +1615,7 @@ paths:
         required: false
       - in: query
         name: times
-        description: 'Of cases: the column that says what each row counts for.'
+        description: 'Of cases: what each row counts for, as a column''s name or a number.'
         schema:
           type: string
         required: false
@@ -2523,7 +2523,7 @@ paths:
         required: false
       - in: query
         name: times
-        description: 'Of cases: the column that says what each row counts for.'
+        description: 'Of cases: what each row counts for, as a column''s name or a number.'
         schema:
           type: string
         required: false
@@ -2775,7 +2775,7 @@ paths:
         required: false
       - in: query
         name: times
-        description: 'Of cases: the column that says what each row counts for.'
+        description: 'Of cases: what each row counts for, as a column''s name or a number.'
         schema:
           type: string
         required: false
@@ -3028,7 +3028,7 @@ paths:
         required: false
       - in: query
         name: times
-        description: 'Of cases: the column that says what each row counts for.'
+        description: 'Of cases: what each row counts for, as a column''s name or a number.'
         schema:
           type: string
         required: false
@@ -4466,7 +4466,7 @@ paths:
         required: false
       - in: query
         name: times
-        description: 'Of cases: the column that says what each row counts for.'
+        description: 'Of cases: what each row counts for, as a column''s name or a number.'
         schema:
           type: string
         required: false

@@ -285,7 +285,7 @@ def lessons(meter):
     yield "read counts", "GET conditionals/words", None
     data = {"Coin": "a", "Word": [f"word {rng.randrange(ROWS)}" for _ in range(ROWS)]}
     yield "learn, a table", "POST conditionals/words/learn", {"data": data, "unknown": "add"}
-    scored = {"table": "words", "data": {"Word": data["Word"][: ROWS // 50] + ["unseen"]}}
+    scored = {"table": "words", "data": {"Word": [*data["Word"][: ROWS // 50], "unseen"]}}
     yield "bayes, on counts", "POST bayes", {"prior": COIN, "observations": [scored], "unknown": "skip"}
     drawn = meter.send("POST sample", {"source": "small", "size": CASES, "seed": 0}).json
     whole = [dict(zip(drawn["variables"], row, strict=True)) for row in drawn["rows"]]

@@ -14,6 +14,7 @@ from service.operations.resolving import find
 from service.operations.studying import Material, Student
 from service.operations.writing import Identity, Outdated, Read, Write, WriteRequest, after_the_commit, identity
 from service.probability.learning.cases import Cases
+from service.probability.learning.estimation import NeedsTime
 from service.probability.learning.lessons import Lesson
 from service.probability.networks.sources import Reference
 from service.probability.values.domains import Domain
@@ -84,10 +85,11 @@ class _Commit:
         self.write, self.kind = write, kind
         # A table adds a few cases so quickly that it does so under the lock, and is then never overtaken.
         self.is_quick = is_small and kind != MODEL
+        self.is_for_all = False
 
     def run_for_all(self, take: Callable[[], list[_Call]]) -> None:
         """It goes on if the leader's client leaves, since the others' may not have."""
-        account = budget()
+        account, self.is_for_all = budget(), True
         try:
             with Budget(account.limits, account.memory):
                 self.run(take)
@@ -145,9 +147,11 @@ class _Commit:
                 else:
                     request.check(before)
                     with budget().separately():
-                        studied.outcomes.append((call, student.learn(call.material, request.author)))
+                        studied.outcomes.append((call, student.learn(call.material, request.author, self.is_for_all)))
                     if request.key is not None:
                         first_with[request.key] = call
+            except NeedsTime:
+                continue  # It is left without an outcome, and so is made on its own.
             except Problem as problem:
                 if problem.code in ("unavailable", "busy"):
                     raise

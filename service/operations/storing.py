@@ -68,7 +68,10 @@ def _prepare_table(write: Write, read: Read, table: Table, cause: str) -> Callab
 def _stored_equal(snapshot: Snapshot, draft: Draft) -> Revision | None:
     """A table that has learned is stored as additions, so its digests do not show that a draft has its content."""
     for current in snapshot.revisions.values():
-        if current.kind == draft.kind and draft_of_table(snapshot.table(current)).content == draft.content:
+        is_alike = current.kind == draft.kind and snapshot.outline(current).get("row_count") == draft.outline.get(
+            "row_count"
+        )
+        if is_alike and draft_of_table(snapshot.table(current)).content == draft.content:
             return current
     return None
 

@@ -13,6 +13,7 @@ from service.operations.resolving import parts_of
 from service.operations.writing import Author
 from service.probability.learning.cases import Cases
 from service.probability.learning.counting import lesson_for_table, with_worth
+from service.probability.learning.estimation import Rules
 from service.probability.learning.lessons import Lesson, lesson_for_network
 from service.probability.networks.definitions import definitions
 from service.probability.networks.sources import Reference, renamed
@@ -110,11 +111,11 @@ class Student:
             }
         return domains
 
-    def learn(self, material: Material, author: Author) -> Lesson:
+    def learn(self, material: Material, author: Author, is_hurried: bool) -> Lesson:
         """If it is refused, nothing has changed."""
         budget().spend(TABLE_OPERATIONS * len(self._tables), 0, "Learning", FEWER_TABLES)
         tables = self._with_counts(material.worth)
-        lesson = self._lesson(material, tables)
+        lesson = self._lesson(material, tables, is_hurried)
         additions = {place: each for place, each in lesson.additions.items() if not each.is_empty}
         for place, table in tables.items():
             if place in additions and isinstance(table, CountedTable):
@@ -141,7 +142,7 @@ class Student:
             raise invalid(f"{quoted(self.revision.name)} has no counts to add to. {advice}", "worth")
         return tables
 
-    def _lesson(self, material: Material, tables: Mapping[Place, Table]) -> Lesson:
+    def _lesson(self, material: Material, tables: Mapping[Place, Table], is_hurried: bool) -> Lesson:
         uses = self._uses(self.revision.name, tables)
         learners: dict[CountedTable, Hashable] = {
             part: place for part, place in uses if place and isinstance(part, CountedTable)
@@ -151,7 +152,9 @@ class Student:
             addition, notes = lesson_for_table(table, material.cases, material.unknown)
             return Lesson({place: addition}, addition.tally.counts.total(), None, notes)
         if material.earlier is None or not self._still_fits(material.earlier, tables):
-            lesson = lesson_for_network([part for part, _ in uses], learners, material.cases, material.unknown)
+            given_worth = {place for place, table in tables.items() if table is not self._tables[place]}
+            rules = Rules(firm=given_worth, is_hurried=is_hurried)
+            lesson = lesson_for_network([part for part, _ in uses], learners, material.cases, material.unknown, rules)
             material.earlier = _Earlier(self._wiring(), dict(tables), lesson)
         return material.earlier.lesson
 

@@ -61,7 +61,8 @@ def needs_whole_copy(before: CountedTable, after: CountedTable, additions: Seque
         return True
     if any(each.tally.counts.bits > WORD_BITS for each in additions):
         return True
-    whole = len(after.settled) + sum(after.head.sizes)
+    words = 1 + after.denominator.bit_length() // WORD_BITS
+    whole = words * len(after.settled) + sum(after.head.sizes)
     return after.additions >= SHORTEST_CHAIN and CELLS_PER_LINK * after.additions + len(after.recent) >= whole
 
 

@@ -186,3 +186,11 @@ def test_an_unknown_value_that_is_skipped_is_a_gap(api, question):
         "Values that 'Y' lacks were skipped: 7.",
     ]
     posterior(*strange).refused("unknown-value", "'z'")
+
+
+def test_a_call_with_gaps_does_not_hold_up_those_that_it_met(api, monkeypatch):
+    api.store("survey", SURVEY)
+    calls = [({"data": {"Test": "yes"}}, "gap"), ({"data": {"Ill": "no"}}, "whole")]
+    with_gap, whole = gathered(api, monkeypatch, "/v1/models/survey/learn", calls)
+    assert with_gap.ok()["revision"] != whole.ok()["revision"]
+    assert sum(ill(api, "survey").values()) == pytest.approx(2)

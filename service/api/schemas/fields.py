@@ -10,6 +10,7 @@ from marshmallow import Schema, ValidationError, fields, validate
 
 from service.base.problems import quoted, suggestion, within
 from service.probability.networks.sources import Reference
+from service.probability.tables.tally import MOST_CASES
 from service.probability.values.notation import read_fraction, read_probability
 
 NAME = r"[A-Za-z0-9][A-Za-z0-9_.\-]{0,127}"
@@ -244,8 +245,9 @@ def smoothing() -> Custom:
 
 def worth() -> Custom:
     def read(value: Any) -> Fraction:
-        if not (cases := read_fraction(value)):
-            raise ValidationError("Must be above 0.")
+        cases = read_fraction(value)
+        if not Fraction(1, MOST_CASES) <= cases <= MOST_CASES:
+            raise ValidationError(f"Must be above 0: from {1 / MOST_CASES:.0e} to {MOST_CASES:.0e}.")
         return cases
 
     doc = "Tables without counts learn too, as if each of their distributions had been seen in this many cases."

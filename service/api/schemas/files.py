@@ -131,7 +131,7 @@ class _Csv(Strict):
 class _Spreadsheet(_Csv):
     sheet = fields.text("Of a workbook, if several hold data.")
     totals = fields.query_choice("What to do with a `Total`. By default it is checked.", ["check", "keep", "drop"])
-    times = Custom(_name, TEXT, "Of cases: the column that says what each row counts for.")
+    times = Custom(_name, TEXT, "Of cases: what each row counts for, as a column's name or a number.")
     ignore = _listing("Of cases: columns that are not variables.")
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from service.base.problems import invalid
 from service.formats.sheets.known import variable_columns
-from service.formats.sheets.observed_rows import ObservedRows
+from service.formats.sheets.observed_rows import ObservedRows, times_columns
 from service.formats.sheets.sheet import Sheet
 from service.probability.learning.cases import Cases
 from service.probability.tables.frame import check_names
@@ -50,5 +50,4 @@ def read_cases(sheet: Sheet, domains: Mapping[str, Domain], may_add: bool) -> Ca
 
 
 def not_variables(sheet: Sheet) -> list[int]:
-    options = sheet.options
-    return [*sheet.columns(options.ignore, "ignore"), *sheet.columns([options.times] if options.times else [], "times")]
+    return [*sheet.columns(sheet.options.ignore, "ignore"), *times_columns(sheet)]

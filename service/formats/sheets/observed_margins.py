@@ -13,15 +13,20 @@ from service.formats.sheets.margins import KEEP_OR_DROP
 from service.formats.sheets.raw import Row
 from service.formats.sheets.sheet import Chunk, Sheet
 from service.formats.sheets.sums import OPERATIONS_PER_ADDEND, Sum
+from service.probability.values.domains import Domain
 
 Placed = tuple[int, Row]  # A row, after its position.
 
 
-def ends_in_margin(sheet: Sheet, last: Chunk, others: int) -> bool:
-    """Whether the last row is labelled as a total, as no row near it is, and holds sums or the number of rows."""
+def ends_in_margin(sheet: Sheet, last: Chunk, others: int, known: Mapping[int, Domain]) -> bool:
+    """Whether the last row is labelled as a total, as no row near it is, and holds sums or the number of rows.
+
+    A label that the `known` variable of its column has is a value.
+    """
     positions, rows = last
     position, row, above = positions[-1], rows[-1], rows[:-1]
     labels = [column for column, cell in enumerate(row[: sheet.named[-1] + 1]) if is_total(cleaned(cell))]
+    labels = [column for column in labels if column not in known or known[column].find(cleaned(row[column])) is None]
     if not labels or not above or sheet.options.totals == "keep":
         return False
     if any(other[labels[0]] == row[labels[0]] for other in above):
@@ -43,10 +48,13 @@ def _are_sums(sheet: Sheet, stated: dict[int, str], end: int, rows: int) -> bool
     return all(total.equals(stated[column], are_counts=True) for column, total in sums.items())
 
 
-def check_inner_margins(sheet: Sheet, ends: Sequence[Row], values: Mapping[int, Collection[str]]) -> None:
+def check_inner_margins(
+    sheet: Sheet, ends: Sequence[Row], values: Mapping[int, Collection[str]], known: Mapping[int, Domain]
+) -> None:
     """Looks for a label in the columns that are counted, and for one that comes once among the `ends` of the file."""
     rare = (cleaned(cell) for cell, count in Counter(chain.from_iterable(ends)).items() if count == 1)
     labels = set(filter(is_total, chain(rare, *values.values())))
+    labels = {label for label in labels if all(domain.find(label) is None for domain in known.values())}
     if not labels or sheet.options.totals == "keep":
         return
     label = quoted(min(labels))

@@ -8,7 +8,8 @@ from itertools import islice
 import numpy as np
 
 from service.base.limits import budget
-from service.base.problems import Problem, invalid, listed, quoted
+from service.base.problems import Problem, invalid, listed, quoted, within
+from service.formats.sheets.cells import is_number
 from service.formats.sheets.columns import read_weights
 from service.formats.sheets.distinct_rows import DistinctRows
 from service.formats.sheets.markers import Markers, codes_like_na
@@ -17,7 +18,7 @@ from service.formats.sheets.observed_margins import check_inner_margins, ends_in
 from service.formats.sheets.sheet import Sheet
 from service.formats.sheets.sheet_columns import SheetColumn, VariableColumn
 from service.probability.learning.cases import Cases
-from service.probability.learning.written import read_times
+from service.probability.learning.written import read_time, read_times
 from service.probability.values.arrays import Array
 from service.probability.values.domains import Domain
 from service.probability.values.integers import product
@@ -25,8 +26,17 @@ from service.probability.values.numbers import Rational
 
 MOST_LOST_TO_MARKERS = Fraction(5, 100)  # Of the rows, unless the request shows that the loss is meant.
 MOST_MARKERS_NAMED = 8
+NOTHING_TO_TAKE_BACK = "A negative number takes cases back, and there are none yet."
 BYTES_PER_CELL = 16  # For each cell of a distinct row.
 _NO_VARIABLES: Mapping[int, Domain] = {}
+
+
+def times_columns(sheet: Sheet) -> list[int]:
+    """The one that `times` names, unless that is a number for every row."""
+    times = sheet.options.times
+    if times is None or (is_number(times) and sheet.find(times) is None):
+        return []
+    return [sheet.column(times, "times")]
 
 
 class ObservedRows:
@@ -35,16 +45,18 @@ class ObservedRows:
     def __init__(self, sheet: Sheet, columns: Sequence[int], known: Mapping[int, Domain] = _NO_VARIABLES) -> None:
         self.sheet, self.columns, self._known = sheet, columns, known
         self._markers = Markers(sheet.options.missing)
-        weighing = sheet.columns([sheet.options.times] if sheet.options.times else [], "times")
+        weighing = times_columns(sheet)
         sheet.refuse_repeats([*dict.fromkeys(columns), *weighing])
         written = self._read([*columns, *weighing])
         self._variables = {each: VariableColumn(written[each], self._markers, known.get(each)) for each in columns}
         values = {column: variable.distinct() for column, variable in self._variables.items()}
         if not known:
             check_header(sheet, values, self._markers)
-        check_inner_margins(sheet, self._ends, values)
+        check_inner_margins(sheet, self._ends, values, known)
         self._note_markers()
-        self.times = self._weighed(written[weighing[0]]) if weighing else Rational(self.counts)
+        self.times = (
+            self._weighed(written[weighing[0]]) if weighing else self._each_counting(sheet.options.times or "1")
+        )
 
     def _read(self, columns: Sequence[int]) -> dict[int, SheetColumn]:
         sheet, distinct = self.sheet, DistinctRows(columns)
@@ -60,7 +72,7 @@ class ObservedRows:
         positions, rows = chunk
         # With one column, a blank row among the others is an empty cell.
         self.blank = positions[-1] - sheet.header - distinct.height if sheet.is_list else 0
-        if ends_in_margin(sheet, chunk, distinct.height - 1):
+        if ends_in_margin(sheet, chunk, distinct.height - 1, self._known):
             rows.pop()
             distinct.drop_last()
         self._ends = rows if rows is first_rows else first_rows + rows  # The rows at both ends of the file.
@@ -69,6 +81,13 @@ class ObservedRows:
         budget().retain(BYTES_PER_CELL * len(self.counts) * len(columns), "The cases", "Send the file in parts.")
         coded = zip(columns, distinct.texts(), distinct.cells(), strict=True)
         return {column: SheetColumn(sheet, column, texts, cells) for column, texts, cells in coded}
+
+    def _each_counting(self, number: str) -> Rational:
+        with within("times"):
+            times = read_time(number)
+            if not self._known and times.signs()[0] < 0:
+                raise invalid(NOTHING_TO_TAKE_BACK)
+        return Rational(product(self.counts, times.numerators), times.denominators)
 
     def _weighed(self, weights: SheetColumn) -> Rational:
         texts, refuse = weights.texts, weights.problem
@@ -80,7 +99,7 @@ class ObservedRows:
         except Problem as problem:
             raise refuse(texts[int(problem.place[0])], problem.detail) if problem.place else problem from None
         if not self._known and (is_negative := times.signs() < 0).any():
-            raise refuse(texts[is_negative.argmax()], "A negative number takes cases back, and there are none yet.")
+            raise refuse(texts[is_negative.argmax()], NOTHING_TO_TAKE_BACK)
         return Rational(product(times.numerators[weights.cells], self.counts), times.denominators)
 
     def refuse_ambiguous_na(self) -> None:

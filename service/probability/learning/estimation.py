@@ -1,7 +1,7 @@
 """Learning from the cases that cannot be counted exactly, and checking that the network allows the others."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Set
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -26,6 +26,18 @@ from service.probability.values.numbers import Rational
 DIGITS, FEWEST_PLACES, MOST_PLACES = 8, 9, 60
 
 
+class Rules(NamedTuple):
+    """What a lesson's caller knows of its circumstances."""
+
+    is_new: bool = False  # The learners have no counts yet, and start from their complete rows instead.
+    firm: Set[Hashable] = frozenset()  # These learners' zeros are an expert's, and no case may contradict them.
+    is_hurried: bool = False  # Other calls wait behind it, so it raises `NeedsTime` in place of iterating.
+
+
+class NeedsTime(Exception):
+    pass
+
+
 class Estimate(NamedTuple):
     tallies: dict[Hashable, Tally]  # The expected counts of each learner that has any.
     iterations: int
@@ -34,9 +46,7 @@ class Estimate(NamedTuple):
 
 
 class Estimation:
-    """With `is_new`, the learners have no counts to start from, and start from their complete rows instead."""
-
-    def __init__(self, families: Families, tallies: dict[Hashable, Tally], is_new: bool) -> None:
+    def __init__(self, families: Families, tallies: dict[Hashable, Tally], rules: Rules) -> None:
         self.families = families
         parts = [part for part in families.parts if families.is_active[part].any()]
         self.parameters = parameters = Parameters(parts, families.learners)
@@ -44,7 +54,9 @@ class Estimation:
         # A count below 0 is refused once it is added to its table.
         self.known = np.maximum(standing + complete, 0)
         self.prior = np.maximum(standing + parameters.of(lambda key: families.tally(key, ~families.has_gaps)), 0)
-        start = complete + parameters.uniform() if is_new else self.prior
+        start = complete + parameters.uniform() if rules.is_new else self.prior.copy()
+        for key in rules.firm & parameters.spans.keys():
+            start[parameters.spans[key]] *= standing[parameters.spans[key]] > 0
         self.start = parameters.normalized(start)
         self.network = parameters.network(parameters.normalized(self.known + start))
         self._exact = self._expectation(~families.has_gaps)
@@ -65,7 +77,7 @@ class Estimation:
         return Expectation(self.network, replace(families.observed.taken(rows), times=times), slots)
 
     def check_exact_cases(self) -> None:
-        """A learner allows any case that it can count. A fixed table or a definition may not."""
+        """A learner allows any case that it can count, unless it is firm. A fixed table or a definition may not."""
         if self._exact:
             self._refuse_impossible(self._exact.cases, self._exact(self.start, with_counts=False))
 
@@ -99,7 +111,9 @@ class Estimation:
         found = conflicts.impossible(
             network, lambda: findings(network, cases.event(row), None), conflicts.SEARCH_OPERATIONS
         )
-        detail = f"{found.detail} Correct the case, or give the tables some smoothing. Nothing was learned."
+        detail = (
+            f"{found.detail} Nothing was learned. If only a count of 0 rules the case out, set smoothing on that table."
+        )
         raise cases.locate(Problem(found.code, detail), row, None)
 
     def _refuse_indistinct(self) -> None:
@@ -108,10 +122,8 @@ class Estimation:
         needed = {name for part in self.parameters.parts for name in part.variables}
         hidden = [name for name in never_seen if name in needed and len(families.cases.columns[name].domain) > 1]
         if hidden:
-            everything = Parameters(families.parts, families.learners)
-            counts = everything.standing() + everything.of(families.tally)
             learned = {name for table, rows in families.is_expected.items() if rows.any() for name in table.head.names}
-            refuse_indistinct(everything.dense_parts(everything.normalized(np.maximum(counts, 0))), hidden, learned)
+            refuse_indistinct(self.parameters.dense_parts(self.parameters.normalized(self.known)), hidden, learned)
 
     def _tallies(self, counts: Array) -> dict[Hashable, Tally]:
         totals = self.parameters.totals(self.known + counts)

@@ -68,6 +68,6 @@ class Families:
             row, column = int(is_uncovered.argmax()), self.cases.columns[name]
             value = shown(column.domain.value(column.codes[row]))
             detail = (
-                f"There are no rows for {quoted(name)} = {value} in {table.title}. To add them, set unknown to add."
+                f"There are no rows for {quoted(name)} = {value} in {table.title}. Give that table the value first."
             )
             raise self.cases.locate(Problem("unknown-value", detail), row, None)

@@ -16,7 +16,7 @@ from service.probability.tables.table import Table
 def refuse_indistinct(parts: Sequence[Part], hidden: Collection[str], learned: Collection[str]) -> None:
     """A hidden variable is told apart by a chain of dependence that leads to one that is not hidden.
 
-    `learned` are the variables of the tables that would learn.
+    `parts` are those at or above an observation, and `learned` the variables of the tables that would learn.
     """
     neighbours: dict[str, list[str]] = defaultdict(list)
     for part in parts:
@@ -33,7 +33,7 @@ def refuse_indistinct(parts: Sequence[Part], hidden: Collection[str], learned: C
                 told.append(other)
     if names := [name for name in untold if name in learned]:
         raise invalid(
-            f"No case observes {listed(names)}, and no table depends on which value is taken, so the values cannot be "
+            f"No case observes {listed(names)}, and nothing observed depends on it, so the values cannot be "
             "told apart. Observe it in some cases, or start the tables that are given it with different counts."
         )
 

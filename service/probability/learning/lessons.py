@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from service.probability.learning import defined
 from service.probability.learning.cases import Cases
-from service.probability.learning.estimation import Estimate, Estimation
+from service.probability.learning.estimation import Estimate, Estimation, NeedsTime, Rules
 from service.probability.learning.families import Families, Learners
 from service.probability.learning.growing import new_values
-from service.probability.learning.matching import ADD, REFUSE, matched, refuse_strangers
+from service.probability.learning.matching import ADD, SKIP, matched, refuse_strangers
 from service.probability.learning.parameters import Parameters
 from service.probability.learning.skipping import Skipped
 from service.probability.networks.network import parents_first
@@ -30,7 +30,7 @@ class Lesson(NamedTuple):
     notes: list[str]
 
 
-def lesson_for_network(parts: Sequence[Part], learners: Learners, cases: Cases, unknown: str) -> Lesson:
+def lesson_for_network(parts: Sequence[Part], learners: Learners, cases: Cases, unknown: str, rules: Rules) -> Lesson:
     refuse_strangers(cases, dict.fromkeys(name for part in parts for name in part.variables))
     values = new_values(parts, learners, cases) if unknown == ADD else {}
     grown: dict[Part, CountedTable] = {table: table.with_values(values.get(key, ())) for table, key in learners.items()}
@@ -39,9 +39,11 @@ def lesson_for_network(parts: Sequence[Part], learners: Learners, cases: Cases, 
         [grown.get(part, part) for part in parts],
         {grown[table]: key for table, key in learners.items()},
         cases,
-        None if unknown == REFUSE else skipped,
+        skipped if unknown == SKIP else None,
     )
-    tallies, estimate = _counted(families, is_new=False)
+    # A table that takes a new value has zeros for it, which nobody has vouched for.
+    firm = {key for key in rules.firm if not any(values.get(key, ()))}
+    tallies, estimate = _counted(families, rules._replace(firm=firm))
     additions = {
         key: Addition(values.get(key, ()), tally, estimated=bool(estimate and key in estimate.tallies))
         for key, tally in tallies.items()
@@ -60,7 +62,7 @@ def tables_from(
         head = Frame(tuple(given), (name,), domains)
         empty.append(CountedTable(head=head, settled=Tally.of_cells({}, len(domains)), smoothing=smoothing))
     families = Families(parents_first(empty), {table: table for table in empty}, cases, cases)
-    tallies, estimate = _counted(families, is_new=True)
+    tallies, estimate = _counted(families, Rules(is_new=True))
     tables: list[Table] = []
     for table in empty:
         tally = tallies[table]
@@ -97,14 +99,17 @@ def _families(parts: Sequence[Part], learners: Learners, cases: Cases, skipped: 
     )
 
 
-def _counted(families: Families, is_new: bool) -> tuple[dict[Hashable, Tally], Estimate | None]:
+def _counted(families: Families, rules: Rules) -> tuple[dict[Hashable, Tally], Estimate | None]:
     """Each learner's exact and expected counts together."""
+    if rules.is_hurried and families.has_gaps.any():
+        raise NeedsTime()
     tallies = {key: families.tally(key) for key in families.uses}
-    fixed = [part for part in families.parts if part not in families.learners and families.is_active[part].any()]
-    may_exclude = not all(map(_allows_everything, fixed))
+    open_to_all = {table for table, key in families.learners.items() if key not in rules.firm}
+    judges = [part for part in families.parts if part not in open_to_all and families.is_active[part].any()]
+    may_exclude = not all(map(_allows_everything, judges))
     if not (may_exclude or families.has_gaps.any()):
         return tallies, None
-    estimation = Estimation(families, tallies, is_new)
+    estimation = Estimation(families, tallies, rules)
     if may_exclude:
         estimation.check_exact_cases()
     estimate = estimation.estimate()

@@ -66,5 +66,5 @@ def _account_for_unknown(cases: Cases, name: str, domain: Domain, codes: list[in
         try:
             domain.code(name, value)
         except Problem as problem:
-            problem.detail += " To take new values, set unknown to add or skip."
+            problem.detail += " If it is meant, set unknown to skip or, for a table's variable, to add."
             raise cases.locate(problem, int(np.isin(column.codes, holding).argmax()), name) from None

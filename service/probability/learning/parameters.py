@@ -7,6 +7,7 @@ from itertools import accumulate
 import numpy as np
 
 from service.base.limits import budget
+from service.base.problems import Problem
 from service.probability.learning.families import Learners
 from service.probability.networks.network import Network
 from service.probability.tables.counted import CountedTable
@@ -15,7 +16,9 @@ from service.probability.tables.part import Part
 from service.probability.tables.table import Table
 from service.probability.tables.tally import Tally
 from service.probability.values.arrays import Array, row_keys, run_lengths
-from service.probability.values.numbers import Rounded
+from service.probability.values.numbers import Rational, Rounded
+
+MOST_COUNTED = 1e100  # Sums and products of such counts are well within the range of doubles.
 
 
 class Parameters:
@@ -47,7 +50,11 @@ class Parameters:
         """The counts that the tables have, with their smoothing."""
         counts = self.of(lambda key: self.tables[key].tally)
         for key, table in self.tables.items():
-            counts[self.spans[key]] += float(table.smoothing)
+            counts[self.spans[key]] += Rational.of(table.smoothing).floats()
+            if counts[self.spans[key]].max() > MOST_COUNTED:
+                raise Problem(
+                    "too-large", f"With counts above {MOST_COUNTED:g}, {table.title} is too large to learn from gaps."
+                )
         return counts
 
     def totals(self, weights: Array) -> Array:

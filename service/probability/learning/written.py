@@ -1,5 +1,6 @@
 """Cases as JSON writes them: a list of events, or columns."""
 
+import operator
 from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
 from itertools import chain
@@ -10,8 +11,9 @@ import numpy as np
 from service.base.limits import budget
 from service.base.problems import Problem, invalid, quoted, within
 from service.probability.learning.cases import GAP, Cases, Column, Locate
+from service.probability.tables.tally import MOST_CASES, allow_denominator
 from service.probability.values.domains import encode
-from service.probability.values.integers import integers
+from service.probability.values.integers import WORD_BITS, integers
 from service.probability.values.notation import read_counts
 from service.probability.values.numbers import Rational
 
@@ -85,25 +87,36 @@ def _encoded(name: str, values: Sequence[Any], rows: Sequence[int], locate: Loca
 
 
 def _times(times: Any, count: int) -> Rational:
-    if type(times) is not list:
-        try:
-            once = read_times([times])
-        except Problem as problem:
-            raise Problem(problem.code, problem.detail, "times") from None
-        return Rational(once.numerators.repeat(count), once.denominators)
-    if len(times) != count:
-        raise invalid(f"There are {count:,} cases, and times lists {len(times):,}.", "times")
     with within("times"):
+        if type(times) is not list:
+            once = read_time(times)
+            return Rational(once.numerators.repeat(count), once.denominators)
+        if len(times) != count:
+            raise invalid(f"There are {count:,} cases, and times lists {len(times):,}.")
         return read_times(times)
+
+
+def read_time(cell: Any) -> Rational:
+    try:
+        return read_times([cell])
+    except Problem as problem:
+        raise Problem(problem.code, problem.detail) from None
 
 
 def read_times(cells: Sequence[Any]) -> Rational:
     """Numbers of cases, of either sign. A problem's place is the row."""
     if set(map(type, cells)) <= {int}:
-        return Rational(integers(cells))
-    signs, sizes = zip(*map(_sign_and_size, cells), strict=True)
-    counts = read_counts(sizes)
-    return Rational(counts.numerators * np.array(signs), counts.denominators)
+        times = Rational(integers(cells))
+    else:
+        signs, sizes = zip(*map(_sign_and_size, cells), strict=True)
+        counts = read_counts(sizes)
+        times = Rational(counts.numerators * np.array(signs), counts.denominators)
+    if times.bits > WORD_BITS:
+        allow_denominator(times.denominators.item())
+        is_huge = abs(times).compare(operator.gt, Rational.of(MOST_CASES))
+        if is_huge.any():
+            raise Problem("too-large", f"A case can count for at most {MOST_CASES:.0e}.", int(is_huge.argmax()))
+    return times
 
 
 def _sign_and_size(cell: Any) -> tuple[int, Any]:

@@ -13,7 +13,7 @@ from service.base.limits import budget
 from service.base.problems import Problem, invalid, quoted
 from service.probability.tables.frame import BYTES_PER_CODE, BYTES_PER_ENTRY, FEWER_TABLES, Frame, allow_rows
 from service.probability.tables.table import Table, TableDocument, footprint_of
-from service.probability.tables.tally import Cell, Count, Tally
+from service.probability.tables.tally import Cell, Count, Tally, allow_denominator
 from service.probability.values.arrays import row_keys
 from service.probability.values.domains import Domain
 from service.probability.values.integers import integers
@@ -62,6 +62,7 @@ class CountedTable(Table):
     recent: Mapping[Cell, Count] = field(default_factory=dict)
     additions: int = 0  # How many have made `recent`.
     recent_rows: int = 0  # How many rows they have added, if it has no smoothing.
+    recent_denominator: int = 1  # The least one that they share.
     smoothing: Fraction = Fraction(0)
     estimated: bool = False  # Some of its counts were expected from cases with gaps, and not seen.
     counted: bool = True
@@ -86,7 +87,12 @@ class CountedTable(Table):
 
     @property
     def row_count(self) -> int:
-        return len(self.head) if self.smoothing else len(self.settled) + self.recent_rows
+        return math.prod(self.head.sizes) if self.smoothing else len(self.settled) + self.recent_rows
+
+    @property
+    def denominator(self) -> int:
+        """That its counts share."""
+        return math.lcm(self.settled.denominator, self.recent_denominator)
 
     @property
     def has_worked_out(self) -> bool:
@@ -146,13 +152,22 @@ class CountedTable(Table):
         grown, estimated = self.with_values(addition.values), self.estimated or addition.estimated
         if len(addition.tally) > MOST_RECENT_AT_ONCE:
             settled = self.tally.plus(addition.tally)
-            return replace(grown, settled=settled, recent={}, additions=0, recent_rows=0, estimated=estimated)
+            return replace(
+                grown, settled=settled, recent={}, additions=0, recent_rows=0, recent_denominator=1, estimated=estimated
+            )
         counts, recent, width = addition.tally.cells(), dict(self.recent), len(self.given)
         for cell, count in counts.items():
             for key in (cell, cell[:width]):
                 recent[key] = recent.get(key, 0) + count
         rows = 0 if self.smoothing else self.recent_rows + self._rows_gained(counts)
-        return replace(grown, recent=recent, additions=self.additions + 1, recent_rows=rows, estimated=estimated)
+        return replace(
+            grown,
+            recent=recent,
+            additions=self.additions + 1,
+            recent_rows=rows,
+            recent_denominator=math.lcm(self.recent_denominator, addition.tally.denominator),
+            estimated=estimated,
+        )
 
     def _rows_gained(self, added: Mapping[Cell, Count]) -> int:
         """Without smoothing, a cell gets a row with its first case, and loses it with its last."""
@@ -164,11 +179,12 @@ class CountedTable(Table):
 
     def learned(self, addition: Addition) -> "CountedTable":
         """As `plus`, with the refusals of `checked`. The whole table is looked at only if one of them is likely."""
+        if self.denominator % addition.tally.denominator:
+            allow_denominator(math.lcm(self.denominator, addition.tally.denominator))
         table, width = self.plus(addition), len(self.given)
-        if any(addition.values):
-            table._allow_size()
-            if any(addition.values[:width]) and not self.smoothing:
-                return table.checked()
+        table._allow_size()
+        if any(addition.values[:width]) and not self.smoothing:
+            return table.checked()
         if addition.tally.counts.numerators.min(initial=0) >= 0:
             return table
         cells = list(addition.tally.cells())
@@ -176,8 +192,7 @@ class CountedTable(Table):
         return table.checked() if is_emptied or min(table.counts_of(cells)) < 0 else table
 
     def _allow_size(self) -> None:
-        if self.smoothing:
-            budget().allow_entries(math.prod(self.head.sizes), "With smoothing, the table")
+        budget().allow_entries(self.row_count, "With smoothing, the table" if self.smoothing else "The table")
 
     def checked(self) -> "CountedTable":
         """Refuses a count below 0, and a distribution that has nothing to go by."""

@@ -8,12 +8,15 @@ from fractions import Fraction
 import numpy as np
 
 from service.base.lazy import lazy
+from service.base.problems import Problem
 from service.probability.values.arrays import Array, ranked, row_keys
-from service.probability.values.integers import integers, product
+from service.probability.values.integers import allow_exact, integers, product
 from service.probability.values.numbers import Rational
 
 Cell = tuple[int, ...]
 Count = int | Fraction
+MOST_CASES = 10**30  # That one case or one `worth` may count for.
+LONGEST_DENOMINATOR_DIGITS = 150  # Every count of a table is as long as the denominator that they share.
 _SORTABLE = np.dtype(">u4")  # Rows of big-endian codes sort as their bytes do, however many columns they have.
 _LAST_CODE = np.iinfo(_SORTABLE).max
 
@@ -54,6 +57,8 @@ class Tally:
     def plus(self, other: "Tally") -> "Tally":
         """A cell that the other takes back to 0 is dropped, so that taking a case back leaves no trace."""
         denominator = math.lcm(self.denominator, other.denominator)
+        if denominator > 1:
+            allow_exact(len(self) + len(other), denominator.bit_length())
         numerators = [
             product(each.counts.numerators, integers([denominator // each.denominator])) for each in (self, other)
         ]
@@ -100,6 +105,12 @@ class Tally:
         if self.denominator == 1:
             return numerators.tolist()
         return [Fraction(numerator, self.denominator) for numerator in numerators.tolist()]
+
+
+def allow_denominator(denominator: int) -> None:
+    if denominator > 10**LONGEST_DENOMINATOR_DIGITS:
+        detail = f"The counts would need a common denominator of over {LONGEST_DENOMINATOR_DIGITS} digits."
+        raise Problem("too-large", f"{detail} Write times as short decimals.")
 
 
 def _keys(codes: Sequence[Array]) -> Array:

@@ -41,7 +41,7 @@ def test_a_new_value_takes_the_type_of_its_variable(shared_api):
         ("Nord,1\nNord,1\n", "", "unknown-variable", "names="),
         ("Région,Size,n\nNord,1,\n", "times=n", "bad-file", "Line 2, column 3"),
         ("Région,Size,n\nNord,1,1\nNord,1,few\n", "times=n", "bad-file", "Line 3, column 3"),
-        ("Région,Size\nNord,1\n", "times=2", "unknown-variable", "no column '2'"),
+        ("Région,Size\nNord,1\n", "times=n", "unknown-variable", "no column 'n'"),
         ("Région,Size\nNord,1\n", "sheet=1", "invalid-request", "xlsx"),
     ],
     ids=range(7),
@@ -94,3 +94,19 @@ def test_a_rate_is_right_though_most_quiet_days_were_not_looked_into(shared_api)
 def test_a_last_column_named_count_holds_the_counts(shared_api):
     shared_api.put(f"{PATH}?format=csv&counts=true&given=Région", data="Région,Size,count\nNord,1.5,3\nSud,2,4\n").ok()
     assert shared_api.get(PATH)["counts"] == [["Nord", 1.5, 3], ["Sud", 2, 4]]
+
+
+@pytest.mark.parametrize(
+    "data", ["Loss,n\nnone,40\npartial,9\ntotal,2\n", "Loss,n\nnone,1\npartial,1\ntotal,2\nnone,39\npartial,8\n"]
+)
+def test_a_value_that_is_spelled_as_a_total_is_a_value(shared_api, data):
+    shared_api.store("losses", empty([], "Loss", Loss=["none", "partial", "total"]))
+    assert shared_api.post("/v1/distributions/losses/learn?format=csv&times=n", data=data).ok()["notes"] == []
+    assert shared_api.get("/v1/distributions/losses")["counts"] == [["none", 40], ["partial", 9], ["total", 2]]
+
+
+def test_a_whole_file_can_be_weighed_and_taken_back(shared_api):
+    data = "Région,Size\nNord,1\nNord,1\n"
+    assert learned(shared_api, data, "times=1.25").ok()["cases"] == 2.5
+    shared_api.post(f"{PATH}/learn?format=csv&times=-1", data=data).ok()
+    assert shared_api.get(PATH)["counts"] == [["Nord", 1, 0.5]]

@@ -7,7 +7,9 @@ import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 
+from service.base.limits import Limits
 from service.probability.learning import maximization
+from tests.conftest import in_process
 from tests.support.tables import COIN, empty, noisy, table
 
 SHOP = empty(["Arm"], "Bought", Arm=["A", "B"], Bought=[True, False])
@@ -98,6 +100,9 @@ def test_new_values_go_last_and_keep_their_types(api):
         ({"cases": [{}], "times": ["often"]}, "invalid-request", "not a number", "/times/0"),
         ({"cases": [{}], "times": True}, "invalid-request", "not a number", "/times"),
         ({"cases": [{}], "worth": 0}, "invalid-request", "above 0", "/worth"),
+        ({"cases": [{}], "worth": 1e300}, "invalid-request", "1e+30", "/worth"),
+        ({"cases": [{}, {}], "times": [1, 1e300]}, "too-large", "1e+30", "/times/1"),
+        ({"cases": [{}], "times": "1e-19000"}, "too-large", "denominator", "/times"),
         ({"cases": [], "data": {}}, "invalid-request", "either", None),
         ({"data": {"Arm": "A", "Bought": True}, "times": -0.5}, "invalid-request", "Arm = 'A', Bought = true", None),
     ],
@@ -245,3 +250,47 @@ def test_a_value_that_a_fixed_table_does_not_cover_cannot_become_possible(api):
     model = {"tables": [parent, noisy("B", "A", Fraction(1, 2), Fraction(1, 3)), COIN]}
     learn(api, model, data={"A": "no"}).ok()
     api.post("/v1/models/pupil/learn", {"data": {"A": "maybe"}}).refused("incompatible-tables", "A = 'maybe'")
+
+
+def test_an_expert_s_zero_holds_against_a_case_while_it_gets_its_worth(api):
+    model = {"tables": [table("A", yes=0.5, no=0.5), noisy("B", "A", Fraction(1), Fraction(1, 2))]}
+    learn(api, model, data={"A": "yes", "B": YES_NO}, worth=5).refused("impossible-evidence", "Case 2", "B = 'no'")
+    learn(api, model, data={"A": "yes", "B": ["yes", "new"]}, worth=5, unknown="add").ok()
+
+
+def test_a_child_that_is_never_observed_tells_nothing_apart(api):
+    model = {
+        "tables": [*CHAIN["tables"][:2], noisy("Unseen", "A", Fraction(1), Fraction(0))],
+        "define": {"IsYes": "A == 'yes'"},
+    }
+    learn(api, model, data={"B": ["yes", "yes", "no"], "IsYes": None}).refused("invalid-request", "'A'", "told apart")
+    learn(api, model, data={"IsYes": "perhaps"}, unknown="add").refused("unknown-value", "'perhaps'")
+
+
+def test_counts_beyond_doubles_are_refused_for_gaps(api):
+    model = {
+        "tables": [
+            {"variables": ["A"], "counts": [["yes", "1e400"], ["no", 1]]},
+            noisy("B", "A", Fraction(1), Fraction(0)),
+        ]
+    }
+    learn(api, model, data={"B": "no"}).refused("too-large", "table of 'A'")
+
+
+def test_many_different_fractions_cannot_swell_every_count(api):
+    learn(api, SHOP, data={"Arm": "A", "Bought": True}, times=f"1/{3**200}").ok()
+    more = {"data": {"Arm": "A", "Bought": True}, "times": f"1/{7**100}"}
+    api.post("/v1/conditionals/pupil/learn", more).refused("too-large", "denominator", "decimals")
+
+
+@pytest.mark.parametrize("smoothing", [0, 1])
+def test_a_table_cannot_learn_its_way_past_the_limit(sqlite_url, smoothing):
+    with in_process(sqlite_url, limits=Limits(max_entries=1000)) as api:
+        learn(
+            api,
+            {"variables": ["X"], "counts": [[0, 1]], "smoothing": smoothing},
+            data={"X": list(range(600))},
+            unknown="add",
+        ).ok()
+        more = {"data": {"X": list(range(600, 1200))}, "unknown": "add"}
+        api.post("/v1/distributions/pupil/learn", more).refused("too-large", "1,200 entries")
