@@ -95,7 +95,8 @@ class _Inference:
             table = None
             if position in self.tables:
                 with within("observations", position, "table"):
-                    (table,) = single_tables(snapshot, [self.tables[position]])
+                    (written,) = single_tables(snapshot, [self.tables[position]])
+                    table = network.rows_of(written)
             observations.append(Observation(table, spec.observed, spec.likelihood, spec.data, spec.times))
         hypothesis = request.variables or [name for name in network.variables if name not in request.define]
         prior = Situation(network, exact=request.exact, discrete=request.discrete)

@@ -8,8 +8,8 @@ from service.operations.resolving import parts_of
 from service.probability.networks.definitions import definitions
 from service.probability.networks.network import Network
 from service.probability.networks.sources import Entry, Model, Reference
+from service.probability.tables.causes import AnyTable
 from service.probability.tables.counted import Addition, CountedTable
-from service.probability.tables.table import Table
 from service.store import additions, codec
 from service.store.blobs import Blob
 from service.store.revisions import CONDITIONAL, DISTRIBUTION, MODEL, Draft, Outline, Revision
@@ -19,7 +19,7 @@ OUTLINED_VARIABLES = 20
 OUTLINED_CHARACTERS = 200
 
 
-def draft_of_table(table: Table, known_scaffold: str | None = None) -> Draft:
+def draft_of_table(table: AnyTable, known_scaffold: str | None = None) -> Draft:
     kind = CONDITIONAL if table.given else DISTRIBUTION
     scaffold = known_scaffold or codec.table_scaffold(table)
     return Draft(kind, scaffold, Blob.of(codec.table_state(table)), _outline_of_table(table), held={})
@@ -85,10 +85,10 @@ def _is_as_safe(checked: Revision, other: Revision, snapshot: Snapshot) -> bool:
     if other.kind == MODEL:
         before, after = snapshot.held_by(checked), snapshot.held_by(other)
         return all(_is_as_safe(before[reference], after[reference], snapshot) for reference in before)
-    return snapshot.table(checked).allows_all_of(snapshot.table(other))
+    return snapshot.table(checked).as_table().allows_all_of(snapshot.table(other).as_table())
 
 
-def _outline_of_table(table: Table) -> Outline:
+def _outline_of_table(table: AnyTable) -> Outline:
     outline = _outline(table.variables, table.description)
     outline["row_count"] = table.row_count
     return {"given": table.given[:OUTLINED_VARIABLES], **outline} if table.given else outline

@@ -11,6 +11,7 @@ from service.probability.questions.answers import ChoicesAnswer, ComparisonAnswe
 from service.probability.questions.experiments import compare as comparing
 from service.probability.questions.experiments.arms import Arms, with_seen_counts
 from service.probability.questions.experiments.choosing import Chooser
+from service.probability.tables.causes import Causes
 from service.probability.tables.counted import CountedTable
 from service.probability.tables.frame import Frame
 from service.store.catalog import Catalog
@@ -57,4 +58,6 @@ def _read(catalog: Catalog, question: questions.ArmsQuestion) -> tuple[CountedTa
     snapshot = Snapshot(catalog, entries)
     with within("source"):
         (table,) = single_tables(snapshot, entries)
+        if isinstance(table, Causes):
+            raise invalid(f"An experiment needs counts, and {table.title} has none.")
     return with_seen_counts(table), snapshot, entries

@@ -8,6 +8,7 @@ from service.base.problems import Problem, invalid, quoted, suggestion
 from service.operations.resolving import find, parts_of, parts_of_revision
 from service.operations.writing import Identity
 from service.probability.networks.sources import Entry, Reference, inline
+from service.probability.tables.causes import AnyTable, Causes, CausesDocument
 from service.probability.tables.frame import allow_rows
 from service.probability.tables.part import Part
 from service.probability.tables.table import Table, TableDocument
@@ -26,7 +27,7 @@ class Renaming(TypedDict):
 
 
 class ModelDocument(TypedDict, total=False):
-    tables: list[TableDocument | Renaming | str]
+    tables: list[TableDocument | CausesDocument | Renaming | str]
     define: Mapping[str, str]
     labels: Mapping[str, str]
     description: str
@@ -42,7 +43,7 @@ class Found:
         self.revision = find(self.snapshot, reference, kind)
 
     def table(self) -> Table:
-        return self.snapshot.table(self.revision)
+        return self.snapshot.table(self.revision).as_table()
 
     def parts(self) -> list[Part]:
         return parts_of_revision(self.snapshot, self.revision)
@@ -50,17 +51,17 @@ class Found:
     def labels(self) -> Mapping[str, str]:
         return self.snapshot.model(self.revision).labels
 
-    def document(self, exact: bool) -> TableDocument | ModelDocument:
+    def document(self, exact: bool) -> TableDocument | CausesDocument | ModelDocument:
         if self.revision.kind == MODEL:
             return self._model_document(exact)
-        return _stored_document(self.table(), exact)
+        return _stored_document(self.snapshot.table(self.revision), exact)
 
-    def document_of_table(self, variable: str, exact: bool) -> TableDocument:
+    def document_of_table(self, variable: str, exact: bool) -> TableDocument | CausesDocument:
         return _stored_document(find_table(self.snapshot, self.revision, variable).table, exact)
 
     def _model_document(self, exact: bool) -> ModelDocument:
         model = self.snapshot.model(self.revision)
-        rows = sum(len(table.frame) for table in inline(model.tables))
+        rows = sum(table.row_count for table in inline(model.tables))
         allow_rows(rows, USUAL_COLUMNS, "The model", "Read its tables one at a time, or export it as a file.")
         document: ModelDocument = {"tables": [_entry_document(entry, exact) for entry in model.tables]}
         if model.define:
@@ -74,7 +75,7 @@ class Found:
         return document
 
 
-def _entry_document(entry: Entry, exact: bool) -> TableDocument | Renaming | str:
+def _entry_document(entry: Entry, exact: bool) -> TableDocument | CausesDocument | Renaming | str:
     if not isinstance(entry, Reference):
         return _stored_document(entry, exact)
     if entry.rename:
@@ -82,8 +83,10 @@ def _entry_document(entry: Entry, exact: bool) -> TableDocument | Renaming | str
     return str(entry)
 
 
-def _stored_document(table: Table, exact: bool) -> TableDocument:
+def _stored_document(table: AnyTable, exact: bool) -> TableDocument | CausesDocument:
     """With all that makes it the same content when it is read back."""
+    if isinstance(table, Causes):
+        return table.document()
     document = table.document(exact)
     if table.is_rounded:
         document["rounded"] = True
@@ -91,7 +94,7 @@ def _stored_document(table: Table, exact: bool) -> TableDocument:
 
 
 class TableOfModel(NamedTuple):
-    table: Table
+    table: AnyTable
     position: int  # Of the model's entry that it comes from.
     is_whole_entry: bool
 
@@ -102,10 +105,10 @@ def find_table(snapshot: Snapshot, model: Revision, variable: str) -> TableOfMod
     for position, entry in enumerate(snapshot.model(model).tables):
         parts = parts_of(snapshot, [entry], held)
         for part in parts:
-            if part.is_definition:
+            if not isinstance(part, AnyTable):
                 continue
             if variable in part.variables:
-                return TableOfModel(part.as_table(), position, len(parts) == 1)
+                return TableOfModel(part, position, len(parts) == 1)
             known += part.variables
     detail = f"No table of {quoted(model.name)} defines {quoted(variable)}. {suggestion(variable, known)}"
     raise Problem("not-found", detail)

@@ -9,8 +9,8 @@ from service.base.problems import Problem, invalid, quoted, within
 from service.probability.networks.definitions import definitions
 from service.probability.networks.network import Network
 from service.probability.networks.sources import Entry, Reference, allow_parts, renamed, replaced
+from service.probability.tables.causes import AnyTable
 from service.probability.tables.part import Part
-from service.probability.tables.table import Table
 from service.store.revisions import MODEL, Revision
 from service.store.snapshot import Snapshot
 
@@ -67,11 +67,11 @@ def _identities(
     return identities
 
 
-def single_tables(snapshot: Snapshot, entries: Sequence[Entry]) -> list[Table]:
+def single_tables(snapshot: Snapshot, entries: Sequence[Entry]) -> list[AnyTable]:
     for entry in entries:
         if isinstance(entry, Reference) and snapshot.revision(entry).kind == MODEL:
             raise invalid(f"{quoted(entry.name)} is a model, and a single table is needed here.")
-    return [part.as_table() for part in parts_of(snapshot, entries)]
+    return [part for part in parts_of(snapshot, entries) if isinstance(part, AnyTable)]
 
 
 @dataclass(frozen=True)

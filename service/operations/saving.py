@@ -124,7 +124,7 @@ class _DerivedWrite(ABC):
         uses = sum(isinstance(entry, Reference) and entry.name == name for entry in self.entries)
         if uses > 1 or prior.kind != DISTRIBUTION or prior.scaffold != earlier[name].scaffold:
             return None
-        table = latest.table(prior)
+        table = latest.table(prior).as_table()
         if isinstance(table, CountedTable):
             return None  # Its rows change as it learns, under one scaffold.
         posterior = derived.reweighed(table)
@@ -145,7 +145,9 @@ class _DerivedWrite(ABC):
             stored = Snapshot(snapshot.catalog, [numbered], snapshot.connection).revisions.get(str(numbered))
         if stored is None:
             raise _Repeat(TableReply({**answer, "notes": [*answer.get("notes", ()), PRUNED]}))
-        raise _Repeat(TableReply({"distribution": snapshot.table(stored).document(self.exact), **answer}, stored))
+        raise _Repeat(
+            TableReply({"distribution": snapshot.table(stored).as_table().document(self.exact), **answer}, stored)
+        )
 
 
 def _whole_number(digits: str) -> object:
@@ -157,7 +159,7 @@ class Update(_DerivedWrite):
 
     def _draft(self, derived: Derived, snapshot: Snapshot) -> Draft:
         prior = snapshot.revisions[self.write.name]
-        if codec.Scaffold.of(derived.table) == codec.Scaffold.of(snapshot.table(prior)):
+        if codec.Scaffold.of(derived.table) == codec.Scaffold.of(snapshot.table(prior).as_table()):
             return draft_of_table(derived.table, prior.scaffold)  # This spares encoding the values again.
         return draft_of_table(derived.table)
 

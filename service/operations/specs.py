@@ -10,6 +10,7 @@ from service.base.limits import budget
 from service.base.problems import invalid, quoted, unknown_variable, within
 from service.probability.networks.sources import Entry, Model, Reference
 from service.probability.tables import grids
+from service.probability.tables.causes import AnyTable, from_causes
 from service.probability.tables.counted import CountedTable
 from service.probability.tables.counts import from_counts, from_counts_and_rows
 from service.probability.tables.frame import BYTES_PER_ENTRY, FEWER_TABLES
@@ -23,7 +24,7 @@ from service.probability.values.domains import Domain, listed_domain, range_doma
 
 @dataclass(frozen=True, kw_only=True)
 class TableSpec:
-    """It has exactly one of `rows`, `counts`, `weight` and `samples`, or else rows beside the counts that give them."""
+    """It has exactly one of `rows`, `counts`, `weight`, `samples` and `causes`, or else rows beside their counts."""
 
     variables: Sequence[str]
     given: Sequence[str] = ()
@@ -32,6 +33,8 @@ class TableSpec:
     counts: Sequence[Any] | None = None
     weight: str | None = None
     samples: Sequence[Any] | None = None
+    causes: Sequence[Any] | None = None
+    leak: Sequence[Any] = ()
     fit: str | None = None
     bandwidth: float | None = None
     components: int = 1
@@ -43,7 +46,10 @@ class TableSpec:
     estimated: bool = False
     description: str = ""
 
-    def build(self) -> Table:
+    def build(self) -> AnyTable:
+        if self.causes is not None:
+            causes = from_causes(self.given, self.variables, self._domains(), self.causes, self.leak)
+            return replace(causes, description=self.description) if self.description else causes
         table = self._content(self._domains())
         if isinstance(table, CountedTable):
             table = replace(table, estimated=self.estimated)

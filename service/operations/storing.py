@@ -10,8 +10,9 @@ from service.operations.reading import find_table
 from service.operations.resolving import find
 from service.operations.specs import ModelSpec, TableSpec
 from service.operations.writing import Commit, Outdated, Read, Write, WriteRequest, after_the_commit
-from service.probability.networks.sources import Entry, Model, Reference, inline
+from service.probability.networks.sources import Entry, Model, Reference
 from service.probability.tables import grids
+from service.probability.tables.causes import AnyTable
 from service.probability.tables.counted import CountedTable
 from service.probability.tables.table import Table
 from service.store import dropping
@@ -38,21 +39,21 @@ def put(catalog: Catalog, kind: str, name: str, upload: Upload, request: WriteRe
         notes = [*content.notes, *_notes_on_grids(content.tables)]
         return PutResult(write.run(lambda read: _prepare_model(write, read, content, "put")), notes)
     _refuse_other_kind(content, kind, name)
-    notes = [*content.notes, *grids.notes_on_storing(content)]
+    notes = [*content.notes, *_notes_on_grids([content])]
     return PutResult(write.run(lambda read: _prepare_table(write, read, content, "put")), notes)
 
 
 def _notes_on_grids(entries: Iterable[Entry]) -> list[str]:
-    return [note for table in inline(entries) for note in grids.notes_on_storing(table)]
+    return [note for table in entries if isinstance(table, Table) for note in grids.notes_on_storing(table)]
 
 
-def _refuse_other_kind(table: Table, kind: str, name: str) -> None:
+def _refuse_other_kind(table: AnyTable, kind: str, name: str) -> None:
     own, having = (CONDITIONAL, "with") if table.given else (DISTRIBUTION, "without")
     if own != kind:
         raise invalid(f"A table {having} given variables is a {own}: put it at /v1/{own}s/{name}.", "given")
 
 
-def _prepare_table(write: Write, read: Read, table: Table, cause: str) -> Callable[[Transaction], Commit]:
+def _prepare_table(write: Write, read: Read, table: AnyTable, cause: str) -> Callable[[Transaction], Commit]:
     draft = draft_of_table(table)
     equal = _stored_equal(read([Reference(write.name)]), draft) if isinstance(table, CountedTable) else None
 
@@ -145,10 +146,10 @@ def put_model_table(catalog: Catalog, name: str, variable: str, spec: TableSpec,
 
         return finish_if_unedited
 
-    return PutResult(write.run(prepare), [*table.notes, *grids.notes_on_storing(table)])
+    return PutResult(write.run(prepare), [*table.notes, *_notes_on_grids([table])])
 
 
-def _with_table(snapshot: Snapshot, revision: Revision, variable: str, table: Table) -> Model:
+def _with_table(snapshot: Snapshot, revision: Revision, variable: str, table: AnyTable) -> Model:
     model, old = snapshot.model(revision), find_table(snapshot, revision, variable)
     if not old.is_whole_entry:
         inner = quoted(str(model.tables[old.position]))

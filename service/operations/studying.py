@@ -17,10 +17,10 @@ from service.probability.learning.estimation import Rules
 from service.probability.learning.lessons import Lesson, lesson_for_network
 from service.probability.networks.definitions import definitions
 from service.probability.networks.sources import Reference, renamed
+from service.probability.tables.causes import AnyTable, Causes
 from service.probability.tables.counted import Addition, CountedTable
 from service.probability.tables.frame import FEWER_TABLES
 from service.probability.tables.part import Part
-from service.probability.tables.table import Table
 from service.probability.values.domains import Domain
 from service.store import codec
 from service.store.blobs import Blob
@@ -44,7 +44,7 @@ class _Earlier(NamedTuple):
     """A lesson, and what it was worked out on."""
 
     wiring: object
-    tables: Mapping[Place, Table]
+    tables: Mapping[Place, AnyTable]
     lesson: Lesson
 
 
@@ -65,7 +65,7 @@ class Student:
         self.snapshot, self.revision = snapshot, revision
         self._revisions: dict[str, Revision] = {}  # Each model comes after what it names.
         self._held: dict[str, dict[str, Revision]] = {}  # By model.
-        self._stored: dict[Place, Table] = {}
+        self._stored: dict[Place, AnyTable] = {}
         self._read(revision)
         self._tables = dict(self._stored)
         self._additions: dict[Place, list[Addition]] = defaultdict(list)
@@ -83,7 +83,7 @@ class Student:
                     self._read(held[entry.name])
         self._revisions[name] = revision
 
-    def _uses(self, name: str, tables: Mapping[Place, Table]) -> list[Use]:
+    def _uses(self, name: str, tables: Mapping[Place, AnyTable]) -> list[Use]:
         if name not in self._held:
             return [(tables[Place(name)], Place(name))]
         model = self.snapshot.model(self._revisions[name])
@@ -103,7 +103,7 @@ class Student:
         domains: dict[str, Domain] = {}
         for part, _ in self._uses(self.revision.name, self._tables):
             names = (*part.given, *part.variables)
-            own = part.domains if isinstance(part, Table) else [Domain([])] * len(names)
+            own = [part.domain_of(name) or Domain([]) for name in names]
             domains |= {
                 name: domain
                 for name, domain in zip(names, own, strict=True)
@@ -130,19 +130,21 @@ class Student:
             self._additions[place].append(addition)
         return lesson
 
-    def _with_counts(self, worth: Fraction | None) -> dict[Place, Table]:
+    def _with_counts(self, worth: Fraction | None) -> dict[Place, AnyTable]:
         tables = {
-            place: table if worth is None or isinstance(table, CountedTable) else with_worth(table, worth)
+            place: table if worth is None or isinstance(table, CountedTable | Causes) else with_worth(table, worth)
             for place, table in self._tables.items()
         }
         if not any(isinstance(table, CountedTable) for table in tables.values()):
             advice = "Set worth, the number of cases that its probabilities are to count for."
             if not tables:
                 advice = "All that it holds is named with @, and so stays fixed, whatever its worth."
+            elif all(isinstance(table, Causes) for table in tables.values()):
+                advice = "Causes do not learn, whatever their worth."
             raise invalid(f"{quoted(self.revision.name)} has no counts to add to. {advice}", "worth")
         return tables
 
-    def _lesson(self, material: Material, tables: Mapping[Place, Table], is_hurried: bool) -> Lesson:
+    def _lesson(self, material: Material, tables: Mapping[Place, AnyTable], is_hurried: bool) -> Lesson:
         uses = self._uses(self.revision.name, tables)
         learners: dict[CountedTable, Hashable] = {
             part: place for part, place in uses if place and isinstance(part, CountedTable)
@@ -166,7 +168,7 @@ class Student:
             for name, model in models.items()
         }
 
-    def _still_fits(self, earlier: _Earlier, tables: Mapping[Place, Table]) -> bool:
+    def _still_fits(self, earlier: _Earlier, tables: Mapping[Place, AnyTable]) -> bool:
         """Whether nothing has changed but for counts that have grown.
 
         Adding counts commutes, so the lesson then stands, as if it had come before the others. Without this, a stream
@@ -201,7 +203,7 @@ class Student:
     def _draft_of_model(
         self,
         before: Revision,
-        changed: Mapping[Place, Table],
+        changed: Mapping[Place, AnyTable],
         drafts: Mapping[str, Draft],
         newest: Mapping[str, Revision],
     ) -> Draft | None:
@@ -213,7 +215,7 @@ class Student:
         model = replace(model, tables=entries)
         held = {reference: newest.get(reference, revision) for reference, revision in held.items()}
         stored = [(self._stored[place], table) for place, table in changed.items()]
-        if all(isinstance(old, CountedTable) and old.allows_all_of(new) for old, new in stored):
+        if all(isinstance(old, CountedTable) and old.allows_all_of(new.as_table()) for old, new in stored):
             scaffold: Blob | str = codec.model_scaffold(model) if is_edited else before.scaffold
             return Draft(MODEL, scaffold, codec.model_state(held), self.snapshot.outline(before), held)
         pending = {digest: blob for draft in drafts.values() for digest, blob in draft.blobs.items()}
@@ -221,7 +223,7 @@ class Student:
         return draft_of_model(model, snapshot, None if is_edited else before.scaffold)
 
 
-def _has_only_learned(before: Table, after: Table) -> bool:
+def _has_only_learned(before: AnyTable, after: AnyTable) -> bool:
     if before is after:
         return True
     if codec.table_scaffold(before).digest != codec.table_scaffold(after).digest:

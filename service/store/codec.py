@@ -17,7 +17,8 @@ import numpy as np
 import orjson
 
 from service.base.limits import budget
-from service.probability.networks.sources import Model, Reference
+from service.probability.networks.sources import Entry, Model, Reference
+from service.probability.tables.causes import AnyTable, Causes, Chance
 from service.probability.tables.counted import CountedTable
 from service.probability.tables.frame import Frame
 from service.probability.tables.table import Table
@@ -32,6 +33,7 @@ from service.store.blobs import Blob, digest
 from service.store.revisions import Revision
 
 _LENGTH = struct.Struct("<I")
+_NO_STATE = _LENGTH.pack(0)
 
 
 class Scaffold(NamedTuple):
@@ -43,6 +45,9 @@ class Scaffold(NamedTuple):
     counted: bool
     smoothing: Fraction | None = None  # Only a table with counts has one. Its frame is then its head.
     estimated: bool = False
+
+    def footprint(self) -> int:
+        return self.frame.footprint()
 
     @staticmethod
     def of(table: Table) -> "Scaffold":
@@ -142,7 +147,7 @@ def _scaffold_from(header: dict[str, Any], pieces: Iterator[bytes]) -> Scaffold:
     budget().retain(48 * sum(map(len, header["values"])), "The table", "Use fewer or smaller tables.")
     cuts = header.get("cuts", {})
     domains = tuple(
-        CutDomain(values_from(cuts[name])) if name in cuts else Domain(values_from(values))
+        _domain_from(values, cuts.get(name))
         for name, values in zip([*header["given"], *header["variables"]], header["values"], strict=True)
     )
     codes = None if header["complete"] else _codes_from(pieces, list(map(len, domains)))
@@ -154,19 +159,48 @@ def _scaffold_from(header: dict[str, Any], pieces: Iterator[bytes]) -> Scaffold:
     return scaffold._replace(smoothing=Fraction(numerator, denominator), estimated=header["estimated"])
 
 
-def table_scaffold(table: Table) -> Blob:
+def _encoded_causes(table: Causes) -> dict[str, Any]:
+    columns = [(name, table.domains[name]) for name in table.names if name in table.domains]
+    return {
+        "names": table.names,
+        "values": {name: domain.values for name, domain in columns},
+        "cuts": {name: domain.cuts for name, domain in columns if isinstance(domain, CutDomain)},
+        "chances": list(map(tuple, table.chances)),
+        "description": table.description,
+    }
+
+
+def _causes_from(header: dict[str, Any]) -> Causes:
+    domains = {name: _domain_from(values, header["cuts"].get(name)) for name, values in header["values"].items()}
+    chances = [Chance._make(values_from(chance)) for chance in header["chances"]]
+    causes = Causes(tuple(header["names"]), domains, chances, header["description"])
+    causes.charge()
+    return causes
+
+
+def _domain_from(values: list[Any], cuts: list[Any] | None) -> Domain:
+    return Domain(values_from(values)) if cuts is None else CutDomain(values_from(cuts))
+
+
+def table_scaffold(table: AnyTable) -> Blob:
+    if isinstance(table, Causes):
+        return _packed(_encoded_causes(table), [])
     return _packed(*_encoded_scaffold(table))
 
 
-def read_scaffold(blob: bytes) -> Scaffold:
-    return _scaffold_from(*_unpacked(blob))
+def read_scaffold(blob: bytes) -> Scaffold | Causes:
+    """Causes are whole in their scaffold, since they never change but by being written again."""
+    header, pieces = _unpacked(blob)
+    return _causes_from(header) if "chances" in header else _scaffold_from(header, pieces)
 
 
-def table_state(table: Table) -> bytes:
+def table_state(table: AnyTable) -> bytes:
     """Counts; or numerators, over their distribution's total; or, after a width of 0, doubles.
 
     A negative double is the log of a probability that is too small for one.
     """
+    if isinstance(table, Causes):
+        return _NO_STATE
     if isinstance(table, CountedTable):
         return _counts_state(table)
     numbers = table.probabilities
@@ -223,6 +257,8 @@ def model_scaffold(model: Model) -> Blob:
     for entry in model.tables:
         if isinstance(entry, Reference):
             entries.append({"name": entry.name, "revision": entry.revision, "rename": entry.rename})
+        elif isinstance(entry, Causes):
+            entries.append(_encoded_causes(entry))
         else:
             header, columns = _encoded_scaffold(entry)
             entries.append(header)
@@ -234,13 +270,16 @@ def model_scaffold(model: Model) -> Blob:
 
 def read_model(blob: bytes) -> Model:
     header, pieces = _unpacked(blob)
-    tables = [
-        Reference(entry["name"], entry["revision"], tuple(map(tuple, entry["rename"])))
-        if "name" in entry
-        else read_table(_scaffold_from(entry, pieces), next(pieces))
-        for entry in header["tables"]
-    ]
+    tables = [_entry_from(entry, pieces) for entry in header["tables"]]
     return Model(tables, header["define"], header["labels"], header["description"])
+
+
+def _entry_from(header: dict[str, Any], pieces: Iterator[bytes]) -> Entry:
+    if "name" in header:
+        return Reference(header["name"], header["revision"], tuple(map(tuple, header["rename"])))
+    if "chances" in header:
+        return _causes_from(header)
+    return read_table(_scaffold_from(header, pieces), next(pieces))
 
 
 def model_state(held: Mapping[str, Revision]) -> Blob:

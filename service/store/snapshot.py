@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Executable, bindparam, exists, select, tuple_
 
 from service.base.problems import Problem, quoted
 from service.probability.networks.sources import Entry, Model, Reference
+from service.probability.tables.causes import AnyTable, Causes
 from service.probability.tables.table import Table
 from service.store import codec
 from service.store.additions import States
@@ -103,7 +104,7 @@ class Snapshot:
     def sources(self) -> dict[str, int]:
         return numbers_by_name(self.revisions.values())
 
-    def table(self, revision: Revision) -> Table:
+    def table(self, revision: Revision) -> AnyTable:
         cache = self.catalog.cache
         if found := cache.find(revision.content):
             return found
@@ -111,10 +112,12 @@ class Snapshot:
         if revision.state in states.known:
             return states.known[revision.state]
 
-        def read_scaffold() -> codec.Scaffold:
+        def read_scaffold() -> codec.Scaffold | Causes:
             return codec.read_scaffold(self._blob(revision.scaffold))
 
-        scaffold = cache.get(revision.scaffold, read_scaffold, lambda scaffold: scaffold.frame.footprint())
+        scaffold = cache.get(revision.scaffold, read_scaffold, lambda scaffold: scaffold.footprint())
+        if isinstance(scaffold, Causes):
+            return scaffold
         if scaffold.smoothing is None:
             table = codec.read_table(scaffold, self._blob(revision.state))
             cache.put(revision.content, table, table.footprint())

@@ -3,6 +3,7 @@
 from fractions import Fraction
 
 from service.formats.networks import bif, net, xdsl, xmlbif
+from service.probability.tables.causes import Causes
 
 FORMATS = {"bif": bif, "xmlbif": xmlbif, "net": net, "xdsl": xdsl}
 
@@ -107,9 +108,10 @@ def read(name, text, charset=None, normalize=False):
 
 def rows_of(tables):
     """For each variable, the exact probability of each row."""
+    domains = {table.variables[0]: table.domain_of(table.variables[0]) for table in tables}
     return {
         table.variables[0]: {row[:-1]: Fraction(row[-1]) for row in table.document(exact=True)["rows"]}
-        for table in tables
+        for table in (each.as_table(domains) if isinstance(each, Causes) else each for each in tables)
     }
 
 

@@ -41,7 +41,7 @@ class Exactly(fields.Strict):
     PATH,
     "getModelTable",
     query=Exactly,
-    answer=answers.Distribution,
+    answer=answers.WrittenTable,
     errors=[404],
     parameters=[name_parameter(MODEL, at_revision=True), _VARIABLE],
 )

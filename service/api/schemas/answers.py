@@ -78,7 +78,15 @@ class Identity(Schema):
     revision = described(INTEGER)
 
 
-class StoredTable(Identity, Distribution):
+class WrittenTable(Distribution):
+    """A table as it is stored."""
+
+    rows = optional(ROWS, "Absent only from a table of causes.")
+    causes = optional(ROWS, "As they were written.")
+    leak = optional(ROWS)
+
+
+class StoredTable(Identity, WrittenTable):
     pass
 
 

@@ -57,7 +57,7 @@ class Stored(Strict):
 
 
 class Table(Stored):
-    """A distribution or, with `given`, a conditional: from one of `rows`, `counts`, `weight` and `samples`."""
+    """A distribution or, with `given`, a conditional: from `rows`, `counts`, `weight`, `samples` and `causes`."""
 
     given = fields.variables("The variables that it is conditional on.", least=0)
     variables = fields.variables("The variables that it is a distribution of.", required=True)
@@ -72,6 +72,8 @@ class Table(Stored):
     samples = Custom(
         fields.a_list, array(one_of(TEXT, NUMBER, fields.BOOLEAN, array(VALUE))), "Observed values, or rows of them."
     )
+    causes = Custom(fields.a_list, ROWS, "Noisy-MAX: a cause, its value, a level, and the chance that it brings that.")
+    leak = Custom(fields.a_list, ROWS, "With `causes`: a level, and the chance that it comes with no cause.")
     fit = fields.choice("Fits the samples of one numeric variable to its `values`.", FITS)
     bandwidth = Custom(_bandwidth, NUMBER, "Of `kde`: the kernel's standard deviation. By default, Scott's rule.")
     components = fields.whole("Of `mixture`: how many normal curves.", 1, 100)
@@ -95,9 +97,9 @@ def _without_ignored(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def _check_options(data: dict[str, Any]) -> None:
-    ways = [way for way in ("rows", "counts", "weight", "samples") if way in data]
+    ways = [way for way in ("rows", "counts", "weight", "samples", "causes") if way in data]
     if len(ways) != 1 and ways != ["rows", "counts"]:
-        raise invalid("A table has exactly one of rows, counts, weight and samples.", *ways[1:2])
+        raise invalid("A table has exactly one of rows, counts, weight, samples and causes.", *ways[1:2])
     has_counts = "counts" in data
     needs = {
         "fit": ("samples" in data, "samples"),
@@ -110,7 +112,10 @@ def _check_options(data: dict[str, Any]) -> None:
         "rounded": ("rows" in data and not has_counts, "rows that have no counts"),
         "normalize": (not has_counts or not data.get("normalize"), "weights, and counts need none"),
         "estimated": (has_counts, "counts"),
+        "leak": ("causes" in data, "causes"),
     }
+    if "causes" in data:
+        needs |= dict.fromkeys(("normalize", "inexact", "counted"), (False, "other content than causes"))
     for option, (is_met, need) in needs.items():
         if option in data and not is_met:
             raise invalid(f"{option} goes with {need}.", option)

@@ -3,15 +3,23 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from itertools import islice
 from math import prod
 
 from service.base.limits import budget
 from service.base.problems import Problem, quoted, suggestion
-from service.probability.tables.table import Table
+from service.probability.tables.causes import Causes
 from service.probability.values.domains import Domain
 from service.probability.values.notation import NeedsRounding
 from service.probability.values.scalars import outcome
+
+
+class Kind(Enum):
+    """Of a node."""
+
+    CHANCE = auto()
+    CAUSES = auto()
 
 
 @dataclass(slots=True)
@@ -58,9 +66,10 @@ class Family:
     name: str
     parents: Sequence[str]
     line: int
-    content: Callable[[Node, Sequence[Node]], Cells | Table]
+    content: Callable[[Node, Sequence[Node]], Cells | Causes]
     source: str | None = None
     compact: bool = False
+    has_rows: bool = True  # Causes have none.
 
 
 def bad_file(detail: str, line: int, column: int | None = None) -> Problem:

@@ -8,9 +8,9 @@ from service.formats.networks.declarations import Cells, Family, Node, bad_file,
 from service.formats.networks.tables import read_tables
 from service.formats.values import typed
 from service.probability.networks.sources import Model
+from service.probability.tables.causes import AnyTable, Causes
 from service.probability.tables.frame import Frame
 from service.probability.tables.rows import complete_frame
-from service.probability.tables.table import Table
 from service.probability.values.domains import listed_domain
 
 # These are nanoseconds and bytes, which benchmarks/charges.py checks.
@@ -80,16 +80,18 @@ def _frames(nodes: Mapping[str, Node], families: Sequence[Family]) -> list[Frame
     return frames
 
 
-def _tables(nodes: Mapping[str, Node], families: Sequence[Family], normalize: bool) -> Iterator[Table]:
-    contents: dict[object, Cells | Table] = {}
+def _tables(nodes: Mapping[str, Node], families: Sequence[Family], normalize: bool) -> Iterator[AnyTable]:
+    with_rows = [family for family in families if family.has_rows]
+    frames = dict(zip([family.name for family in with_rows], _frames(nodes, with_rows), strict=True))
+    contents: dict[object, Cells | Causes] = {}
     unread: dict[Frame, Cells] = {}
-    for family, frame in zip(families, _frames(nodes, families), strict=True):
-        key = frame if family.source is None else (family.source, frame.domains)
+    for family in families:
+        key = family.name if family.source is None else (family.source, frames[family.name].domains)
         if key not in contents:
             contents[key] = family.content(nodes[family.name], [nodes[name] for name in family.parents])
         content = contents[key]
         if isinstance(content, Cells):
-            unread[frame] = content
+            unread[frames[family.name]] = content
         else:
-            yield content  # The format has built it already, as XDSL does for a noisy-MAX node.
+            yield content
     yield from read_tables(unread, normalize)

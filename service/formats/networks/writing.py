@@ -2,16 +2,24 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
+
+import numpy as np
 
 from service.base.limits import budget
 from service.base.problems import invalid, listed, quoted
+from service.formats.networks.declarations import Kind
 from service.formats.values import typed
 from service.probability.networks.network import Network
+from service.probability.networks.network import parents_first as in_order_of_descent
+from service.probability.tables.causes import Causes
+from service.probability.tables.compiling import groups_of
 from service.probability.tables.part import Part
 from service.probability.tables.table import Table
+from service.probability.values.domains import Domain
 from service.probability.values.notation import write_cells
+from service.probability.values.numbers import Numbers
 from service.probability.values.scalars import is_number, shown
 
 IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
@@ -32,6 +40,8 @@ class NodeText:
     parents: Sequence[str]
     parent_states: Sequence[Sequence[str]]
     cells: Sequence[str]
+    kind: Kind = Kind.CHANCE
+    strengths: Sequence[int] = ()  # Of causes: the state of a parent that each row of cells is for.
 
     def rows(self, separator: str) -> Iterator[str]:
         size = len(self.states)
@@ -58,14 +68,18 @@ def node_texts(
     states: Rule = ANYTHING,
     label: Rule = ANYTHING,
     parents_first: bool = False,
+    holds_causes: bool = False,
 ) -> list[NodeText]:
     """Refuses what would not read back the same from the format called `title`."""
     try:
-        tables = list(map(_plain_table, parts))
-        network = Network(tables)
-        _allow_size(network)
-        order = network.tables if parents_first else network.variables
-        nodes = [_node_text(network, name, labels) for name in order]
+        for part in parts:
+            _check_kind(part)
+        network = Network(parts)
+        parts = [_in_form(part, network, holds_causes) for part in parts]
+        domains = {name: variable.domain for name, variable in network.variables.items()}
+        domains |= {part.effect: Domain(part.levels.values[::-1]) for part in parts if isinstance(part, Causes)}
+        _allow_size(parts, domains)
+        nodes = [_node_text(part, domains, labels) for part in (in_order_of_descent(parts) if parents_first else parts)]
         for node in nodes:
             _check(names, node.name, "the name")
             _check(label, node.label, f"the label of {quoted(node.name)},")
@@ -91,52 +105,86 @@ def _check(rule: Rule, text: str, what: str) -> None:
         raise _Unfit(f"{what} {quoted(text)}: {rule.wording}")
 
 
-def _plain_table(part: Part) -> Table:
+def _check_kind(part: Part) -> None:
     if part.is_definition:
         raise _Unfit(f"{quoted(part.variables[0])}, which is defined by an expression")
     if len(part.variables) > 1:
         raise _Unfit(f"{listed(part.variables)}, which share a table: it needs a table for each variable")
-    return part.as_table()
 
 
-def _allow_size(network: Network) -> None:
+def _in_form(part: Part, network: Network, holds_causes: bool) -> Part:
+    """Causes become rows, unless the format holds them. GeNIe's need a value of each cause that brings nothing."""
+    if not isinstance(part, Causes):
+        return part
+    if holds_causes and part.has_neutral_values([network.variables[name].domain for name in part.given]):
+        return part
+    return network.rows_of(part)
+
+
+def _allow_size(parts: Sequence[Part], domains: Mapping[str, Domain]) -> None:
     """Rows that a table leaves out are written too, and BIF repeats the parents' values on each."""
     size = 0
-    for name, compiled in network.tables.items():
-        frame = compiled.table.frame
-        budget().allow_entries(prod(frame.sizes), f"Written out in full, the table of {quoted(name)}")
-        heading = sum(STATE_PUNCTUATION + max(map(len, domain.spellings)) for domain in frame.domains[:-1])
-        states = frame.domains[-1].spellings
+    for part in parts:
+        (name,) = part.variables
+        states, parents = domains[name].spellings, [domains[parent] for parent in part.given]
+        rows, heading = 1 + sum(map(len, parents)), 0
+        if isinstance(part, Table):
+            rows = prod(part.frame.given_sizes)
+            heading = sum(STATE_PUNCTUATION + max(map(len, domain.spellings)) for domain in parents)
+        budget().allow_entries(rows * len(states), f"Written out in full, the table of {quoted(name)}")
         row = BYTES_PER_CHARACTER * heading + BYTES_PER_CELL * len(states)
         declaration = BYTES_PER_CHARACTER * sum(map(len, states)) + BYTES_PER_STATE * len(states)
-        size += prod(frame.given_sizes) * row + declaration
+        size += rows * row + declaration
         budget().foresee(OPERATIONS_PER_BYTE * size, "Writing the file")
     budget().spend(OPERATIONS_PER_BYTE * size, size, "Writing the file")
 
 
-def _node_text(network: Network, name: str, labels: Mapping[str, str]) -> NodeText:
-    compiled = network.tables[name]
-    table = compiled.table
-    _check_values(table)
-    parents = [network.variables[parent].domain for parent in table.given]
-    for parent, domain, covered in zip(table.given, parents, table.frame.domains, strict=False):
-        if (codes := covered.codes_of(domain)) is not None and codes.min() < 0:
+def _node_text(part: Part, domains: Mapping[str, Domain], labels: Mapping[str, str]) -> NodeText:
+    """`domains` has each variable's values in the order of the file."""
+    (name,) = part.variables
+    _check_values(name, domains[name])
+    parents = [domains[parent] for parent in part.given]
+    parent_states = [domain.spellings for domain in parents]
+    node = NodeText(name, labels.get(name, ""), domains[name].spellings, part.given, parent_states, ())
+    if isinstance(part, Causes):
+        return _with_causes(node, part, parents)
+    return replace(node, cells=_cells(_rows_over(part.as_table(), parents), part))
+
+
+def _rows_over(table: Table, parents: Sequence[Domain]) -> Numbers:
+    lookups = [covered.codes_of(domain) for covered, domain in zip(table.domains, parents, strict=False)]
+    for parent, domain, codes in zip(table.given, parents, lookups, strict=True):
+        if codes is not None and codes.min() < 0:
             value = shown(domain.values[int(codes.argmin())])
             raise _Unfit(f"{table.title}, which has no distribution given {parent} = {value}")
-    numbers = table.dense()
-    if compiled.groups is not None:
-        numbers = numbers.reshape(-1, table.frame.sizes[-1])[compiled.groups].reshape(-1)
-    cells = write_cells(numbers, exact=False)
+    groups = groups_of(table.frame, lookups)
+    return table.dense() if groups is None else table.dense().reshape(-1, table.frame.width)[groups]
+
+
+def _with_causes(node: NodeText, table: Causes, parents: Sequence[Domain]) -> NodeText:
+    """GeNIe takes the last state in each parent's strengths to have no effect, so one that has none goes last."""
+    distributions = table.distributions(parents)[:, ::-1]
+    is_neutral = distributions.signs()[:, :-1].sum(axis=1) == 0
+    strengths: list[int] = []
+    rows: list[int] = []
+    for domain in parents:
+        start = len(rows)
+        codes = np.argsort(is_neutral[start : start + len(domain)], kind="stable")
+        strengths += codes.tolist()
+        rows += (start + codes).tolist()
+    cells = _cells(distributions[np.array([*rows, len(rows)])], table)
+    return replace(node, kind=Kind.CAUSES, cells=cells, strengths=strengths)
+
+
+def _cells(probabilities: Numbers, part: Part) -> list[str]:
+    cells = write_cells(probabilities.reshape(-1), exact=False)
     if tiny := next((cell for cell in cells if isinstance(cell, str)), None):
-        raise _Unfit(f"the probability {tiny} in {table.title}: other tools would read it as 0")
-    states = table.frame.domains[-1].spellings
-    parent_states = [domain.spellings for domain in parents]
-    return NodeText(name, labels.get(name, ""), states, table.given, parent_states, list(map(repr, cells)))
+        raise _Unfit(f"the probability {tiny} in {part.title}: other tools would read it as 0")
+    return list(map(repr, cells))
 
 
-def _check_values(table: Table) -> None:
-    domain = table.frame.domains[-1]
+def _check_values(name: str, domain: Domain) -> None:
     for value, read in zip(domain.values, typed(domain.spellings), strict=True):
         if isinstance(value, bool) or is_number(value) != is_number(read):
             kind = "a number" if is_number(read) else "text"
-            raise _Unfit(f"the value {shown(value)} of {quoted(table.variables[0])}: it would read back as {kind}")
+            raise _Unfit(f"the value {shown(value)} of {quoted(name)}: it would read back as {kind}")

@@ -11,6 +11,7 @@ from service.formats.networks import noisy_max
 from service.formats.networks.declarations import (
     Cells,
     Family,
+    Kind,
     Node,
     allow_count,
     bad_file,
@@ -22,8 +23,8 @@ from service.formats.networks.reading import model_of
 from service.formats.networks.signatures import recognizing
 from service.formats.networks.writing import NodeText, Rule, identifier, node_texts
 from service.probability.networks.sources import Model
+from service.probability.tables.causes import Causes
 from service.probability.tables.part import Part
-from service.probability.tables.table import Table
 
 LAST_KNOWN_PYAGRUM = (3, 3, 1)  # A later release may adopt GeNIe's order of rows.
 _PYAGRUM = re.compile(r"(?i:agrum) ?([0-9.]{0,20})")
@@ -34,6 +35,8 @@ _NAMES = Rule(
     "a name starts with a letter, and has only letters, digits and '_'",
 )
 _STATES = Rule(lambda text: XML_TEXT.holds(text) and text.split() == [text], "a state is one word")
+_TAGS = {Kind.CHANCE: "cpt", Kind.CAUSES: "noisymax"}
+_TAGS_OF_CELLS = {Kind.CHANCE: "probabilities", Kind.CAUSES: "parameters"}
 
 
 def _allow_tables(element: Element) -> None:
@@ -109,7 +112,9 @@ def _family(element: Element, normalize: bool) -> Family:
         return Family(name, parents, line, partial(_plain, element), element.one("probabilities").text)
     if element.tag == "deterministic":
         return Family(name, parents, line, partial(_deterministic, element), compact=True)
-    return Family(name, parents, line, partial(_noisy_max, element, normalize), compact=True)
+    if not parents:  # A noisy-MAX node with no causes is its leak.
+        return Family(name, parents, line, lambda *_: element.one("parameters").words())
+    return Family(name, parents, line, partial(_noisy_max, element, normalize), has_rows=False)
 
 
 def _plain(element: Element, node: Node, parents: Sequence[Node]) -> Cells:
@@ -130,27 +135,33 @@ def _deterministic(element: Element, node: Node, parents: Sequence[Node]) -> Cel
     return Cells(texts, listed.line, lambda _: listed.line)
 
 
-def _noisy_max(element: Element, normalize: bool, node: Node, parents: Sequence[Node]) -> Table:
+def _noisy_max(element: Element, normalize: bool, node: Node, parents: Sequence[Node]) -> Causes:
     strengths = [word for listed in element.all("strengths") for word in listed.text.split()]
-    return noisy_max.expanded(node, parents, strengths, element.one("parameters").words(), normalize)
+    return noisy_max.causes(node, parents, strengths, element.one("parameters").words(), normalize)
 
 
 def write(parts: Sequence[Part], labels: Mapping[str, str], name: str) -> bytes:
-    nodes = node_texts(parts, labels, "XDSL", names=_NAMES, states=_STATES, label=XML_TEXT, parents_first=True)
+    nodes = node_texts(
+        parts, labels, "XDSL", names=_NAMES, states=_STATES, label=XML_TEXT, parents_first=True, holds_causes=True
+    )
     lines = [DECLARATION, f'<smile version="1.0" id="{identifier(name)}" numsamples="10000">', "  <nodes>"]
-    lines += chain.from_iterable(map(_cpt_element, nodes))
+    lines += chain.from_iterable(map(_node_element, nodes))
     lines += ["  </nodes>", "  <extensions>", f'    <genie version="1.0" app="bayesd" name="{escaped(name)}">']
     lines += _display_elements(nodes)
     return "\n".join([*lines, "    </genie>", "  </extensions>", "</smile>", ""]).encode()
 
 
-def _cpt_element(node: NodeText) -> Iterator[str]:
-    yield f'    <cpt id="{node.name}">'
+def _node_element(node: NodeText) -> Iterator[str]:
+    tag = _TAGS[node.kind]
+    yield f'    <{tag} id="{node.name}">'
     yield from (f'      <state id="{escaped(state)}" />' for state in node.states)
     if node.parents:
         yield f"      <parents>{' '.join(node.parents)}</parents>"
-    yield f"      <probabilities>{' '.join(node.cells)}</probabilities>"
-    yield "    </cpt>"
+    if node.kind is Kind.CAUSES:
+        yield f"      <strengths>{' '.join(map(str, node.strengths))}</strengths>"
+    if cells_tag := _TAGS_OF_CELLS.get(node.kind):
+        yield f"      <{cells_tag}>{' '.join(node.cells)}</{cells_tag}>"
+    yield f"    </{tag}>"
 
 
 def _display_elements(nodes: Sequence[NodeText]) -> Iterator[str]:

@@ -48,6 +48,9 @@ class Contraction:
     def __init__(self, nodes: Iterable[Node], evidence: Evidence, wanted: Scope) -> None:
         self.evidence = evidence
         self.factors = ancestry((*nodes, *evidence.nodes))
+        if absent := evidence.absent():
+            remains = {factor: left for axis in absent for factor, left in axis.when_absent.items()}
+            self.factors = [remains.get(factor, factor) for factor in self.factors]
         self.factors += evidence.factors
         self.scopes = [factor.scope for factor in self.factors]  # These are the plan's leaves, once they are sliced.
         self.functions = tuple([leaf for leaf, factor in enumerate(self.factors) if factor.is_function])

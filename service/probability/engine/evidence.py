@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from service.probability.engine.factors import Axis, Factor, Node, indicator
+from service.probability.engine.factors import Axis, Factor, Indicator, Maximum, Node, indicator
 from service.probability.values.integers import is_affordable
 from service.probability.values.numbers import ONE, Numbers, Rational
 
@@ -47,7 +47,19 @@ class Evidence:
     def indicator_of(self, axis: Axis) -> Factor:
         """The observation of a fixed axis as a factor, for a step that needs the axis itself."""
         mask = np.equal.outer(np.arange(axis.size), self.fixed[axis])
-        return indicator((axis, self.cases) if self.cases else (axis,), mask)
+        if self.cases:
+            return indicator((axis, self.cases), mask)
+        observation = indicator((axis,), mask)
+        if isinstance(axis, Maximum) and mask[0]:
+            observation.absent = axis
+        return observation
+
+    def absent(self) -> list[Maximum]:
+        """The maxima that were observed at code 0. The cases of a batch do not count, since they share one plan."""
+        axes = [factor.absent for factor in self.factors if isinstance(factor, Indicator) and factor.absent]
+        if self.cases is None:
+            axes += [axis for axis in self.fixed if type(axis) is Maximum and self.fixed[axis] == 0]
+        return axes
 
     def unsliced(self) -> "Evidence":
         """The same, with an indicator in place of each slice."""

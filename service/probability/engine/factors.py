@@ -29,6 +29,30 @@ class Axis:
         self.size = size
 
 
+class Link(Axis):
+    """The greatest level that the causes before one `cause` have brought, in a chain of maxima."""
+
+    __slots__ = ("cause", "cause_name")
+
+    def __init__(self, size: int, cause: Axis, cause_name: str) -> None:
+        super().__init__(size)
+        self.cause = cause
+        self.cause_name = cause_name  # Every chain takes its causes in the order of their names.
+
+
+class Maximum(Axis):
+    """The end of a chain of maxima. If it is absent (at code 0) then so is every link, and the chain falls apart.
+
+    `when_absent` has what is then left of each of the chain's factors, which ties no two causes together.
+    """
+
+    __slots__ = ("when_absent",)
+
+    def __init__(self, size: int) -> None:
+        super().__init__(size)
+        self.when_absent: dict[Factor | Function, Factor] = {}
+
+
 Scope = tuple[Axis, ...]  # The axes of an array, in the order of its dimensions.
 
 
@@ -129,9 +153,21 @@ class Function:
         return bool(np.bincount(self.integers.ravel(), minlength=self.scope[-1].size).all())
 
 
-def indicator(axes: Iterable[Axis], mask: Array) -> Factor:
+class Indicator(Factor):
+    """A factor of zeros and ones, which needs no division and no logs to be used in doubles."""
+
+    absent: Maximum | None = None  # It is set if the factor is the observation that this axis is at code 0.
+    least_log = 0.0
+
+    @lazy
+    def floats(self) -> Array:
+        numerators, _ = self.numbers.arrays
+        return numerators.astype(float).reshape(self.shape)
+
+
+def indicator(axes: Iterable[Axis], mask: Array) -> Indicator:
     """The factor that is 1 where the mask holds, and 0 elsewhere."""
-    return Factor(axes, Rational(np.atleast_1d(mask).astype(np.int64)))
+    return Indicator(axes, Rational(np.atleast_1d(mask).astype(np.int64)))
 
 
 def function(arguments: Sequence[Axis], target: Axis, codes: Array) -> Factor | Function:

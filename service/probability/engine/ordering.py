@@ -7,12 +7,12 @@ Finding the best order is NP-hard, so greedy heuristics are tried, from the chea
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from heapq import heapify, heappop, heappush
 from typing import NamedTuple
 
 from service.base.limits import budget
-from service.probability.engine.factors import Axis, Scope
+from service.probability.engine.factors import Axis, Link, Scope
 
 Graph = list[set[int]]  # Each vertex's neighbours.
 Heuristic = Callable[[set[int], Graph, list[int]], int]  # Scores a vertex by its neighbours. The least goes first.
@@ -67,8 +67,9 @@ def elimination_order(
     function_cliques = [cliques[position] for position in functions]
     account = budget()
     best, least_entries = summed, math.inf
-    for heuristic in (_min_size, _weighted_min_fill, _min_fill):
-        order = _Greedy(graph, sizes, function_cliques, heuristic).order(summed, min(least_entries, HOPELESS))
+    for heuristic, turns in _searches(vertex_of):
+        greedy = _Greedy(graph, sizes, function_cliques, heuristic, turns)
+        order = greedy.order(summed, min(least_entries, HOPELESS))
         account.planning_steps += order.planning_steps
         if order.entries < least_entries:
             best, least_entries = order.vertices, order.entries
@@ -79,6 +80,30 @@ def elimination_order(
         if account.planning_steps + 2 * order.planning_steps > account.limits.max_planning_steps:
             break
     return {axes[vertex]: rank for rank, vertex in enumerate(best)}
+
+
+def _searches(vertex_of: Mapping[Axis, int]) -> Iterator[tuple[Heuristic, Mapping[int, int]]]:
+    """Each heuristic, with the turns of any vertices that it must take in a set order."""
+    yield _min_size, {}
+    if turns := _sweep(vertex_of):
+        yield _min_fill, turns
+    yield _weighted_min_fill, {}
+    yield _min_fill, {}
+
+
+def _sweep(vertex_of: Mapping[Axis, int]) -> dict[int, int]:
+    """A turn for each link of a chain of maxima, and for each cause after its links.
+
+    Chains that share their causes form a grid, in which greedy choices go astray. A sweep through the causes holds
+    one link of each chain, so it has the cost of Quickscore without its subtractions.
+    """
+    links = sorted((axis for axis in vertex_of if isinstance(axis, Link)), key=lambda link: link.cause_name)
+    turns: dict[int, int] = {}
+    for position, link in enumerate(links):
+        turns[vertex_of[link]] = 2 * position + 1
+        if link.cause in vertex_of:
+            turns[vertex_of[link.cause]] = 2 * position + 2
+    return turns
 
 
 def _moral_graph(cliques: Iterable[list[int]], count: int) -> Graph:
@@ -94,11 +119,15 @@ def _moral_graph(cliques: Iterable[list[int]], count: int) -> Graph:
 class _Greedy:
     """One run of a heuristic: it always eliminates the vertex that scores least."""
 
-    def __init__(self, graph: Graph, sizes: list[int], functions: list[list[int]], heuristic: Heuristic) -> None:
+    def __init__(
+        self, graph: Graph, sizes: list[int], functions: list[list[int]], heuristic: Heuristic, turns: Mapping[int, int]
+    ) -> None:
         self.graph = [set(neighbours) for neighbours in graph]
         self.sizes = sizes
         self.functions = functions
         self.heuristic = heuristic
+        self.turns = turns
+        self.last_turn = max(turns.values(), default=0)
         self.counts_fill = heuristic is not _min_size
         self.steps = 0
         self.has_fill = False
@@ -139,10 +168,15 @@ class _Greedy:
         """Its score, then the size of the array that summing it out makes, then itself to break a tie."""
         neighbours = self.graph[vertex]
         count = len(neighbours)
+        if vertex in self.turns:
+            self.steps += STEPS_PER_SCORE + count
+            return self.turns[vertex], math.prod(map(self.sizes.__getitem__, neighbours)), vertex
         if count > CROWD:
             return HOPELESS, HOPELESS + count, vertex
         self.steps += STEPS_PER_SCORE + count * (STEPS_PER_NEIGHBOUR + count // 2 if self.counts_fill else 1)
         score = self.heuristic(neighbours, self.graph, self.sizes)
+        if self.turns and score:  # A vertex that adds no fill need not wait for the sweep.
+            score += self.last_turn
         # A step takes one function at a time. So a vertex in two would make the first dense along its target.
         if vertex in self.functions_of and len(self.functions_of[vertex]) > 1:
             score += POSTPONED
@@ -166,7 +200,7 @@ class _Greedy:
         for neighbour in neighbours:
             theirs = graph[neighbour]
             theirs.discard(vertex)
-            if self.counts_fill:
+            if self.counts_fill and not self.turns:
                 # A new edge lowers the fill of every vertex that is a neighbour of both its ends.
                 for other_end in neighbours - theirs:
                     if other_end > neighbour:

@@ -164,6 +164,11 @@ class Variable:
     codes: Array | None = None
     hazards: Sequence[Hazard] = ()
 
+    @staticmethod
+    def free(name: str, domain: Domain) -> "Variable":
+        """One with no distribution, over whose values something can be listed."""
+        return Variable(name, domain, Axis(len(domain)), Node((), ()))
+
     @property
     def unpruned(self) -> "Variable":
         """With its impossible values too, which sensitivity and interventions can make possible."""

@@ -9,6 +9,7 @@ from service.probability.engine.factors import Axis
 from service.probability.expressions.variables import ResultAxis, Variable
 from service.probability.learning.cases import GAP, Cases
 from service.probability.learning.counting import are_complete
+from service.probability.networks.definitions import DefinedVariable
 from service.probability.networks.network import Network
 from service.probability.values.arrays import Array
 
@@ -16,9 +17,10 @@ from service.probability.values.arrays import Array
 def filled(cases: Cases, network: Network) -> Cases:
     """A definition that the case contradicts is left as it was observed, for the engine to find impossible."""
     variables, columns = network.variables, dict(cases.columns)
-    on_own_axes = [variables[name] for name in network.tables if variables[name].codes is None]
+    defined = {name for name, variable in variables.items() if isinstance(variable, DefinedVariable)}
+    on_own_axes = [each for name, each in variables.items() if name not in defined and each.codes is None]
     known = {variable.axis: columns[variable.name].codes for variable in on_own_axes}
-    for name in variables.keys() - network.tables.keys():
+    for name in defined:
         codes = columns[name].codes
         following = _codes_of(variables[name].unpruned, known, len(cases))
         columns[name] = columns[name]._replace(codes=np.where(codes > GAP, codes, following))

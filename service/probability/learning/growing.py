@@ -27,7 +27,10 @@ def new_values(parts: Sequence[Part], learners: Learners, cases: Cases) -> dict[
     added: dict[Hashable, NewValues] = {key: [[] for _ in use.domains] for use, key in learners.items()}
     defined = {name for part in parts if part.is_definition for name in part.variables}
     waiting = [(name, used_values(column)) for name, column in cases.columns.items() if name not in defined]
+    fixed = {name: part for part in parts if not isinstance(part, Table) for name in part.variables}
     for name, values in waiting:
+        if name in fixed and (domain := fixed[name].domain_of(name)) and (more := lacking(domain, values)):
+            raise _would_lack_rows(fixed[name], name, more[0])
         for table, column in columns_of[name]:
             key = learners.get(table) if isinstance(table, CountedTable) else None
             so_far = [] if key is None else added[key][column]
@@ -40,6 +43,6 @@ def new_values(parts: Sequence[Part], learners: Learners, cases: Cases) -> dict[
     return added
 
 
-def _would_lack_rows(table: Table, name: str, value: Value) -> Problem:
+def _would_lack_rows(table: Part, name: str, value: Value) -> Problem:
     detail = f"{shown(value)} cannot be added to {quoted(name)}: {table.title} does not learn, and would lack its rows."
     return Problem("unknown-value", f"{detail} Give that table the value first, or set unknown to skip.")

@@ -15,6 +15,7 @@ from service.probability.engine.inference import Engine
 from service.probability.expressions.variables import Variable
 from service.probability.networks.definitions import DefinedVariable, pruned
 from service.probability.networks.sources import allow_parts, replaced
+from service.probability.tables.causes import AnyTable, Causes
 from service.probability.tables.compiling import CompiledTable
 from service.probability.tables.frame import FEWER_TABLES, Frame
 from service.probability.tables.grids import Grid, grids_of, outgrown
@@ -37,7 +38,7 @@ class Network:
         _charge_for_compiling(parts)
         self.parts = parts
         self.events = Cache(EVENT_BYTES)  # Compiled expressions, which go when it does.
-        self.tables: dict[str, CompiledTable] = {}  # By variable, parents first. A defined variable has none.
+        self.tables: dict[str, CompiledTable] = {}  # By variable, parents first. Only a `Table` has one.
         self._nodes: list[Node] = []
         variables: dict[str, Variable] = {}
         engine = Engine()  # It serves the checks on the way, before all the nodes are known.
@@ -88,6 +89,13 @@ class Network:
             repeat = first_repeat(names)
             raise invalid(f"{quoted(names[repeat])} is listed twice.", field, repeat)
         return [self.variable(name, field, position) for position, name in enumerate(names)]
+
+    def rows_of(self, table: AnyTable) -> Table:
+        """Causes are written out over the values that they have here."""
+        if not isinstance(table, Causes):
+            return table
+        known = [self.variables[name].unpruned for name in table.given if name in self.variables]
+        return table.as_table({variable.name: variable.domain for variable in known})
 
     def intervened(self, do: Mapping[str, Any]) -> "Network":
         """With the table of each variable in `do` replaced by certainty."""

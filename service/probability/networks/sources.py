@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from service.base.limits import budget
 from service.base.problems import Problem, listed, quoted, unknown_variable
+from service.probability.tables.causes import AnyTable
 from service.probability.tables.frame import BYTES_PER_OBJECT
 from service.probability.tables.part import Part
-from service.probability.tables.table import Table
 
 MOST_NOTES = 20
 
@@ -24,7 +24,7 @@ class Reference:
         return self.name if self.revision is None else f"{self.name}@{self.revision}"
 
 
-Entry = Table | Reference  # What a source or a model lists.
+Entry = AnyTable | Reference  # What a source or a model lists.
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,7 @@ class Model:
         return BYTES_PER_OBJECT + sum(part.footprint() for part in inline(self.tables))
 
 
-def inline(entries: Iterable[Entry]) -> list[Table]:
+def inline(entries: Iterable[Entry]) -> list[AnyTable]:
     """Those that are written out, and do not name something stored."""
     return [entry for entry in entries if not isinstance(entry, Reference)]
 
@@ -76,10 +76,10 @@ def renamed(parts: Sequence[Part], rename: Mapping[str, str]) -> Sequence[Part]:
     return [part.renamed(rename) for part in parts]
 
 
-def replaced(parts: Sequence[Part], tables: Sequence[Table]) -> list[Part]:
+def replaced(parts: Sequence[Part], tables: Sequence[Part]) -> list[Part]:
     """With each table in the place of those that define the same variables."""
     known = dict.fromkeys(name for part in parts for name in part.variables)
-    stand_in: dict[str, Table] = {}
+    stand_in: dict[str, Part] = {}
     for position, table in enumerate(tables):
         for name in table.variables:
             if name not in known:
@@ -88,7 +88,7 @@ def replaced(parts: Sequence[Part], tables: Sequence[Table]) -> list[Part]:
                 raise Problem("incompatible-tables", f"Two tables stand in for {quoted(name)}.", position)
             stand_in[name] = table
     result: list[Part] = []
-    placed: set[Table] = set()
+    placed: set[Part] = set()
     for part in parts:
         left = [name for name in part.variables if name not in stand_in]
         if len(left) == len(part.variables):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from service.base.limits import budget
-from service.base.problems import invalid, quoted, within
+from service.base.problems import Problem, invalid, listed, quoted, within
 from service.probability.engine import outcomes
 from service.probability.engine.outcomes import FEWER
 from service.probability.expressions.variables import Variable
@@ -23,6 +23,7 @@ from service.probability.questions.answers import (
 from service.probability.questions.outcome_axes import OutcomeAxes
 from service.probability.questions.situation import Situation, log_of
 from service.probability.tables import grids
+from service.probability.tables.causes import Causes
 from service.probability.tables.frame import allow_rows, allow_text
 from service.probability.tables.rows import distinct_rows
 from service.probability.tables.table import Table
@@ -123,7 +124,15 @@ class MarginalsLayout:
 def most_likely(situation: Situation, names: Sequence[str] | None) -> MostLikelyAnswer:
     outcome_axes = OutcomeAxes(situation.network, situation.select(names))
     total = situation.total()
-    codes, weight = outcomes.most_likely(outcome_axes.axes, outcome_axes.nodes, situation.evidence, situation.exact)
+    try:
+        codes, weight = outcomes.most_likely(outcome_axes.axes, outcome_axes.nodes, situation.evidence, situation.exact)
+    except Problem as problem:
+        effects = [part.effect for part in situation.network.parts if isinstance(part, Causes)]
+        if problem.code == "too-large" and effects:
+            problem.detail += (
+                f" Unless an effect is absent, all its causes are searched together: see {listed(effects)}."
+            )
+        raise
     columns = zip(outcome_axes.variables, outcome_axes.decode(codes, 1), strict=True)
     share = weight.share_of(total)
     return {

@@ -120,7 +120,7 @@ def bayes(
     network, exact = prior.network, prior.exact
     before = replace(prior, discrete=True)
     outcome_axes = OutcomeAxes(network, before.select(names))
-    is_one_table = len(set(network.tables.values())) == 1
+    is_one_table = sum(not part.is_definition for part in network.parts) == 1
     if not is_one_table and size_of(outcome_axes.axes) > budget().limits.max_entries:
         # The combinations are too many, but the possible ones may be few. As one table, they are one axis.
         network = Network([basics.joint(before, None).table])

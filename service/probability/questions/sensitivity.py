@@ -23,6 +23,7 @@ from service.probability.networks.sources import replaced
 from service.probability.questions.answers import CurveAnswer, Derivative, RankingAnswer
 from service.probability.questions.basics import probability_of
 from service.probability.questions.situation import Situation
+from service.probability.tables.causes import Causes
 from service.probability.tables.compiling import CompiledTable
 from service.probability.tables.frame import BYTES_PER_TEXT_BYTE, Frame
 from service.probability.tables.rows import distinct_rows
@@ -112,6 +113,9 @@ def _entry(network: Network, parameter: Parameter) -> tuple[Table, list[int]]:
         names, values = list(parameter.variable), parameter.value
     network.variable(names[0], "variable")
     if names[0] not in network.tables:
+        owner = next(part for part in network.parts if names[0] in part.variables)
+        if isinstance(owner, Causes):
+            raise invalid(f"The chances in {owner.title} cannot be varied here. Try others with override.", "variable")
         raise invalid(f"{quoted(names[0])} is defined by an expression, so it has no table.", "variable")
     table = network.tables[names[0]].table
     if sorted(names) != sorted(table.variables) or not isinstance(values, list) or len(values) != len(names):
@@ -180,7 +184,7 @@ def ranking(situation_in: Callable[[Network], Situation], network: Network, even
     """The entries with the steepest derivatives. One backward pass (reverse-mode differentiation) gives them all."""
     if any(compiled.rows for compiled in network.tables.values()):
         # An outcome with no row is an entry too.
-        network = Network([part if part.is_definition else _completed(part.as_table()) for part in network.parts])
+        network = Network([_completed(part) if isinstance(part, Table) else part for part in network.parts])
     situation = situation_in(network)
     binary = _binary_event(situation, event)
     answer = probability_of(situation, binary)
@@ -216,6 +220,8 @@ def ranking(situation_in: Callable[[Network], Situation], network: Network, even
     has_gaps = any(compiled.has_gaps for compiled in network.tables.values())
     if has_gaps:
         answer["notes"] = ["Entries of 0 and 1 are left out: moving one could reach a value that a table lacks."]
+    if effects := [part.effect for part in network.parts if isinstance(part, Causes)]:
+        answer.setdefault("notes", []).append(f"The chances in the causes of {listed(effects)} are not ranked.")
     return {"parameters": _steepest(derivatives, top, situation.exact, has_gaps), **answer}
 
 

@@ -45,7 +45,7 @@ def compile_table(table: "Table", variables: Mapping[str, Variable], engine: Eng
     parents = [variables[name].unpruned.on_own_axis() for name in frame.given]
     lookups = [parent_codes(table, position, parent, engine) for position, parent in enumerate(parents)]
     has_gaps = any(codes is not None and codes.min() == LACKING for codes in lookups)
-    groups = _groups(frame, lookups)
+    groups = groups_of(frame, lookups)
     given_axes = [parent.axis for parent in parents]
     domains = frame.domains[len(parents) :]
 
@@ -88,7 +88,8 @@ def parent_codes(table: "Table", position: int, parent: Variable, engine: Engine
     return codes
 
 
-def _groups(frame: Frame, lookups: Sequence[Array | None]) -> Array | None:
+def groups_of(frame: Frame, lookups: Sequence[Array | None]) -> Array | None:
+    """The frame's distribution for each combination of the parents' values, or None if those are its own."""
     if all(codes is None for codes in lookups):
         return None
     # A value that is lacking is impossible, so any distribution can stand in for its own.

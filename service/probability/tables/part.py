@@ -8,6 +8,7 @@ from service.base.problems import Place, Problem, quoted, suggestion
 from service.probability.engine.factors import Node
 from service.probability.engine.inference import Engine
 from service.probability.expressions.variables import Variable
+from service.probability.values.domains import Domain
 
 if TYPE_CHECKING:
     from service.probability.tables.compiling import CompiledTable
@@ -49,6 +50,10 @@ class Part(ABC):
     @abstractmethod
     def footprint(self) -> int:
         """About how many bytes it takes in a cache, with what it works out as it is used."""
+
+    def domain_of(self, name: str) -> Domain | None:
+        """The values that it lists for one of its names, if it lists any."""
+        return None
 
     @property
     def title(self) -> str:

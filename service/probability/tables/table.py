@@ -70,6 +70,9 @@ class Table(Part):
     def is_rounded(self) -> bool:
         return isinstance(self.probabilities, Rounded)
 
+    def domain_of(self, name: str) -> Domain:
+        return self.domains[(*self.given, *self.variables).index(name)]
+
     def compile(self, variables: Mapping[str, Variable], engine: Engine) -> CompiledPart:
         return compile_table(self, variables, engine)
 

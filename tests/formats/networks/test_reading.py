@@ -12,6 +12,7 @@ import pytest
 from service.base.limits import Budget, Limits, Memory
 from service.base.problems import Problem
 from service.formats.values import typed
+from service.probability.values.domains import Domain
 from tests.support.network_files import (
     FORMATS,
     GARDEN,
@@ -279,11 +280,16 @@ def noisy_or(causes, row, children=1):
     return with_nodes("".join(nodes))
 
 
-def test_a_noisy_max_node_too_long_for_fractions_keeps_its_small_probabilities():
-    model = read("xdsl", noisy_or(15, f"1e-40 0.{'9' * 40}"))
-    floats = model.tables[-1].probabilities.floats()
-    assert [floats[0], floats[-4], floats[-2]] == pytest.approx([15e-40, 1e-40, 0], rel=1e-12, abs=0)
-    assert "rounded" in model.notes[0]
+def test_a_noisy_max_node_stays_compact_with_its_values_reversed():
+    causes = read("xdsl", noisy_or(60, "0.04000000000000004 0.96")).tables[-1].document()
+    assert causes["values"] == {"e0": ["off", "on"]}
+    assert causes["causes"] == [(f"c{n}", "on", "on", Decimal("0.04000000000000004")) for n in range(60)]
+
+
+def test_rows_too_long_for_fractions_keep_their_small_probabilities():
+    causes = read("xdsl", noisy_or(15, f"1e-40 0.{'9' * 40}")).tables[-1]
+    floats = causes.as_table(dict.fromkeys(causes.given, Domain(["on", "off"]))).probabilities.floats()
+    assert [floats[1], floats[-3], floats[-1]] == pytest.approx([15e-40, 1e-40, 0], rel=1e-12, abs=0)
 
 
 @each_format
@@ -404,13 +410,8 @@ def with_defaults(parents, children):
 
 @pytest.mark.parametrize(
     ("name", "text"),
-    [
-        ("bif", with_defaults(60, 1)),
-        ("bif", with_defaults(19, 500)),
-        ("xdsl", noisy_or(60, "0.5 0.5")),
-        ("xdsl", noisy_or(19, "0.5 0.5", 500)),
-    ],
-    ids=["one default", "many defaults", "one noisy-MAX", "many noisy-MAX"],
+    [("bif", with_defaults(60, 1)), ("bif", with_defaults(19, 500))],
+    ids=["one default", "many defaults"],
 )
 def test_expansions_are_counted_for_the_whole_file(shared_api, name, text):
     upload(shared_api, name, text).refused("too-large", "BAYESD_MAX_ENTRIES")

@@ -1,0 +1,330 @@
+"""Noisy-OR and noisy-MAX: each cause brings a level on its own, and the effect is the most severe level brought.
+
+They compile to a chain with a link for each cause, which holds the most severe level so far (Heckerman's temporal
+decomposition). So their cost grows with the number of causes, and not with the number of their combinations.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any, NamedTuple, NotRequired, TypedDict
+
+import numpy as np
+
+from service.base.lazy import lazy
+from service.base.limits import budget
+from service.base.problems import Problem, invalid, listed, quoted, unknown_variable, within
+from service.probability.engine.evidence import NOTHING
+from service.probability.engine.factors import Axis, Factor, Link, Maximum, Node
+from service.probability.engine.inference import Engine
+from service.probability.expressions.variables import Variable
+from service.probability.tables.frame import BYTES_PER_OBJECT, FEWER_TABLES, check_names
+from service.probability.tables.part import CompiledPart, Part
+from service.probability.tables.rows import complete_frame, from_weights
+from service.probability.tables.table import Table
+from service.probability.tables.totals import FLOAT_NOISE
+from service.probability.values.arrays import Array
+from service.probability.values.cuts import CutDomain
+from service.probability.values.domains import Domain
+from service.probability.values.integers import exact_cost, integers, is_affordable
+from service.probability.values.notation import read_probability
+from service.probability.values.numbers import Rational
+from service.probability.values.scalars import Value, outcome, read_value
+
+ABSENT = 0  # The code of the first level.
+NO_EFFECT, LEAK = 0, 1  # The first two rows of a table's weights.
+EXACT_OPERATIONS = 5e7  # Rows that would cost more than this in fractions are rounded.
+# These are nanoseconds and bytes: to read a row, and to compile a link however small it is.
+ROW_OPERATIONS, ROW_BYTES = 25_000, 600
+LINK_OPERATIONS, LINK_BYTES = 40_000, 1500
+
+
+class Chance(NamedTuple):
+    """That one value of a cause brings a level. The leak has neither cause nor value."""
+
+    cause: int | None  # Its position among the given variables.
+    value: Value | None
+    level: int
+    cell: Any  # The number as it was written.
+
+
+class CausesDocument(TypedDict):
+    given: Sequence[str]
+    variables: Sequence[str]
+    values: dict[str, list[Value] | dict[str, list[Value]]]
+    causes: list[tuple[Any, ...]]
+    leak: NotRequired[list[tuple[Any, ...]]]
+    description: NotRequired[str]
+
+
+class _Weights(NamedTuple):
+    """A row of whole numbers for each distribution over the levels."""
+
+    numerators: Array
+    totals: Array
+    rows: Sequence[Mapping[Any, int]]  # For each cause, the row of each value that has one, by its `_key`.
+
+
+@dataclass(frozen=True, eq=False)
+class Causes(Part):
+    names: tuple[str, ...]  # The causes, then the effect.
+    domains: Mapping[str, Domain]  # The effect's, and those of any causes whose values were listed.
+    chances: Sequence[Chance]
+    description: str = ""
+    notes: tuple[str, ...] = ()
+
+    @lazy
+    def given(self) -> tuple[str, ...]:
+        return self.names[:-1]
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return self.names[-1:]
+
+    @property
+    def effect(self) -> str:
+        return self.names[-1]
+
+    @property
+    def levels(self) -> Domain:
+        return self.domains[self.effect]
+
+    @property
+    def row_count(self) -> int:
+        return len(self.chances)
+
+    @property
+    def title(self) -> str:
+        return f"the table of causes of {quoted(self.effect)}"
+
+    def domain_of(self, name: str) -> Domain | None:
+        return self.domains.get(name)
+
+    def renamed(self, names: Mapping[str, str]) -> "Causes":
+        new = tuple(names.get(name, name) for name in self.names)
+        check_names(new[:-1], new[-1:])
+        return replace(self, names=new, domains={names.get(name, name): each for name, each in self.domains.items()})
+
+    def footprint(self) -> int:
+        of_domains = sum(domain.footprint for domain in self.domains.values())
+        return BYTES_PER_OBJECT + of_domains + ROW_BYTES * (len(self.chances) + len(self.names))
+
+    def charge(self) -> None:
+        """Accounts for reading it."""
+        _charge_for_rows(len(self.chances) + len(self.given))
+
+    def document(self) -> CausesDocument:
+        budget().spend(ROW_OPERATIONS * len(self.chances), ROW_BYTES * len(self.chances), "The table")
+        values: dict[str, Any] = {name: written_values(domain) for name, domain in self.domains.items()}
+        document: CausesDocument = {"given": self.given, "variables": self.variables, "values": values, "causes": []}
+        for cause, value, level, cell in self.chances:
+            brought = self.levels.value(level), cell
+            if cause is None:
+                document.setdefault("leak", []).append(brought)
+            else:
+                document["causes"].append((self.names[cause], value, *brought))
+        if self.description:
+            document["description"] = self.description
+        return document
+
+    def check(self) -> None:
+        """Refuses chances that are repeated, or that total more than 1."""
+        _ = self._weights
+
+    @lazy
+    def _weights(self) -> _Weights:
+        brought: dict[tuple[int | None, Any], dict[int, Fraction]] = defaultdict(dict, {(None, None): {}})
+        for cause, value, level, cell in self.chances:
+            by_level = brought[cause, _key(value)]
+            if level in by_level:
+                twice = outcome(self.variables, [self.levels.value(level)])
+                raise Problem("duplicate-row", f"There are two rows in which {self._who(cause, value)} brings {twice}.")
+            by_level[level] = read_probability(cell)
+        budget().allow_entries((1 + len(brought)) * len(self.levels), f"Over its levels, {self.title}")
+        numerators = [self._whole_numbers({}, None, None)]
+        rows: list[dict[Any, int]] = [{} for _ in self.given]
+        for (cause, key), by_level in brought.items():
+            if cause is not None:
+                rows[cause][key] = len(numerators)
+            numerators.append(self._whole_numbers(by_level, cause, key and key[1]))
+        flat = integers([number for row in numerators for number in row])
+        totals = integers(list(map(sum, numerators)))
+        return _Weights(flat.astype(totals.dtype).reshape(len(totals), -1), totals, rows)
+
+    def _whole_numbers(self, by_level: Mapping[int, Fraction], cause: int | None, value: Value | None) -> list[int]:
+        """One distribution over the levels, in which what is left over goes to the first."""
+        denominator = math.lcm(*[chance.denominator for chance in by_level.values()])
+        numerators = [0] * len(self.levels)
+        for level, chance in by_level.items():
+            numerators[level] = chance.numerator * (denominator // chance.denominator)
+        rest = denominator - sum(numerators)
+        if -rest / denominator > FLOAT_NOISE:
+            detail = f"The chances of {self._who(cause, value)} total {1 - rest / denominator:.15g}, which is over 1."
+            raise Problem("bad-total", detail)
+        if numerators[ABSENT] and rest / denominator > FLOAT_NOISE:
+            raise invalid(
+                f"{outcome(self.variables, [self.levels.value(ABSENT)])} is the first level, which stands for absence, "
+                f"so {self._who(cause, value)} cannot bring it. List the values from absent to most severe."
+            )
+        if not numerators[ABSENT]:
+            numerators[ABSENT] = max(rest, 0)
+        return numerators
+
+    def _who(self, cause: int | None, value: Any) -> str:
+        return "the leak" if cause is None else outcome([self.names[cause]], [value])
+
+    def _rows_of(self, cause: int, domain: Domain) -> Array:
+        """The row of weights for each value that a cause has in its network."""
+        name, rows = self.names[cause], np.full(len(domain), NO_EFFECT)
+        for (_, value), row in self._weights.rows[cause].items():
+            try:
+                code = domain.code(name, value)
+            except Problem as problem:
+                raise Problem(problem.code, f"In {self.title}: {problem.detail}") from None
+            if rows[code] != NO_EFFECT:
+                twice = outcome([name], [domain.value(code)])
+                raise Problem("duplicate-row", f"In {self.title}, {twice} is written in two ways.")
+            rows[code] = row
+        return rows
+
+    def distributions(self, domains: Sequence[Domain]) -> Rational:
+        """A row over the levels for each value of each cause, whose `domains` these are, and then the leak's."""
+        rows = np.concatenate([*(self._rows_of(cause, domain) for cause, domain in enumerate(domains)), [LEAK]])
+        return Rational(self._weights.numerators[rows], self._weights.totals[rows, np.newaxis])
+
+    def has_neutral_values(self, domains: Sequence[Domain]) -> bool:
+        """Whether each cause, whose `domains` these are, has a value that brings nothing."""
+        is_neutral = self._weights.numerators[:, ABSENT] == self._weights.totals
+        return all(is_neutral[self._rows_of(cause, domain)].any() for cause, domain in enumerate(domains))
+
+    def compile(self, variables: Mapping[str, Variable], engine: Engine) -> CompiledPart:
+        for name in self.given:
+            engine.check(variables[name].hazards)
+        parents = [variables[name].unpruned.on_own_axis() for name in self.given]
+        self._charge_for_chain(sum(parent.axis.size for parent in parents))
+        numerators, totals, _ = self._weights
+        steps = _steps(numerators)
+        size = len(self.levels)
+        # Where all chains take their causes in one order, a sweep through the causes holds one link of each.
+        order = sorted(range(len(parents)), key=self.names.__getitem__)
+        effect = Maximum(size)
+        links: list[Axis] = [*(Link(size, parents[cause].axis, self.names[cause]) for cause in order), effect]
+        leak = Factor(links[:1], Rational(numerators[LEAK], totals[LEAK : LEAK + 1]))
+        effect.when_absent[leak] = Factor([effect], leak.numbers.masked(np.arange(size) == ABSENT))
+        for cause, before, after in zip(order, links, links[1:], strict=False):
+            parent = parents[cause]
+            rows = self._rows_of(cause, parent.domain)
+            step = Factor([parent.axis, before, after], Rational(steps[rows], totals[rows, np.newaxis, np.newaxis]))
+            effect.when_absent[step] = Factor([parent.axis], Rational(numerators[rows, ABSENT], totals[rows]))
+        node = Node(list(effect.when_absent), [parent.node for parent in parents])
+        return CompiledPart(node, [Variable(self.effect, self.levels, effect, node)])
+
+    def _charge_for_chain(self, values: int) -> None:
+        """For a chain whose causes have so many values in all."""
+        entries = (values + len(self._weights.totals)) * len(self.levels) ** 2
+        budget().allow_entries(entries, f"As a chain, {self.title}", "Use fewer levels.")
+        operations, memory = exact_cost(entries, self._bits)
+        budget().spend(operations + LINK_OPERATIONS * len(self.given), 0, "The source", FEWER_TABLES)
+        budget().retain(int(memory) + LINK_BYTES * len(self.given), "The table", FEWER_TABLES)
+
+    @property
+    def _bits(self) -> int:
+        return int(self._weights.totals.max()).bit_length()
+
+    def as_table(self, known: Mapping[str, Domain] | None = None) -> Table:
+        """It has rows only for causes whose values are `known`, or were listed."""
+        domains = {**self.domains, **(known or {})}
+        if unlisted := [name for name in self.given if name not in domains]:
+            raise invalid(
+                f"This needs the rows of {self.title}, which does not say what values {listed(unlisted)} can take. "
+                "List them in its values, or use it in a model."
+            )
+        entries = len(self.levels) * math.prod(len(domains[name]) for name in self.given)
+        budget().allow_entries(entries, f"Written out in rows, {self.title}", "JSON and XDSL hold causes as they are.")
+        parents = {name: Variable.free(name, domains[name]) for name in self.given}
+        engine = Engine()
+        node, (effect,), _ = self.compile(parents, engine)
+        columns = [*parents.values(), effect]
+        exact = is_affordable(entries, self._bits * len(self.names), EXACT_OPERATIONS)
+        weights = engine.joint(tuple(column.axis for column in columns), [node], NOTHING, exact)
+        frame = complete_frame(self.given, self.variables, [column.domain for column in columns])
+        return replace(from_weights(frame, weights, meant_exact=True), description=self.description)
+
+
+AnyTable = Table | Causes  # What a request may send, and a name may store, as a table.
+
+
+def _key(value: Value | None) -> Any:
+    """Python takes `true` for 1, and a variable does not."""
+    return None if value is None else (type(value) is bool, value)
+
+
+def _steps(numerators: Array) -> Array:
+    """For each distribution, the weight of going from each level so far to each level after."""
+    levels = np.arange(numerators.shape[1])
+    before, after = levels[:, np.newaxis], levels
+    steps = np.where(after > before, numerators[:, np.newaxis, :], 0)
+    steps[:, levels, levels] = numerators.cumsum(axis=1)
+    return steps
+
+
+def written_values(domain: Domain) -> list[Value] | dict[str, list[Value]]:
+    return {"cuts": domain.cuts} if isinstance(domain, CutDomain) else domain.values
+
+
+def from_causes(
+    given: Sequence[str],
+    variables: Sequence[str],
+    domains: Mapping[str, Domain],
+    rows: Sequence[Any],
+    leak: Sequence[Any],
+) -> Causes:
+    """A row is a cause, its value, a level and a chance. One of the `leak` is the last two of those."""
+    check_names(given, variables)
+    if len(variables) > 1 or not given:
+        raise invalid("Causes are of one variable, and are listed in given.", "causes")
+    (effect,) = variables
+    if effect not in domains:
+        raise invalid(f"The values of {quoted(effect)} must be listed, from absent to most severe.", "values")
+    _charge_for_rows(len(rows) + len(leak) + len(given))
+    positions = {name: position for position, name in enumerate(given)}
+
+    def chance(cause: int | None, value: Value | None, row: Sequence[Any]) -> Chance:
+        *_, level, cell = row
+        with within(len(row) - 2):
+            code = domains[effect].code(effect, level)
+        with within(len(row) - 1):
+            read_probability(cell)
+        return Chance(cause, value, code, cell)
+
+    chances = []
+    for number, row in enumerate(rows):
+        with within("causes", number):
+            name, value, _, _ = _checked(row, "a cause", "its value", "a level", "a chance")
+            if type(name) is not str or name not in positions:
+                raise unknown_variable(str(name), given, 0)
+            with within(1):
+                if name in domains:
+                    domains[name].code(name, value)
+                value = read_value(value)
+            chances.append(chance(positions[name], value, row))
+    for number, row in enumerate(leak):
+        with within("leak", number):
+            chances.append(chance(None, None, _checked(row, "a level", "a chance")))
+    causes = Causes((*given, effect), dict(domains), chances)
+    with within("causes"):
+        causes.check()
+    return causes
+
+
+def _charge_for_rows(count: int) -> None:
+    budget().spend(ROW_OPERATIONS * count, 0, "The table", FEWER_TABLES)
+    budget().retain(ROW_BYTES * count, "The table", FEWER_TABLES)
+
+
+def _checked(row: Any, *headings: str) -> Sequence[Any]:
+    if type(row) not in (list, tuple) or len(row) != len(headings):
+        raise invalid(f"Each row must be a list of {len(headings)}: {', '.join(headings)}.")
+    return row
