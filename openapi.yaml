@@ -2217,7 +2217,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Distribution'
+                $ref: '#/components/schemas/WrittenTable'
         '401':
           description: The key is missing or unknown.
           content:
@@ -5484,6 +5484,20 @@ components:
             - type: array
               items:
                 $ref: '#/components/schemas/Value'
+        causes:
+          description: 'Noisy-MAX: a cause, its value, a level, and the chance that it brings that.'
+          type: array
+          items:
+            type: array
+            items:
+              $ref: '#/components/schemas/Value'
+        leak:
+          description: 'With `causes`: a level, and the chance that it comes with no cause.'
+          type: array
+          items:
+            type: array
+            items:
+              $ref: '#/components/schemas/Value'
         fit:
           description: Fits the samples of one numeric variable to its `values`.
           type: string
@@ -5520,7 +5534,8 @@ components:
       required:
       - variables
       additionalProperties: false
-      description: 'A distribution or, with `given`, a conditional: from one of `rows`, `counts`, `weight` and `samples`.'
+      description: 'A distribution or, with `given`, a conditional: from `rows`, `counts`, `weight`, `samples` and
+        `causes`.'
     Renamed:
       type: object
       properties:
@@ -5788,6 +5803,7 @@ components:
                 $ref: '#/components/schemas/Value'
             - $ref: '#/components/schemas/Cuts'
         rows:
+          description: Absent only from a table of causes.
           type: array
           items:
             type: array
@@ -5817,6 +5833,19 @@ components:
           type: boolean
         description:
           type: string
+        causes:
+          description: As they were written.
+          type: array
+          items:
+            type: array
+            items:
+              $ref: '#/components/schemas/Value'
+        leak:
+          type: array
+          items:
+            type: array
+            items:
+              $ref: '#/components/schemas/Value'
         name:
           type: string
         kind:
@@ -5831,7 +5860,6 @@ components:
       - kind
       - name
       - revision
-      - rows
       - variables
     Revision:
       type: object
@@ -5984,7 +6012,7 @@ components:
       - revision
       - sources
       - tables
-    Distribution:
+    WrittenTable:
       type: object
       properties:
         given:
@@ -6005,6 +6033,7 @@ components:
                 $ref: '#/components/schemas/Value'
             - $ref: '#/components/schemas/Cuts'
         rows:
+          description: Absent only from a table of causes.
           type: array
           items:
             type: array
@@ -6034,10 +6063,22 @@ components:
           type: boolean
         description:
           type: string
+        causes:
+          description: As they were written.
+          type: array
+          items:
+            type: array
+            items:
+              $ref: '#/components/schemas/Value'
+        leak:
+          type: array
+          items:
+            type: array
+            items:
+              $ref: '#/components/schemas/Value'
       required:
-      - rows
       - variables
-      description: A table in an answer. It can be stored, or sent back as a source.
+      description: A table as it is stored.
     Learning:
       type: object
       properties:
@@ -6353,6 +6394,60 @@ components:
       - given
       - source
       additionalProperties: false
+    Distribution:
+      type: object
+      properties:
+        given:
+          type: array
+          items:
+            type: string
+        variables:
+          type: array
+          items:
+            type: string
+        values:
+          description: Cuts, and values that the rows do not show in order.
+          type: object
+          additionalProperties:
+            oneOf:
+            - type: array
+              items:
+                $ref: '#/components/schemas/Value'
+            - $ref: '#/components/schemas/Cuts'
+        rows:
+          type: array
+          items:
+            type: array
+            items:
+              $ref: '#/components/schemas/Value'
+        rounded:
+          description: It was computed in floats. Probabilities too small for a double are text.
+          type: boolean
+        inexact:
+          description: It comes from irrational weights or a fit, so `exact` is refused.
+          type: boolean
+        counted:
+          description: Its probabilities are shares of observed cases, so it is never `too-coarse`.
+          type: boolean
+        counts:
+          description: 'Of a stored table that keeps them: the rows'' counts that are above 0.'
+          type: array
+          items:
+            type: array
+            items:
+              $ref: '#/components/schemas/Value'
+        smoothing:
+          description: 'With `counts`: what is added to each.'
+          $ref: '#/components/schemas/Probability'
+        estimated:
+          description: Some of its `counts` were expected from cases with gaps, and not seen.
+          type: boolean
+        description:
+          type: string
+      required:
+      - rows
+      - variables
+      description: A table in an answer. It can be stored, or sent back as a source.
     Identity:
       type: object
       properties:
