@@ -19,7 +19,7 @@ UNEVENNESS = 1e-3  # Steps may differ by this share of a step, as those of round
 STEEP = 2
 _BEYOND = np.full(2, -np.inf)  # The logs of the two points past each end.
 WAYS_OUT = (
-    "Keep the counts of what you observed, and from them make a finer grid around the peak. "
+    "For a rate or a mean, store counts and ask /v1/compare. Or make a finer grid around the peak. "
     'Or, if these points are the only hypotheses, ask with "discrete": true.'
 )
 _spacings: WeakKeyDictionary[Domain, tuple[Array, float | None]] = WeakKeyDictionary()  # All revisions share a domain.
