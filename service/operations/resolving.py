@@ -7,6 +7,7 @@ from typing import Any
 from service.base.limits import budget
 from service.base.problems import Problem, invalid, quoted, within
 from service.probability.networks.definitions import definitions
+from service.probability.networks.interventions import Intervened
 from service.probability.networks.network import Network
 from service.probability.networks.sources import Entry, Reference, allow_parts, renamed, replaced
 from service.probability.tables.causes import AnyTable
@@ -94,10 +95,17 @@ class Source:
         content = _content_key(snapshot, self.entries)
         stand_ins = _content_key(snapshot, self.override)
         if content is None or stand_ins is None:
-            return self._compiled(snapshot, reused=False)
-        key = content, stand_ins, tuple(self.define.items()), repr(self.do)
-        is_as_stored = not (self.define or self.override or self.do)
-        return snapshot.catalog.cache.get(key, lambda: self._compiled(snapshot, is_as_stored), Network.footprint)
+            return self._intervened(self._compiled(snapshot, reused=False))
+        cache, key = snapshot.catalog.cache, (content, stand_ins, tuple(self.define.items()))
+        is_as_stored = not (self.define or self.override)
+        network = cache.get(key, lambda: self._compiled(snapshot, is_as_stored), Network.footprint)
+        # An intervention holds on to its original, so it is kept only if that is.
+        if not self.do or cache.find(key) is None:
+            return self._intervened(network)
+        return cache.get((key, repr(self.do)), lambda: Intervened(network, self.do), Intervened.footprint)
+
+    def _intervened(self, network: Network) -> Network:
+        return Intervened(network, self.do) if self.do else network
 
     def identities(self, snapshot: Snapshot) -> dict[str, Hashable]:
         """For each variable, what tells its table from all others. Equal content does not make two tables one."""
@@ -111,11 +119,10 @@ class Source:
             with within("override"):
                 parts = replaced(parts, single_tables(snapshot, self.override))
         try:
-            network = Network(parts, reused)
+            return Network(parts, reused)
         except Problem as problem:
             problem.place = problem.place or (self.field_name,)
             raise
-        return network.intervened(self.do) if self.do else network
 
 
 def _content_key(snapshot: Snapshot, entries: Sequence[Entry]) -> Hashable | None:

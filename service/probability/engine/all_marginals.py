@@ -1,6 +1,7 @@
 """One plan that gives all of a network's marginals, whichever values are observed."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from service.probability.engine.arithmetic import FLOATS
 from service.probability.engine.backward import add_backward_pass
 from service.probability.engine.contraction import Contraction
 from service.probability.engine.evidence import NOTHING
-from service.probability.engine.factors import Axis, Node
+from service.probability.engine.factors import Axis, Factor, Node, aligned
 from service.probability.engine.plans import Plan
 from service.probability.values.numbers import Numbers, Rounded
 
@@ -35,6 +36,15 @@ class AllMarginalsPlan:
         for leaf in sorted(dense, key=lambda leaf: -self.leaves[leaf].size):
             for dimension, axis in enumerate(contraction.scopes[leaf]):
                 self.observed_in[axis] = leaf, (slice(None),) * dimension
+
+    def with_factors(self, stand_ins: Mapping[Factor, Factor]) -> "AllMarginalsPlan":
+        """The same plan with an indicator in place of some factors. Each is over some of the same axes."""
+        changed = copy(self)
+        changed.leaves = self.leaves.copy()
+        for old, new in stand_ins.items():
+            leaf = self.contraction.factors.index(old)
+            changed.leaves[leaf] = np.broadcast_to(aligned(new.floats, new.scope, old.scope), old.shape).copy()
+        return changed
 
     def marginals(self, axes: Sequence[Axis], fixed: Mapping[Axis, int]) -> tuple[Numbers, Numbers] | None:
         """As `Engine.marginals`. None if an axis is not the network's own, or if doubles cannot hold the result."""

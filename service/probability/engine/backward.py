@@ -48,6 +48,13 @@ def add_backward_pass(plan: Plan, axes: Sequence[Axis] = (), leaves: Sequence[in
     return plan
 
 
+def add_sums_without(plan: Plan, leaves: Sequence[int]) -> Plan:
+    """Adds to the plan's one result what it would be without each of `leaves`: that leaf's outside, summed."""
+    root, *outsides = add_backward_pass(plan, leaves=leaves).results
+    plan.results = [root, *(plan.add_step_onto(plan.slot_of_one, outside, ()) for outside in outsides)]
+    return plan
+
+
 def _cheapest_slots(plan: Plan, root: int) -> dict[Axis, int]:
     """For each axis, the array from which its marginal costs least to read."""
     costs = list(map(size_of, plan.scopes))

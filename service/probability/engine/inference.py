@@ -10,7 +10,7 @@ from service.base.lazy import lazy
 from service.base.limits import MIB, Budget, Memory, budget
 from service.base.problems import Problem
 from service.probability.engine.all_marginals import AllMarginalsPlan
-from service.probability.engine.backward import add_backward_pass
+from service.probability.engine.backward import add_backward_pass, add_sums_without
 from service.probability.engine.contraction import Contraction
 from service.probability.engine.evidence import NOTHING, Evidence
 from service.probability.engine.factors import (
@@ -139,24 +139,38 @@ class Engine:
         marginals: Scope = (),
         like: Plan | None = None,
         may_search: bool = True,
+        without: tuple[int, ...] = (),
     ) -> Plan:
         """A finished plan, in the elimination order of `like` if that is given.
 
         It is cached by its scopes, since the same variables are often asked about with other values.
         Unless it `may_search`, the network's own order is kept wherever it works at all.
+        In place of marginals, its results may have the sum `without` each of those leaves.
         """
-        passes = 2 if marginals else 1
+        goes_back = bool(marginals or without)
+        passes = 2 if goes_back else 1
         budget().spend(FACTOR_OPERATIONS * passes * len(contraction.scopes), 0, "The question", ADVICE)
 
         def make() -> Plan:
             if like:
                 plan = Plan(contraction.scopes, contraction.functions, output).eliminate(like.rank)
             else:
-                plan = self._eliminated(contraction, output, RUNS_WITH_MARGINALS if marginals else 1, may_search)
+                plan = self._eliminated(contraction, output, RUNS_WITH_MARGINALS if goes_back else 1, may_search)
             plan.multiply_out()
+            if without:
+                return add_sums_without(plan, without)
             return add_backward_pass(plan, marginals) if marginals else plan
 
-        key = tuple(contraction.scopes), contraction.functions, output, marginals, self.reused, like, may_search
+        key = (
+            tuple(contraction.scopes),
+            contraction.functions,
+            output,
+            marginals,
+            without,
+            self.reused,
+            like,
+            may_search,
+        )
         return _plans.get(key, make, lambda plan: BYTES_PER_STEP * (1 + len(plan.steps)))
 
     def _eliminated(self, contraction: Contraction, output: Scope, runs: int, may_search: bool) -> Plan:
@@ -193,6 +207,28 @@ class Engine:
                 if prepared.plan.operations / 2 <= PLANNING_OPERATIONS * len(prepared.plan.steps):
                     return prepared
         return None
+
+
+class IntervenedEngine(Engine):
+    """It serves a network that lacks some arrows of another, and so can use that one's order.
+
+    `stand_ins` has the factor that takes the place of each one that changed, unless the axes changed too.
+    """
+
+    def __init__(self, original: Engine, stand_ins: Mapping[Factor, Factor] | None) -> None:
+        super().__init__(original.nodes, original.reused)
+        self.original = original
+        self.stand_ins = stand_ins
+
+    @lazy
+    def _rank(self) -> Mapping[Axis, int]:
+        return self.original._rank
+
+    @lazy
+    def _all_marginals(self) -> AllMarginalsPlan | None:
+        if self.stand_ins is None or self.original._all_marginals is None:
+            return None
+        return self.original._all_marginals.with_factors(self.stand_ins)
 
 
 def _for_marginals(axes: Sequence[Axis], nodes: Sequence[Node], evidence: Evidence, per: Scope) -> Contraction:

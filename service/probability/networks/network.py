@@ -1,27 +1,23 @@
 """A source compiled: checked, with each variable on an axis and each table a node of factors."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
-
-import numpy as np
 
 from service.base.cache import Cache
 from service.base.lazy import lazy
 from service.base.limits import budget
-from service.base.problems import Problem, first_repeat, invalid, listed, quoted, unknown_variable, within
-from service.probability.engine.factors import Factor, Function, Node, ancestry, footprint
+from service.base.problems import Problem, first_repeat, invalid, quoted, unknown_variable
+from service.probability.engine.factors import Factor, Function, ancestry, footprint
 from service.probability.engine.inference import Engine
 from service.probability.expressions.variables import Variable
 from service.probability.networks.definitions import DefinedVariable, pruned
-from service.probability.networks.sources import allow_parts, replaced
+from service.probability.networks.sources import allow_parts
 from service.probability.tables.causes import AnyTable, Causes
 from service.probability.tables.compiling import CompiledTable
-from service.probability.tables.frame import FEWER_TABLES, Frame
+from service.probability.tables.frame import FEWER_TABLES
 from service.probability.tables.grids import Grid, grids_of, outgrown
-from service.probability.tables.part import Part
+from service.probability.tables.part import CompiledPart, Part
 from service.probability.tables.table import Table
-from service.probability.values.numbers import ONE
 
 EVENT_BYTES = 2**17
 MOST_NAMED_IN_A_CYCLE = 20
@@ -35,25 +31,27 @@ class Network:
 
     def __init__(self, parts: Sequence[Part], reused: bool = False) -> None:
         allow_parts(parts)
-        _charge_for_compiling(parts)
+        charge_for_compiling(parts)
         self.parts = parts
         self.events = Cache(EVENT_BYTES)  # Compiled expressions, which go when it does.
-        self.tables: dict[str, CompiledTable] = {}  # By variable, parents first. Only a `Table` has one.
-        self._nodes: list[Node] = []
+        self.tables: dict[str, CompiledTable] = {}  # By variable. Only a `Table` has one.
+        self.compiled: dict[Part, CompiledPart] = {}
         variables: dict[str, Variable] = {}
         engine = Engine()  # It serves the checks on the way, before all the nodes are known.
         for part in parents_first(parts):
-            compiled = part.compile(variables, engine)
-            self._nodes.append(compiled.node)
-            for variable in compiled.variables:
-                variables[variable.name] = variable
-                if compiled.table:
-                    self.tables[variable.name] = compiled.table
-        variables |= _without_impossible_values(variables.values(), engine)
+            self._add(part, part.compile(variables, engine), variables)
+        variables |= without_impossible_values(variables.values(), engine)
         self.variables = {name: variables[name] for part in parts for name in part.variables}
-        self.engine = Engine(self._nodes, reused)
+        self.engine = Engine([compiled.node for compiled in self.compiled.values()], reused)
         self.has_hazards = any(variable.hazards for variable in variables.values())
         self.inexact = next((part for part in parts if part.inexact), None)
+
+    def _add(self, part: Part, compiled: CompiledPart, variables: dict[str, Variable]) -> None:
+        self.compiled[part] = compiled
+        for variable in compiled.variables:
+            variables[variable.name] = variable
+            if compiled.table:
+                self.tables[variable.name] = compiled.table
 
     def footprint(self) -> int:
         """About how many bytes it takes in a cache."""
@@ -61,11 +59,14 @@ class Network:
 
     @lazy
     def factors(self) -> set[Factor | Function]:
-        return set(ancestry(self._nodes))
+        return set(ancestry(compiled.node for compiled in self.compiled.values()))
 
     @lazy
     def grids(self) -> list[tuple[Grid, CompiledTable]]:
         """The grids that can be outgrown, each with the place of its table."""
+        return self._all_grids()
+
+    def _all_grids(self) -> list[tuple[Grid, CompiledTable]]:
         compiled_tables = dict.fromkeys(self.tables.values())
         return [(grid, each) for each in compiled_tables for grid in grids_of(each.table) if grid.is_continuous]
 
@@ -97,30 +98,47 @@ class Network:
         known = [self.variables[name].unpruned for name in table.given if name in self.variables]
         return table.as_table({variable.name: variable.domain for variable in known})
 
-    def intervened(self, do: Mapping[str, Any]) -> "Network":
-        """With the table of each variable in `do` replaced by certainty."""
-        certainties = []
-        for name, value in do.items():
-            with within("do", name):
-                domain = self.variable(name).unpruned.domain
-                if name in self.tables and len(sharing := self.tables[name].table.variables) > 1:
-                    raise invalid(
-                        f"{listed(sharing)} share a table, so which causes which is unknown. "
-                        "Write them as one table each, or use override."
-                    )
-                frame = Frame.of((), [name], [domain], [np.array([domain.code(name, value)])])
-                certainties.append(Table(frame, ONE))
-        return Network(replaced(self.parts, certainties))
+    @lazy
+    def owners(self) -> dict[str, Part]:
+        """The part that defines each variable."""
+        return {name: part for part in self.parts for name in part.variables}
+
+    @lazy
+    def unpruned(self) -> dict[str, Variable]:
+        return {name: variable.unpruned for name, variable in self.variables.items()}
+
+    def descendants(self, parts: Iterable[Part]) -> list[Part]:
+        """These parts and all that depend on them, parents first."""
+        found = list(parts)
+        seen = set(found)
+        for part in found:
+            children = [child for child in self._children[part] if child not in seen]
+            seen.update(children)
+            found += children
+        return sorted(found, key=self._depths.__getitem__)
+
+    @lazy
+    def _children(self) -> dict[Part, list[Part]]:
+        children: dict[Part, list[Part]] = {part: [] for part in self.compiled}
+        for part in self.compiled:
+            for parent in dict.fromkeys(map(self.owners.__getitem__, part.given)):
+                children[parent].append(part)
+        return children
+
+    @lazy
+    def _depths(self) -> dict[Part, int]:
+        """Each part's position in an order that has parents first."""
+        return {part: position for position, part in enumerate(self.compiled)}
 
 
-def _charge_for_compiling(parts: Sequence[Part]) -> None:
+def charge_for_compiling(parts: Sequence[Part]) -> None:
     defined = sum(part.is_definition for part in parts)
     tables = len(parts) - defined
     operations = TABLE_OPERATIONS * tables + DEFINITION_OPERATIONS * defined
     budget().spend(operations, TABLE_BYTES * tables + DEFINITION_BYTES * defined, "The source", FEWER_TABLES)
 
 
-def _without_impossible_values(variables: Iterable[Variable], engine: Engine) -> dict[str, Variable]:
+def without_impossible_values(variables: Iterable[Variable], engine: Engine) -> dict[str, Variable]:
     """For the defined variables only: a table's values are the user's, and stay."""
     defined = [variable for variable in variables if isinstance(variable, DefinedVariable)]
     possible = engine.possible({variable.axis: variable.node for variable in defined})

@@ -1,0 +1,117 @@
+"""A network under `do`, made from the network as it stands without compiling that again.
+
+A table below an intervention keeps its factors and axes, and only hangs from new nodes. So the elimination order and
+the plans that were made for the original still serve.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from service.base.cache import Cache
+from service.base.lazy import lazy
+from service.base.limits import budget
+from service.base.problems import invalid, listed, within
+from service.probability.engine.factors import Factor, Node, footprint, indicator
+from service.probability.engine.inference import Engine, IntervenedEngine
+from service.probability.expressions.variables import Variable
+from service.probability.networks.definitions import DefinedVariable
+from service.probability.networks.network import EVENT_BYTES, Network, charge_for_compiling, without_impossible_values
+from service.probability.tables.compiling import CompiledTable
+from service.probability.tables.frame import Frame
+from service.probability.tables.grids import Grid
+from service.probability.tables.part import CompiledPart, Part
+from service.probability.tables.table import Table
+from service.probability.values.numbers import ONE
+
+# These are the nanoseconds and bytes for each part of the original, if all of them are below the intervention.
+PART_OPERATIONS, PART_BYTES = 5000, 600
+
+
+class Intervened(Network):
+    """The table of each variable in `do` is replaced by certainty."""
+
+    def __init__(self, original: Network, do: Mapping[str, Any]) -> None:
+        certainties = dict(_certainty(original, name, value) for name, value in do.items())
+        budget().spend(PART_OPERATIONS * len(original.parts), PART_BYTES * len(original.parts), "The intervention")
+        self.original = original
+        self.parts = [certainties.get(part, part) for part in original.parts]
+        self.events = Cache(EVENT_BYTES)
+        self.tables = original.tables.copy()
+        self.compiled = original.compiled.copy()
+        self._unpruned = original.unpruned.copy()
+        self._new_nodes: dict[Node, Node] = {}  # By the node that each replaces.
+        self._stand_ins: dict[Factor, Factor] = {}  # For a factor that gives an axis its distribution, the certainty.
+        self._is_recompiled = False  # Whether any part is, and so has new factors.
+        changed: list[Variable] = []
+        for part in original.descendants(certainties):
+            old = self.compiled.pop(part)
+            new = self._made_certain(old, certainties[part]) if part in certainties else self._rehung(part, old)
+            self._new_nodes[old.node] = new.node
+            self._add(certainties.get(part, part), new, self._unpruned)
+            changed += new.variables
+        self.variables = original.variables | {variable.name: variable for variable in changed}
+        self.variables |= without_impossible_values(changed, Engine())
+        self.engine = IntervenedEngine(original.engine, None if self._is_recompiled else self._stand_ins)
+        self.has_hazards = original.has_hazards or any(variable.hazards for variable in changed)
+        self.inexact = original.inexact and next((part for part in self.parts if part.inexact), None)
+
+    def footprint(self) -> int:
+        """Apart from what it shares with the original."""
+        added = self.factors - self.original.factors if self._is_recompiled else self._stand_ins.values()
+        return PART_BYTES * len(self.parts) + footprint(added) + EVENT_BYTES
+
+    @lazy
+    def grids(self) -> list[tuple[Grid, CompiledTable]]:
+        if self._is_recompiled:
+            return self._all_grids()
+        return [(grid, each) for grid, each in self.original.grids if self.tables[grid.variable] is each]
+
+    def _made_certain(self, old: CompiledPart, certainty: Table) -> CompiledPart:
+        (variable,) = old.variables
+        if not _has_own_axis(variable):
+            return self._compiled_again(certainty)
+        factor = indicator([variable.axis], certainty.dense().signs())
+        last = old.node.factors[-1]
+        assert isinstance(last, Factor), "Only a dense table, or a chain of them, gives a variable its own axis."
+        self._stand_ins[last] = factor
+        node = Node([factor], ())
+        certain = Variable(variable.name, variable.domain, variable.axis, node)
+        return CompiledPart(node, [certain], CompiledTable(certainty, factor, None, None, False))
+
+    def _rehung(self, part: Part, old: CompiledPart) -> CompiledPart:
+        """A definition, or a table with gaps, depends on which values are possible, and so is compiled again."""
+        has_gaps = old.table is not None and old.table.has_gaps
+        if part.is_definition or has_gaps or not all(map(self._is_in_place, part.given)):
+            return self._compiled_again(part)
+        node = Node(old.node.factors, [self._new_nodes.get(parent, parent) for parent in old.node.parents])
+        variables = [Variable(each.name, each.domain, each.axis, node, each.codes) for each in old.variables]
+        return CompiledPart(node, variables, old.table)
+
+    def _is_in_place(self, name: str) -> bool:
+        """Whether the factors that were made for a variable's children still fit it."""
+        old, new = self.original.unpruned[name], self._unpruned[name]
+        return new is old or (new.axis is old.axis and _has_own_axis(new))
+
+    def _compiled_again(self, part: Part) -> CompiledPart:
+        charge_for_compiling([part])
+        self._is_recompiled = True
+        return part.compile(self._unpruned, Engine())
+
+
+def _has_own_axis(variable: Variable) -> bool:
+    return variable.codes is None and not isinstance(variable, DefinedVariable)
+
+
+def _certainty(network: Network, name: str, value: Any) -> tuple[Part, Table]:
+    """The part that defines a variable, and the table that replaces it."""
+    with within("do", name):
+        domain = network.variable(name).unpruned.domain
+        owner = network.owners[name]
+        if len(owner.variables) > 1:
+            raise invalid(
+                f"{listed(owner.variables)} share a table, so which causes which is unknown. "
+                "Write them as one table each, or use override."
+            )
+        return owner, Table(Frame.of((), [name], [domain], [np.array([domain.code(name, value)])]), ONE)
