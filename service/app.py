@@ -7,6 +7,7 @@ from service.api.endpoints import (
     bayes,
     evaluating,
     experiments,
+    experts,
     learning,
     model_tables,
     pages,
@@ -33,6 +34,7 @@ BLUEPRINTS = [
     evaluating.blueprint,
     bayes.blueprint,
     experiments.blueprint,
+    experts.blueprint,
     probes.blueprint,
 ]
 

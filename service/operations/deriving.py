@@ -18,6 +18,7 @@ from service.probability.questions.answers import Derived, DiagnosticTestAnswer,
 from service.probability.questions.bayes import bayes as posterior_of
 from service.probability.questions.likelihoods import Observation
 from service.probability.questions.situation import Situation
+from service.probability.questions.transition import moved
 from service.probability.tables import grids
 from service.store.catalog import Catalog
 from service.store.revisions import DISTRIBUTION
@@ -40,7 +41,7 @@ def bayes(catalog: Catalog, question: questions.BayesQuestion, write: WriteReque
     inference = _Inference(question, question.applied_to(question.prior, "prior"))
 
     def derive(snapshot: Snapshot) -> Derived:
-        return complete(inference.posterior(snapshot), snapshot)
+        return complete(inference.posterior(snapshot, inference.prior), snapshot)
 
     def complete(derived: Derived, snapshot: Snapshot) -> Derived:
         if not question.discrete:
@@ -56,22 +57,33 @@ def bayes(catalog: Catalog, question: questions.BayesQuestion, write: WriteReque
     return _answer(catalog, question, inference.entries, derive, write, complete if is_update else None)
 
 
-def update(catalog: Catalog, name: str, request: questions.Observing, write: WriteRequest) -> TableReply:
+def update(catalog: Catalog, name: str, request: questions.UpdateRequest, write: WriteRequest) -> TableReply:
     belief = Reference(name)
     inference = _Inference(request, request.applied_to(belief, "prior"))
+    transitions = [build_entry(request.transition, "transition")] if request.transition else []
+    entries = [*inference.entries, *transitions]
 
     def derive(snapshot: Snapshot) -> Derived:
-        write.check(find(snapshot, belief, DISTRIBUTION))
-        return complete(inference.posterior(snapshot), snapshot)
+        revision = find(snapshot, belief, DISTRIBUTION)
+        write.check(revision)
+        prior = inference.prior
+        if transitions:
+            with within("transition"):
+                (transition,) = single_tables(snapshot, transitions)
+                prior = replace(prior, entries=[moved(snapshot.table(revision).as_table(), transition, request.exact)])
+        return complete(inference.posterior(snapshot, prior), snapshot)
 
     def complete(derived: Derived, snapshot: Snapshot) -> Derived:
         if not request.discrete:
             derived.working["notes"] += grids.notes_on_storing(derived.table) + grids.notes_on_ends(derived.table)
-        with_sources(derived.working, snapshot, inference.entries)
+        with_sources(derived.working, snapshot, entries)
         description = snapshot.table(snapshot.revision(belief)).description
         return replace(derived, table=replace(derived.table, description=description))
 
-    return saving.Update(Write(catalog, name, write), inference.entries, derive, complete, request.exact).run()
+    # A belief that moves is not its own prior, so one that is overtaken must be worked out in full.
+    return saving.Update(
+        Write(catalog, name, write), entries, derive, None if transitions else complete, request.exact
+    ).run()
 
 
 class _Inference:
@@ -87,9 +99,9 @@ class _Inference:
         }
         self.entries = [*prior.all_entries, *self.tables.values()]
 
-    def posterior(self, snapshot: Snapshot) -> Derived:
+    def posterior(self, snapshot: Snapshot, source: Source) -> Derived:
         request = self.request
-        network = self.prior.network(snapshot)
+        network = source.network(snapshot)
         observations = []
         for position, spec in enumerate(request.observations):
             table = None

@@ -128,12 +128,18 @@ class ObservationSpec:
 
 @dataclass(frozen=True, kw_only=True)
 class Observing(Supposing):
-    """It is all that an update takes, and most of what `BayesQuestion` does."""
+    """What an update and `BayesQuestion` share."""
 
     observations: Sequence[ObservationSpec]
     variables: Sequence[str] | None = None
     bayes_table: bool = False
     unknown: str = "refuse"
+
+
+@dataclass(frozen=True, kw_only=True)
+class UpdateRequest(Observing):
+    observations: Sequence[ObservationSpec] = ()
+    transition: EntrySpec | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

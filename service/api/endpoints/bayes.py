@@ -49,7 +49,7 @@ def posterior(body: questions.BayesQuestion, query: Query) -> Response:
     errors=[404, 409, 412],
     parameters=[name_parameter(DISTRIBUTION), conditions.IDEMPOTENCY_KEY, conditions.IF_MATCH],
 )
-def update(name: str, body: questions.Observing, query: Query) -> Response:
+def update(name: str, body: questions.UpdateRequest, query: Query) -> Response:
     """Make the posterior the next revision
 
     It is atomic: concurrent updates all count, on any number of replicas.

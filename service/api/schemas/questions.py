@@ -178,7 +178,7 @@ class Observation(Strict):
             raise ValidationError("It goes with a table or an expression, not with likelihood rows.", "data")
 
 
-def observations() -> Custom:
+def observations(required: bool = True) -> Custom:
     doc = "They are independent given the hypothesis."
     schema = Observation()
     read_each = fields.list_of(lambda value: ObservationSpec(**schema.load(value)))
@@ -188,7 +188,7 @@ def observations() -> Custom:
         budget().foresee(OBSERVATION_OPERATIONS * len(fields.a_list(value)), "Reading the observations")
         return read_each(value)
 
-    return Custom(read, array(ref("Observation")), doc, required=True)
+    return Custom(read, array(ref("Observation")), doc, required=required)
 
 
 class BayesQuestion(Supposing, Saving, fields.Skipping):
@@ -199,11 +199,17 @@ class BayesQuestion(Supposing, Saving, fields.Skipping):
 
 
 class UpdateRequest(fields.Skipping):
-    observations = observations()
+    transition = entry("Moves the belief first: a conditional of its variables, given the same ones a step earlier.")
+    observations = observations(required=False)
     define = fields.definitions()
     exact = exact()
     discrete = discrete()
     bayes_table = fields.flag("Show the working.")
+
+    @validates_schema
+    def check(self, data: dict[str, Any], **_: Any) -> None:
+        if "observations" not in data and "transition" not in data:
+            raise ValidationError("This field is required, unless there is a transition.", "observations")
 
 
 class RuleQuestion(Strict):

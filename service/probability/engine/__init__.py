@@ -11,5 +11,6 @@ Read the modules in this order:
 - `costs` says what a plan will take, so that a question can be refused before anything is allocated.
 - `contraction` gathers the factors that one question needs, and runs a plan over them.
 - `inference` is the way in for sums, with `all_marginals` as its short cut for a stored network.
+- `leaving_out` gives a sum without each piece of the evidence in turn.
 - `outcomes` is the way in for whole outcomes, which `traceback` reads off a finished run.
 """

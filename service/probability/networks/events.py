@@ -35,6 +35,7 @@ from service.probability.values.scalars import read_value, shown
 Event = str | Mapping[str, Any]  # An expression, or for each variable a value or a list of values.
 Soft = Mapping[str, Mapping[str, Any]]  # For each variable, a likelihood for every value.
 
+OUTCOME = Axis(2)  # An event fails at its first position, and holds at its second.
 LEAST_UNSCALED_LOG = -20  # A likelihood whose greatest entry is from e to this power up to 1 is used as it is.
 LONGEST_FINDING = 300  # Characters, in a message.
 # These are estimates of bytes.
@@ -83,6 +84,10 @@ class CompiledEvent:
         return network.events.get(
             ("event", repr(event)), lambda: CompiledEvent._of(network, event), lambda made: made._size(network, event)
         )
+
+    def outcome(self) -> Factor:
+        """The factor that ties `OUTCOME` to the event's own axis."""
+        return indicator((self.axis, OUTCOME), np.column_stack([~self.truths, self.truths]))
 
     def _size(self, network: Network, event: Event) -> int:
         factors = [hazard.factor for hazard in self.hazards]

@@ -45,7 +45,7 @@ def probability(situation: Situation, event: Event) -> ProbabilityAnswer:
 
 def probability_of(situation: Situation, event: CompiledEvent) -> ProbabilityAnswer:
     engine, evidence = situation.network.engine, situation.evidence
-    situation.refuse_outgrown(event.nodes)
+    situation.check_ancestors(event.nodes)
     if event.hazards:
         with within("event"):
             engine.check(event.hazards, evidence)

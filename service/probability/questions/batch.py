@@ -141,7 +141,7 @@ class _Scorer:
         self.layout = MarginalsLayout(variables)
         self.scores = Scores(self.layout, self.exact)
         self.shared = situation.evidence.unsliced()
-        situation.refuse_outgrown([*self.layout.nodes, *(known[name].node for name in observed if name in known)])
+        situation.check_ancestors([*self.layout.nodes, *(known[name].node for name in observed if name in known)])
 
     def finished(self, places: Array, event: Callable[[int], Any]) -> Scores:
         """The impossible cases share one allowance for naming their conflicts, which goes to the earliest."""

@@ -66,7 +66,7 @@ def curve(
         table, codes = _entry(network, parameter)
     if network.outgrown:
         as_it_stands = situation_in(network)
-        as_it_stands.refuse_outgrown(_binary_event(as_it_stands, event).nodes)
+        as_it_stands.check_ancestors(_binary_event(as_it_stands, event).nodes)
     ends = []
     for extreme in _extremes(table, codes):
         situation = situation_in(Network(replaced(network.parts, [extreme])))

@@ -41,10 +41,10 @@ class Situation:
         variables = self.network.select(names, field)
         if self.network.has_hazards:
             self.network.engine.check([hazard for variable in variables for hazard in variable.hazards], self.evidence)
-        self.refuse_outgrown(variable.node for variable in variables)
+        self.check_ancestors(variable.node for variable in variables)
         return variables
 
-    def refuse_outgrown(self, nodes: Iterable[Node]) -> None:
+    def check_ancestors(self, nodes: Iterable[Node]) -> None:
         """Refuses a distribution that has outgrown its grid, if these nodes or the evidence depend on it."""
         if self.discrete or not self.network.outgrown:
             return

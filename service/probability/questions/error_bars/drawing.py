@@ -12,9 +12,10 @@ from service.probability.engine.contraction import TRUSTED
 from service.probability.engine.factors import Axis, Scope, aligned, size_of
 from service.probability.engine.inference import PLANNING_OPERATIONS
 from service.probability.engine.plans import BYTES_PER_DOUBLE, Plan
+from service.probability.networks.events import OUTCOME
 from service.probability.questions.error_bars.dirichlets import Dirichlets
 from service.probability.questions.error_bars.merging import Merging
-from service.probability.questions.error_bars.requisite import OUTCOME, Requisite, Use
+from service.probability.questions.error_bars.requisite import Requisite, Use
 from service.probability.values.arrays import Array, ranked
 
 LARGEST_CHUNK, LEAST_CHUNK = 1920, 2  # Draws at once. An axis with one position would be left out of a plan.

@@ -8,13 +8,11 @@ import numpy as np
 
 from service.probability.engine.contraction import Contraction
 from service.probability.engine.evidence import Evidence
-from service.probability.engine.factors import Axis, Scope, indicator, scope_of, shape_of, size_of
-from service.probability.networks.events import CompiledEvent
+from service.probability.engine.factors import Axis, Scope, scope_of, shape_of, size_of
+from service.probability.networks.events import OUTCOME, CompiledEvent
 from service.probability.networks.network import Network
 from service.probability.tables.counted import CountedTable
 from service.probability.values.arrays import Array
-
-OUTCOME = Axis(2)  # The event fails at its first position, and holds at its second.
 
 
 class Counted(NamedTuple):
@@ -38,10 +36,9 @@ class Requisite:
     """The leaves that are connected to the event once the evidence has sliced them. The others cancel."""
 
     def __init__(self, network: Network, event: CompiledEvent, evidence: Evidence, counted: Sequence[Counted]) -> None:
-        outcome = indicator((event.axis, OUTCOME), np.column_stack([~event.truths, event.truths]))
         self.network = network
         self.fixed = evidence.fixed
-        self.contraction = Contraction(event.nodes, evidence.including([outcome], ()), ())
+        self.contraction = Contraction(event.nodes, evidence.including([event.outcome()], ()), ())
         self.leaves_with: dict[Axis, list[int]] = defaultdict(list)
         for leaf, scope in enumerate(self.contraction.scopes):
             for axis in scope:
