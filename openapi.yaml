@@ -5238,6 +5238,110 @@ paths:
                 Bought: true
               size: 5
               seed: 1
+  /v1/explain:
+    post:
+      summary: How much each finding moved an event's probability
+      tags:
+      - experts
+      operationId: askExplain
+      parameters: []
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Explanation'
+        '400':
+          description: The body is not JSON.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing or unknown.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller may not do this.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: Something that was named is not stored.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is too large.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '415':
+          description: The body's Content-Type is not one that is taken here.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: The request is refused, for the cause that `code` and `detail` give.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The database is unavailable or the service is busy. Retry after `Retry-After`.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ExplainQuestion'
+            example:
+              source:
+              - variables:
+                - Disease
+                rows:
+                - - 'yes'
+                  - 0.01
+                - - 'no'
+                  - 0.99
+              - given:
+                - Disease
+                variables:
+                - Test
+                rows:
+                - - 'yes'
+                  - positive
+                  - 99%
+                - - 'yes'
+                  - negative
+                  - 1%
+                - - 'no'
+                  - positive
+                  - 1/200
+                - - 'no'
+                  - negative
+                  - 199/200
+              event:
+                Disease: 'yes'
+              given:
+                Test: positive
   /healthz:
     get:
       summary: The process is alive
@@ -5369,6 +5473,8 @@ tags:
   description: Learning from evidence.
 - name: experiments
   description: Rates and means, from counts alone.
+- name: experts
+  description: Explanations and decisions.
 - name: operations
   description: For those who run the service.
 openapi: 3.1.0
@@ -7856,6 +7962,13 @@ components:
           enum:
           - refuse
           - skip
+        transition:
+          description: 'Moves the belief first: a conditional of its variables, given the same ones a step earlier.'
+          oneOf:
+          - type: string
+            pattern: ^([A-Za-z0-9][A-Za-z0-9_.\-]{0,127})(?:@([1-9][0-9]{0,17}))?$
+          - $ref: '#/components/schemas/Table'
+          - $ref: '#/components/schemas/Renamed'
         observations:
           description: They are independent given the hypothesis.
           type: array
@@ -7878,8 +7991,6 @@ components:
           default: false
           description: Show the working.
           type: boolean
-      required:
-      - observations
       additionalProperties: false
     UpdateAnswer:
       type: object
@@ -8337,6 +8448,142 @@ components:
       required:
       - choices
       - seed
+      - sources
+    ExplainQuestion:
+      type: object
+      properties:
+        define:
+          description: New variables, each from an expression.
+          type: object
+          additionalProperties:
+            type: string
+        override:
+          description: Tables that stand in for those defining the same variables, this once.
+          oneOf:
+          - type: string
+            pattern: ^([A-Za-z0-9][A-Za-z0-9_.\-]{0,127})(?:@([1-9][0-9]{0,17}))?$
+          - $ref: '#/components/schemas/Table'
+          - $ref: '#/components/schemas/Renamed'
+          - type: array
+            items:
+              oneOf:
+              - type: string
+                pattern: ^([A-Za-z0-9][A-Za-z0-9_.\-]{0,127})(?:@([1-9][0-9]{0,17}))?$
+              - $ref: '#/components/schemas/Table'
+              - $ref: '#/components/schemas/Renamed'
+        do:
+          description: 'Interventions: each replaces a variable''s table by a value.'
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/Value'
+        exact:
+          default: false
+          description: Compute in fractions, and write each probability as text in lowest terms.
+          type: boolean
+        discrete:
+          default: false
+          description: A grid's points are the only hypotheses, so it is never `too-coarse`.
+          type: boolean
+        source:
+          description: A stored name, `name@revision`, an inline table, a renamed table, or a list of those.
+          oneOf:
+          - type: string
+            pattern: ^([A-Za-z0-9][A-Za-z0-9_.\-]{0,127})(?:@([1-9][0-9]{0,17}))?$
+          - $ref: '#/components/schemas/Table'
+          - $ref: '#/components/schemas/Renamed'
+          - type: array
+            items:
+              oneOf:
+              - type: string
+                pattern: ^([A-Za-z0-9][A-Za-z0-9_.\-]{0,127})(?:@([1-9][0-9]{0,17}))?$
+              - $ref: '#/components/schemas/Table'
+              - $ref: '#/components/schemas/Renamed'
+        given:
+          description: 'The findings: for each variable, a value or a list of values.'
+          type: object
+          additionalProperties:
+            oneOf:
+            - type: string
+            - type: number
+            - type: boolean
+            - type: array
+              items:
+                $ref: '#/components/schemas/Value'
+        event:
+          description: An expression, or for each variable a value or a list of values.
+          oneOf:
+          - type: string
+          - type: object
+            additionalProperties:
+              oneOf:
+              - type: string
+              - type: number
+              - type: boolean
+              - type: array
+                items:
+                  $ref: '#/components/schemas/Value'
+      required:
+      - event
+      - given
+      - source
+      additionalProperties: false
+    Weight:
+      type: object
+      properties:
+        variable:
+          type: string
+        without:
+          description: The event's probability, had this not been observed.
+          $ref: '#/components/schemas/Probability'
+        bits:
+          description: Log2 of the odds with it over the odds without. Null if infinite or undefined.
+          oneOf:
+          - type: number
+          - type: 'null'
+        expected:
+          description: Its own probability, given the other findings.
+          $ref: '#/components/schemas/Probability'
+      required:
+      - bits
+      - expected
+      - variable
+      - without
+    Explanation:
+      type: object
+      properties:
+        sources:
+          description: The stored revisions that it used.
+          type: object
+          additionalProperties:
+            type: integer
+        evidence:
+          description: The probability of what was observed. It may underflow to 0, or overflow to null.
+          oneOf:
+          - type: number
+          - type: string
+          - type: 'null'
+        log_evidence:
+          description: Its natural log.
+          oneOf:
+          - type: number
+          - type: 'null'
+        notes:
+          type: array
+          items:
+            type: string
+        probability:
+          $ref: '#/components/schemas/Probability'
+        prior:
+          description: With nothing given.
+          $ref: '#/components/schemas/Probability'
+        findings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Weight'
+      required:
+      - findings
+      - prior
+      - probability
       - sources
     Health:
       type: object
