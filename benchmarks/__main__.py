@@ -6,13 +6,26 @@ from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-from benchmarks import aims, charges, endpoints, experiments, files, inference, learning, load, networks, writers
+from benchmarks import (
+    aims,
+    charges,
+    datasets,
+    endpoints,
+    experiments,
+    files,
+    inference,
+    learning,
+    load,
+    networks,
+    writers,
+)
 
 PARTS = {
     "inference": lambda options: inference.run(networks.chosen(options.networks)),
     "files": lambda options: files.run(networks.chosen(options.networks)),
     "learning": lambda options: learning.run(networks.chosen(options.networks)),
     "experiments": lambda _: experiments.run(),
+    "datasets": lambda options: datasets.run(options.networks),
     "aims": lambda _: aims.run(),
     "endpoints": lambda _: endpoints.run(),
     "charges": lambda _: charges.run(),

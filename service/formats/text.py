@@ -37,6 +37,8 @@ def decoded(data: bytes, charset: str | None) -> Decoded:
 
 
 def _detected(data: bytes) -> str:
+    if data.isascii() and b"\0" not in data:  # The detector would take a tenth of an upload's time to say so.
+        return "ascii"
     guesses = chardet.detect_all(
         data,
         ignore_threshold=True,

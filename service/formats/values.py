@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from service.probability.values.scalars import Value, read_value
+from service.probability.values.scalars import DOUBLE_DIGITS, Value, read_value
 
+LEAST_QUICK, MOST_QUICK = 1e-300, 1e15  # Between these, a double keeps 15 digits, and whole numbers are exact.
 # Programs write an exponent with its sign. Without one, as in 12E3, it is more likely a code.
 _PLAIN = re.compile(r"-?(?:(?:0|[1-9][0-9]{0,999})(?:\.[0-9]{1,999})?|\.[0-9]{1,999})(?:[eE][-+][0-9]{1,3})?")
 
@@ -16,7 +17,15 @@ def is_plain_number(text: str) -> bool:
 
 def plain_numbers(texts: Sequence[str]) -> list[Value] | None:
     """The numbers that the texts spell, if each is a plain decimal number. `1` and `1.0` give the same one."""
-    return [read_value(Decimal(text)) for text in texts] if all(map(_PLAIN.fullmatch, texts)) else None
+    return list(map(_number, texts)) if all(map(_PLAIN.fullmatch, texts)) else None
+
+
+def _number(text: str) -> Value:
+    """Most numbers are short, or were printed from a double. Reading those as doubles is several times as fast."""
+    double = float(text)
+    if LEAST_QUICK < abs(double) < MOST_QUICK and (len(text) <= DOUBLE_DIGITS or repr(double) == text):
+        return int(double) if double.is_integer() else double
+    return read_value(Decimal(text))
 
 
 def typed(texts: Sequence[str]) -> list[Value]:

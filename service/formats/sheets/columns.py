@@ -14,7 +14,7 @@ from service.formats.values import plain_numbers
 from service.probability.values.scalars import Value
 
 MOST_NOTES = 20
-OPERATIONS_PER_VALUE = 4000  # It is in nanoseconds, and benchmarks/charges.py checks it.
+OPERATIONS_PER_VALUE = 2000  # It is in nanoseconds, and benchmarks/charges.py checks it.
 
 
 def read_weights(sheet: Sheet, cells: Sequence[str], refuse: Refuse, are_counts: bool) -> tuple[list[str], str | None]:

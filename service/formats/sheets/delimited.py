@@ -47,7 +47,7 @@ class Delimited(RawSheet):
         if declared := _DECLARATION.match(text):
             text, separator = text[declared.end() :], separator or declared[1]
         self.separator = separator or _separator(text[:SAMPLE_CHARACTERS], one_column)
-        if self.separator != " " and '" ' in text:
+        if self.separator != " ":
             text = _without_padding(text, self.separator)
         self.has_row_numbers = bool(_ROW_NUMBERS.match(text))
         self.data = text.encode()  # A StringIO would take four bytes a character.
@@ -118,6 +118,8 @@ def _reader(lines: Iterator[str], separator: str) -> Any:
 
 def _without_padding(text: str, separator: str) -> str:
     """Spaces after a closing quote are more than a strict reader takes."""
+    if '"' not in text or '" ' not in text:  # One character is found far sooner than two.
+        return text
     return re.sub(rf'(?<![^{separator}\r\n])( *+"(?:[^"]++|"")*+") *', r"\1", text)
 
 

@@ -16,7 +16,7 @@ from service.probability.values.arrays import Array, in_order_of_appearance
 from service.probability.values.domains import Domain, encode
 from service.probability.values.scalars import Value
 
-OPERATIONS_PER_TEXT = 600  # Nanoseconds for each distinct cell. benchmarks/charges.py checks it.
+OPERATIONS_PER_TEXT, BYTES_PER_TEXT = 600, 120  # For each distinct cell. benchmarks/charges.py checks them.
 
 
 class SheetColumn:
@@ -24,6 +24,7 @@ class SheetColumn:
 
     def __init__(self, sheet: Sheet, column: int, texts: Sequence[str], cells: Array) -> None:
         budget().spend(OPERATIONS_PER_TEXT * len(texts), 0, "Reading the values")
+        budget().retain(BYTES_PER_TEXT * len(texts), "The values", "Send the file in parts, or round its numbers.")
         self.sheet, self.column, self.cells = sheet, column, cells
         self.texts = list(map(cleaned, texts))
 

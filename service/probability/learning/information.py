@@ -8,7 +8,7 @@ takes 64 rows a step. Fractional weights, and tables with many cells, are counte
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -23,12 +23,13 @@ MOST_VALUES_IN_BITS = 32  # A variable with more is counted row by row, so its b
 MOST_WEIGHT_IN_BITS = 2**32
 BLOCK_WORDS = 2**15  # So many are intersected at once, which suits the processor's cache.
 BLOCK_ENTRIES = 2**20  # Of the tables that are held at once.
+MOST_LOOKED_UP = 2**18  # Cases.
 SMALLEST_COUNT = np.finfo(float).tiny  # It stands in for 0 under a logarithm.
 # These are nanoseconds and bytes, which benchmarks/charges.py checks.
 CALL_OPERATIONS = 80_000
 WORD_OPERATIONS = 1  # To intersect and count a word of a bit set.
 ROW_OPERATIONS, VARIABLE_OPERATIONS = 2, 4000  # To count a variable row by row: for each row, and at all.
-ENTRY_OPERATIONS, ENTRY_BYTES = 12, 40  # For each entry of a table.
+ENTRY_OPERATIONS, ENTRY_BYTES = 8, 40  # For each entry of a table.
 
 
 def x_log_x(counts: Array) -> Array:
@@ -63,8 +64,26 @@ class Information:
                 sizes = self.sizes[others[block]]
                 budget().spend(0, ENTRY_BYTES * cells * int(sizes.sum()), "Finding the edges", FEWER_COLUMNS)
                 counts = count(family, others[block]).reshape(cells // self.sizes[variable], self.sizes[variable], -1)
-                information[block] = _information(counts, np.cumsum(sizes) - sizes)
+                information[block] = self._information(counts, np.cumsum(sizes) - sizes)
         return information
+
+    def _information(self, counts: Array, starts: Array) -> Array:
+        """The dimensions are the given cell, the variable's value, and the others' values, each from its start."""
+        without = np.add.reduceat(counts, starts, axis=2)
+        return self._entropies(without) - np.add.reduceat(self._entropies(counts), starts)
+
+    def _entropies(self, counts: Array) -> Array:
+        """Of the second dimension given the first, at each position of the third."""
+        return self._x_log_x(counts.sum(1)).sum(0) - self._x_log_x(counts).sum((0, 1))
+
+    @lazy
+    def _x_log_x(self) -> Callable[[Array], Array]:
+        """Whole counts can be looked up, which is several times as fast as taking their logarithms."""
+        cases = self.data.weights.sum()
+        if not self._planes or cases > MOST_LOOKED_UP:
+            return x_log_x
+        table = x_log_x(np.arange(cases + 1))
+        return lambda counts: table.take(counts.astype(np.intp))
 
     def operations(self, family: Sequence[int], others: Array) -> float:
         in_bits, by_row = self._costs(family)
@@ -167,11 +186,3 @@ def _planes(weights: Array) -> dict[float, Array]:
 
 def _words_for(rows: Array) -> int:
     return math.ceil(len(rows) / WORD_BITS)
-
-
-def _information(counts: Array, starts: Array) -> Array:
-    """The dimensions are the given cell, the variable's value, and the others' values, each from its start."""
-    by_value = x_log_x(counts).sum((0, 1)) - x_log_x(counts.sum(1)).sum(0)
-    without = np.add.reduceat(counts, starts, axis=2)
-    by_variable = x_log_x(without).sum((0, 1)) - x_log_x(without.sum(1)).sum(0)
-    return np.add.reduceat(by_value, starts) - by_variable

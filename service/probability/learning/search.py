@@ -18,9 +18,9 @@ from service.probability.learning.parent_sets import ParentSets
 from service.probability.values.arrays import Array
 
 SHAKES = (1 / 4, 1 / 2, 1)  # The shares of the variables that are moved, by turns.
-PATIENCE = 9  # The search ends after so many shakes in a row have led to nothing better,
-LEAST_SHAKING_OPERATIONS = 20_000_000  # unless shaking has cost less than this,
-MOST_SHAKING = 2  # or once it has cost this many times as much as the first climb.
+# Shaking goes on until it has cost the greatest of these: some operations, some for each row, and a share of the first
+# climb. So a small network, on which simpler searches often find the best graph, is searched most thoroughly.
+SHAKING_OPERATIONS, SHAKING_OPERATIONS_PER_ROW, SHAKING_SHARE = 20_000_000, 1500, 1 / 2
 NOISE = 1e-9  # For each case, a gain that rounding could account for.
 MOST_TANGLEDNESS = 2**23  # Such a network answers a question in some tens of milliseconds.
 MEMORY_PER_ENTRY = 128  # Bytes of the memory limit. It leaves room for a backward pass, and for a batch.
@@ -30,7 +30,7 @@ OPERATIONS_PER_ENTRY_AND_CASE = 30  # Of the work limit, for a few passes of exp
 def searched(data: Dataset, constraints: Constraints) -> tuple[Array, int]:
     """The best graph that is found, and how many edges were left out so that it is not too tangled."""
     known = ParentSets(data, constraints)
-    best = _best_order(known, constraints.required, NOISE * data.weights.sum())
+    best = _best_order(known, data, constraints.required)
     worths = {
         (chosen.child, parent): worth for chosen in best.parent_sets() for parent, worth in known.worths(chosen).items()
     }
@@ -55,21 +55,17 @@ def searched(data: Dataset, constraints: Constraints) -> tuple[Array, int]:
     return with_edges(kept), len(edges) - kept
 
 
-def _best_order(known: ParentSets, required: Array, noise: float) -> Order:
-    account, ancestors = budget(), ancestors_in(required)
+def _best_order(known: ParentSets, data: Dataset, required: Array) -> Order:
+    account, ancestors, noise = budget(), ancestors_in(required), NOISE * data.weights.sum()
     before = account.operations
     # A variable that has much to tell is more often a parent.
     best = _summit(known, _after_ancestors(-known.entropies, ancestors), noise)
-    first_climb, before = account.operations - before, account.operations
-    affordable = min(MOST_SHAKING * first_climb, (account.limits.max_operations - account.operations) / 2)
-    random, failures = np.random.default_rng(0), 0
-    for share in cycle(SHAKES):
-        spent = account.operations - before
-        if spent > LEAST_SHAKING_OPERATIONS and (failures >= PATIENCE or spent > affordable):
-            break
-        order = _summit(known, _after_ancestors(_shaken(best, share, random), ancestors), noise)
-        best = Order(known, best.variables)
-        failures = 0 if order.score > best.score + noise else failures + 1
+    first_climb = account.operations - before
+    shaking = max(SHAKING_OPERATIONS, SHAKING_OPERATIONS_PER_ROW * len(data), SHAKING_SHARE * first_climb)
+    end = min(account.operations + shaking, account.limits.max_operations / 2)
+    random, shares = np.random.default_rng(0), cycle(SHAKES)
+    while account.operations < end:
+        order = _summit(known, _after_ancestors(_shaken(best, next(shares), random), ancestors), noise)
         if order.score > best.score - noise:  # An equivalent graph is a fresh place to go on from.
             best = order
     return _summit(known, best.variables, noise)

@@ -15,7 +15,7 @@ from service.base.problems import Problem, invalid, quoted, suggestion, within
 from service.probability.values.arrays import Array
 from service.probability.values.integers import allow_exact
 from service.probability.values.notation import allow_decimal
-from service.probability.values.numbers import Numbers, Rational
+from service.probability.values.numbers import MANTISSA_BITS, Numbers, Rational
 from service.probability.values.scalars import (
     NUMBER_TYPES,
     WORD_LIMIT,
@@ -178,6 +178,8 @@ def encode(variable: str, column: Sequence[Any], declared: Domain | None = None)
         distinct, codes = _factorized(column)
     if declared is None and (kinds <= {str} or (kinds == {int} and max(map(abs, distinct)) < WORD_LIMIT)):
         return Domain(distinct), codes  # Each is already in the form that `read_value` would give it.
+    if declared is None and kinds <= {int, float} and max(map(abs, distinct)) < 2**MANTISSA_BITS:
+        return Domain(list(map(read_value, distinct))), codes  # Such numbers differ just where Python says they do.
     if len(distinct) > SMALL_DOMAIN:
         budget().spend(READING_OPERATIONS * len(distinct), READING_BYTES * len(distinct), "Reading the values")
     found: dict[str, int] = {}

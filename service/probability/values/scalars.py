@@ -45,6 +45,8 @@ def read_value(raw: Any) -> Value:
     kind = type(raw)
     if kind is str or kind is bool or (kind is int and abs(raw) < WORD_LIMIT):
         return raw
+    if kind is float and abs(raw) < WORD_LIMIT and not raw.is_integer():
+        return raw
     if kind not in NUMBER_TYPES:
         raise invalid("A value must be text, a number, true or false.")
     number = as_decimal(raw)
