@@ -324,6 +324,26 @@ def experiments(meter):
     yield "an error bar, on a chain", "POST probability", asked | {"source": source, "event": f"x{TABLES} == 1"}
 
 
+def datasets():
+    rng = random.Random(0)
+
+    def lines(width, height, cell):
+        header = ",".join(["label", *(f"x{n}" for n in range(width))])
+        labels = [rng.randrange(3) for _ in range(height)]
+        return "\n".join([header, *(",".join([str(y), *(cell(y) for _ in range(width))]) for y in labels)]).encode()
+
+    words = lines(30, ROWS, lambda label: "abcd"[rng.choice([label, rng.randrange(4)])])
+    numbers = lines(5, ROWS, lambda label: repr(rng.gauss(label, 2)))
+    wide = lines(VARIABLES // 4, CASES // 4, lambda label: f"{rng.gauss(label, 9):.1f}")
+    upload, about = "PUT models/learned?format=csv&layout=observations", "format=csv&source=learned"
+    yield "a search", f"{upload}&structure=search", words
+    yield "a search, of many columns", f"{upload}&structure=search", wide
+    for name, data in {"words": words, "long numbers": numbers, "many columns": wide}.items():
+        yield f"a target, from {name}", f"{upload}&target=label", data
+        yield f"evaluate {name}", f"POST evaluate?{about}&target=label", data
+        yield f"batch, of {name}", f"POST batch?{about}&variables=label&keep=label", data
+
+
 def requests(meter):
     """Each one's name, call and body. Later ones ask about what earlier ones have stored."""
     for name, call, body in tables():
@@ -333,6 +353,7 @@ def requests(meter):
     yield from observations(meter)
     yield from lessons(meter)
     yield from experiments(meter)
+    yield from datasets()
 
 
 def _verdict(measured):

@@ -75,6 +75,7 @@ def evaluate_file(catalog: Catalog, question: EvaluationQuestion, read: Reader) 
 class _Evaluator:
     def __init__(self, catalog: Catalog, question: EvaluationQuestion) -> None:
         self.scoring, self.target = Scoring(catalog, question, question.unknown), question.target
+        self.unknown = question.unknown
         self.domain = self.scoring.network.variable(self.target, "target").domain
         if self.target in question.ignore:
             raise invalid(f"{quoted(self.target)} is the target, so it cannot be ignored.", "ignore")
@@ -98,13 +99,13 @@ class _Evaluator:
         is_unscored = counts & ~is_scored
         causes = self._causes(scores, np.flatnonzero(is_unscored), truth)
         notes = [described(problem, row) for row, problem in causes.items()]
+        if self.unknown == REFUSE and any(scores.places[row] < 0 for row in causes):
+            notes.append("To read a value that its variable lacks as a gap, set unknown=skip.")
         if not is_scored.any():
-            raise invalid(" ".join(["No case can be scored.", *notes[:1]]), "cases")
+            raise invalid(" ".join(["No case can be scored.", *notes]), "cases")
         logs = scores.marginals(Numbers.logs)[scores.places[is_scored]]
         predictions = metrics.Predictions(logs, actual[is_scored], times[is_scored])
         answer = metrics.evaluation(predictions, self._prior_logs(), self.domain, times.masked(is_unscored).total())
-        if any(problem.code == "unknown-value" and problem.place for problem in causes.values()):
-            notes.append("To score a case without a value that its variable lacks, set unknown=skip.")
         if answer["log_loss"] is None:
             notes.append("The log loss is infinite, since a true value had probability 0. Smoothing prevents that.")
         answer["notes"] = notes

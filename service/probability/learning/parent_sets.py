@@ -64,7 +64,14 @@ class ParentSets:
                 gains |= self._gains(each, counts)
             found |= {each.toggled(parent): score + gain for parent, gain in gains.items()}
         self._add({each: score for each, score in found.items() if each not in self._places})
+        # A set that may not grow can still exchange a parent, by way of the sets that lack one.
+        full = [each for each in unexplored if len(each.parents) == self._constraints.max_parents]
+        if smaller := [each.toggled(parent) for each in full for parent in self._optional_parents(each)]:
+            self.explore(list(dict.fromkeys(smaller)))
         return bool(unexplored)
+
+    def _optional_parents(self, chosen: ParentSet) -> list[int]:
+        return [parent for parent in chosen.parents if not self._constraints.required[chosen.child, parent]]
 
     def worths(self, chosen: ParentSet) -> dict[int, float]:
         """What the score would lose without each parent that is not required."""
@@ -72,10 +79,9 @@ class ParentSets:
 
     def _worths(self, chosen: ParentSet, counts: Array) -> dict[int, float]:
         worths, uncertainty = {}, entropy(counts)
-        for position, parent in enumerate(chosen.parents):
-            if not self._constraints.required[chosen.child, parent]:
-                without = counts.sum(position)
-                worths[parent] = entropy(without) - uncertainty - (self._cost(counts) - self._cost(without))
+        for parent in self._optional_parents(chosen):
+            without = counts.sum(chosen.parents.index(parent))
+            worths[parent] = entropy(without) - uncertainty - (self._cost(counts) - self._cost(without))
         return worths
 
     def _gains(self, chosen: ParentSet, counts: Array) -> dict[int, float]:

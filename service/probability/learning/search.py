@@ -5,7 +5,7 @@ neighbours of the sets that it chose are scored. From a summit, the order is sha
 """
 
 from bisect import bisect_right
-from itertools import cycle
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from service.probability.learning.parent_sets import ParentSets
 from service.probability.values.arrays import Array
 
 SHAKES = (1 / 4, 1 / 2, 1)  # The shares of the variables that are moved, by turns.
+MOST_SHAKES = 60
 # Shaking goes on until it has cost the greatest of these: some operations, some for each row, and a share of the first
 # climb. So a small network, on which simpler searches often find the best graph, is searched most thoroughly.
 SHAKING_OPERATIONS, SHAKING_OPERATIONS_PER_ROW, SHAKING_SHARE = 20_000_000, 1500, 1 / 2
@@ -63,9 +64,11 @@ def _best_order(known: ParentSets, data: Dataset, required: Array) -> Order:
     first_climb = account.operations - before
     shaking = max(SHAKING_OPERATIONS, SHAKING_OPERATIONS_PER_ROW * len(data), SHAKING_SHARE * first_climb)
     end = min(account.operations + shaking, account.limits.max_operations / 2)
-    random, shares = np.random.default_rng(0), cycle(SHAKES)
-    while account.operations < end:
-        order = _summit(known, _after_ancestors(_shaken(best, next(shares), random), ancestors), noise)
+    random = np.random.default_rng(0)
+    for share in islice(cycle(SHAKES), MOST_SHAKES):
+        if account.operations > end:
+            break
+        order = _summit(known, _after_ancestors(_shaken(best, share, random), ancestors), noise)
         if order.score > best.score - noise:  # An equivalent graph is a fresh place to go on from.
             best = order
     return _summit(known, best.variables, noise)

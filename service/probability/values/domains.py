@@ -140,9 +140,9 @@ class Domain:
 
     def codes_of(self, other: "Domain") -> Array | None:
         """The code here of each of the other's values, or -1. None if the two are the same."""
-        if other is self or (
-            len(self) == len(other) and self.values == other.values and bool not in self.kinds | other.kinds
-        ):
+        if other is self:
+            return None
+        if len(self) == len(other) and self.values == other.values and bool not in self.kinds | other.kinds:
             return None
         return np.array([-1 if code is None else code for code in map(self.find, other.values)], np.intp)
 

@@ -3,12 +3,13 @@
 import csv
 import io
 import math
+import random
 
 import pytest
 
 from service.api.endpoints.examples import SCREENING
-
-CSV = {"Content-Type": "text/csv"}
+from service.probability.questions import batch
+from tests.support.datasets import CSV, as_csv
 
 
 def score(api, data, query="source=cases&variables=Disease"):
@@ -97,3 +98,31 @@ def test_a_scored_file_names_its_sources(shared_api):
     second = shared_api.store("source-b", {"variables": ["B"], "rows": [["y", 1]]})["revision"]
     reply = score(shared_api, "A\ny\n", "source=source-a,source-b").ok()
     assert reply.headers["Bayesd-Sources"] == f"source-a@{first},source-b@{second}"
+
+
+@pytest.mark.parametrize("unknown", ["refuse", "skip"])
+@pytest.mark.parametrize("asked", ["Disease", "Root"])
+def test_a_file_in_blocks_gets_the_results_of_its_cases_alone(shared_api, monkeypatch, asked, unknown):
+    monkeypatch.setattr(batch, "MOST_AT_ONCE", 7)
+    monkeypatch.setattr(batch, "GROUP", 4)
+    age = {"variables": ["Age"], "values": {"Age": {"cuts": [18]}}, "samples": [1, 30, 40]}
+    die = {"variables": ["Die"], "samples": [0, 1, 2, 2]}
+    shared_api.store("mixed", {"tables": [*SCREENING, age, die], "define": {"Root": "sqrt(Die)"}})
+    choices = {"Test": ["positive", "negative", "odd"], "Age": [3.5, 18, "< 18"], "Die": [0, 1, 2, 7], "Root": [0, 1]}
+    rng = random.Random(0)
+    columns = {name: [rng.choice([*values, None, None]) for _ in range(120)] for name, values in choices.items()}
+    rows = scored(shared_api, as_csv(columns), f"source=mixed&variables={asked}&unknown={unknown}")
+    for row, cells in zip(rows, zip(*columns.values(), strict=True), strict=True):
+        case = dict(zip(columns, cells, strict=True))
+        question = {"source": "mixed", "variables": [asked], "unknown": unknown}
+        (result,) = shared_api.answer("batch", cases=[case], **question)["results"]
+        assert bool(row["error"]) == ("error" in result)
+        for value, probability in result.get("marginals", {}).get(asked, {}).items():
+            assert float(row[f"P({asked}={value})"]) == pytest.approx(probability)
+
+
+def test_a_file_may_have_more_cases_than_json(shared_api):
+    rows = scored(
+        shared_api, "id,Test\n" + "1,positive\n2,\n" * 6000, "source=cases&variables=Disease&keep=id&exact=true"
+    )
+    assert [row["P(Disease=yes)"] for row in rows] == ["2/3", "1/100"] * 6000

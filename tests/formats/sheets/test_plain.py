@@ -1,0 +1,84 @@
+"""Plain lines that are read in arrays must give what the csv module gives."""
+
+import csv
+import io
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from service.formats.sheets import delimited, sheet
+from service.formats.sheets.plain import plain_block
+from tests.support.datasets import CSV
+
+CELLS = ["", "a", "b", " a", "é", "12345678", "123456789", "123456780", "a" * 64, '"a"', '""', '"a b"']
+ODD_CELLS = ['"', '"a,b"', '"a\nb"', 'a"b', '"a""b"', "a\rb", "a,b", "a" * 65, ' "a"']
+
+
+@given(st.lists(st.lists(st.sampled_from(CELLS * 8 + ODD_CELLS), min_size=3, max_size=3), min_size=1), st.booleans())
+def test_a_block_has_the_cells_that_the_csv_module_reads(rows, has_returns):
+    text = "".join(",".join(row) + ("\r\n" if has_returns else "\n") for row in rows)
+    block = plain_block(text.encode(), ",", 3, [2, 0])
+    if block is None:
+        is_blank = any(not (row[0] + row[2]).strip('"') for row in rows)
+        assert is_blank or any(cell in ODD_CELLS for row in rows for cell in row)
+        return
+    columns = [[texts[cell] for cell in cells] for texts, cells in zip(*block, strict=True)]
+    expected = [(last, first) for first, _, last in csv.reader(io.StringIO(text, newline=""), strict=True)]
+    assert list(zip(*columns, strict=True)) == expected
+
+
+def test_many_distinct_cells_stay_distinct():
+    cells = [f"{number * 7919 % 5000:012}" for number in range(10_000)]
+    (texts,), (positions,) = plain_block("".join(f"{cell},x\n" for cell in cells).encode(), ",", 2, [0])
+    assert [texts[position] for position in positions] == cells
+    assert texts == cells[:5000]
+
+
+TROUBLES = {
+    "none": lambda lines: lines,
+    "title": lambda lines: ['"A\ntitle"', "", *lines],
+    "blank rows": lambda lines: [*lines[:300], "", ",,", *lines[300:]],
+    "many blank rows last": lambda lines: [*lines, *[",,"] * 2 * sheet.CHUNK],
+    "total before blank rows": lambda lines: [*lines, "Total,,900", *[",,"] * 2 * sheet.CHUNK],
+    "footer": lambda lines: [*lines, "", "Source: a survey"],
+    "short row": lambda lines: [*lines[:400], "a,1", *lines[400:]],
+    "two lines in a cell": lambda lines: [*lines[:400], '"a\nb",1,1', *lines[400:]],
+    "open quote": lambda lines: [*lines[:400], '"a,1,1', *lines[400:]],
+    "returns": lambda lines: [line + "\r" for line in lines],
+    "bare returns": lambda lines: ["\r".join(lines[:5]), *lines[5:]],
+    "row names": lambda lines: [f"{number or ''},{line}" for number, line in enumerate(lines)],
+}
+
+
+@pytest.mark.parametrize("trouble", TROUBLES)
+def test_a_file_gives_the_same_answers_whichever_way_it_is_read(shared_api, monkeypatch, trouble):
+    rng = random.Random(0)
+    lines = [
+        "A,B,C",
+        *(f"{rng.choice(['a', 'NA', 'a long value'])},{rng.choice(['1', '2.0', ''])},1" for _ in range(900)),
+    ]
+    data = "\n".join(TROUBLES[trouble](lines)) + "\n"
+    shared_api.put("/v1/models/plain?layout=observations&structure=tree", data="\n".join(lines), headers=CSV).ok()
+    blocks = []
+
+    def answers():
+        shared_api.delete("/v1/distributions/plain-rows")
+        stored = shared_api.put(
+            "/v1/distributions/plain-rows?layout=observations&variables=A,B", data=data, headers=CSV
+        )
+        scored = shared_api.post("/v1/batch?source=plain&variables=B", data=data, headers=CSV)
+        table = shared_api.get("/v1/distributions/plain-rows").json
+        return stored.json.get("detail") or stored["notes"], table.get("counts"), scored.data
+
+    def noted_block(*arguments):
+        blocks.append(plain_block(*arguments))
+        return blocks[-1]
+
+    by_the_csv_module = answers()
+    monkeypatch.setattr(delimited, "LEAST_PLAIN_BYTES", 0)
+    monkeypatch.setattr(delimited, "MOST_PLAIN_BYTES", 500)
+    monkeypatch.setattr(delimited, "plain_block", noted_block)
+    assert answers() == by_the_csv_module
+    assert any(blocks) or trouble == "bare returns"

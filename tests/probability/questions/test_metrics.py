@@ -1,0 +1,124 @@
+"""`/v1/evaluate`, against scikit-learn's metrics."""
+
+import math
+
+import numpy as np
+import pytest
+from sklearn import metrics
+
+from service.api.endpoints.examples import SCREENING
+from tests.support.datasets import CSV, as_csv, with_gaps
+
+FEATURES = ["A", "B", "C"]
+
+
+def trial(api, seed, classes):
+    """Stores a random model. Gives some cases, each with its probabilities as worked out here."""
+    random = np.random.default_rng(seed)
+    prior, likelihoods = random.integers(1, 9, classes), random.integers(1, 9, (len(FEATURES), classes, 3))
+    tables = [{"variables": ["Y"], "counts": list(enumerate(prior.tolist()))}]
+    for name, counts in zip(FEATURES, likelihoods, strict=True):
+        rows = [[*cell, int(count)] for cell, count in np.ndenumerate(counts)]
+        tables.append({"given": ["Y"], "variables": [name], "counts": rows})
+    api.store("trial", {"tables": tables})
+    columns = {name: with_gaps(random, random.integers(3, size=90).tolist(), 0.2) for name in FEATURES}
+    joints = np.tile(prior.astype(float), (90, 1))
+    for cells, counts in zip(columns.values(), likelihoods, strict=True):
+        joints *= [np.ones(classes) if cell is None else counts[:, cell] / counts.sum(1) for cell in cells]
+    columns["Y"] = random.integers(classes, size=90).tolist()
+    return columns, (joints / joints.sum(1, keepdims=True)).round(13), prior / prior.sum()
+
+
+def figures(actual, chances, weights):
+    return {
+        "accuracy": metrics.accuracy_score(actual, chances.argmax(1), sample_weight=weights),
+        "log_loss": metrics.log_loss(actual, chances, sample_weight=weights),
+        "brier": metrics.brier_score_loss(actual, chances, sample_weight=weights, scale_by_half=False),
+    }
+
+
+def evaluate(api, data, query="source=screening&target=Disease"):
+    api.store("screening", {"tables": SCREENING})
+    return api.post(f"/v1/evaluate?{query}", data=data, headers=CSV)
+
+
+@pytest.mark.parametrize("way", ["json", "exact", "csv", "weighed"])
+@pytest.mark.parametrize(("seed", "classes"), [(0, 2), (1, 2), (2, 3), (3, 5)])
+def test_the_figures_are_those_of_scikit_learn(shared_api, seed, classes, way):
+    columns, chances, prior = trial(shared_api, seed, classes)
+    actual, weights = np.array(columns["Y"]), np.arange(90) % 4 / 2 if way == "weighed" else np.ones(90)
+    if way in ("json", "exact"):
+        cases = [dict(zip(columns, row, strict=True)) | {"id": 7} for row in zip(*columns.values(), strict=True)]
+        question = {"source": "trial", "target": "Y", "ignore": ["id"], "exact": way == "exact"}
+        answer = shared_api.answer("evaluate", cases=cases, **question)
+    else:
+        query = f"source=trial&target=Y&{'times' if way == 'weighed' else 'ignore'}=n"
+        answer = evaluate(shared_api, as_csv(columns | {"n": weights}), query).ok().json
+    assert (answer["cases"], answer["unscored"]) == (weights.sum(), 0)
+    expected = figures(actual, chances, weights)
+    assert {name: answer[name] for name in expected} == pytest.approx(expected)
+    assert answer["baseline"] == pytest.approx(figures(actual, np.tile(prior, (90, 1)), weights))
+    auc = metrics.roc_auc_score(actual, chances[:, 1], sample_weight=weights) if classes == 2 else None
+    assert answer["auc"] == pytest.approx(auc)
+    confusion = metrics.confusion_matrix(actual, chances.argmax(1), sample_weight=weights)
+    assert answer["confusion"] == [[*cell, count] for cell, count in np.ndenumerate(confusion) if count]
+    tenths, is_right = np.floor(10 * chances.max(1)), chances.argmax(1) == actual
+    for row, tenth in zip(answer["calibration"], np.unique(tenths[weights > 0]), strict=True):
+        own = weights * (tenths == tenth)
+        means = {"predicted": np.average(chances.max(1), weights=own), "actual": np.average(is_right, weights=own)}
+        assert row == pytest.approx({"cases": own.sum(), **means})
+
+
+def test_rounding_breaks_no_tie(shared_api):
+    # The evidence says nothing, by way of products that round differently.
+    rows = {"A": [["y", 0.1], ["n", 0.3]], "B": [["y", 0.3], ["n", 0.1]], "C": [["y", 0.7], ["n", 0.7]]}
+    source = [{"variables": ["Y"], "rows": [["y", 0.5], ["n", 0.5]]}]
+    for name, chances in rows.items():
+        both = [row for y, chance in chances for row in ([y, 1, chance], [y, 0, round(1 - chance, 1)])]
+        source.append({"given": ["Y"], "variables": [name], "rows": both})
+    cases = [{"A": 1, "B": 1, "C": 1, "Y": "y"}, {"A": 0, "B": 0, "C": 1, "Y": "n"}, {"A": 0, "B": 0, "C": 0, "Y": "n"}]
+    answer = shared_api.answer("evaluate", source=source, target="Y", cases=cases)
+    assert (answer["auc"], answer["confusion"]) == (0.5, [["y", "y", 1], ["n", "y", 2]])
+    assert [row["cases"] for row in answer["calibration"]] == [3]
+
+
+@pytest.mark.parametrize(("chance", "loss"), [("0", None), ("1e-400", pytest.approx(400 * math.log(10)))])
+def test_the_log_loss_is_null_only_if_it_is_infinite(shared_api, chance, loss):
+    source = {"variables": ["Y"], "rows": [["y", chance], ["n", 1]], "normalize": True}
+    answer = shared_api.answer("evaluate", source=source, target="Y", cases=[{"Y": "y"}])
+    assert (answer["log_loss"], answer["brier"], answer["auc"]) == (loss, 2, None)
+
+
+def test_unscored_cases_are_counted_and_their_first_causes_named(shared_api):
+    data = "Test,Disease\npositive,yes\nunsure,no\nunsure,no\nnegative,\nnegative,maybe\n"
+    answer = evaluate(shared_api, data).ok()
+    assert (answer["cases"], answer["unscored"]) == (1, 4)
+    assert [note[:6] for note in answer["notes"][:3]] == ["Line 3", "Line 5", "Line 6"]
+    assert "unknown=skip" in answer["notes"][3]
+    skipping = evaluate(shared_api, data, "source=screening&target=Disease&unknown=skip").ok()
+    assert (skipping["cases"], skipping["unscored"]) == (3, 2)
+    cases = [{"Disease": "no"}, 7, {"Disease": ["yes", "no"]}, {"Tset": "x", "Disease": "no"}]
+    answer = shared_api.answer("evaluate", source="screening", target="Disease", cases=cases)
+    assert [note[:6] for note in answer["notes"][:3]] == ["Case 2", "Case 3", "Case 4"]
+
+
+def test_a_target_with_cuts_is_compared_by_its_bin(shared_api):
+    source = {"variables": ["Age"], "values": {"Age": {"cuts": [18]}}, "samples": [1, 30, 40]}
+    answer = shared_api.answer("evaluate", source=source, target="Age", cases=[{"Age": 3.5}, {"Age": 18}])
+    assert answer["confusion"] == [["< 18", ">= 18", 1], [">= 18", ">= 18", 1]]
+
+
+@pytest.mark.parametrize(
+    ("data", "query", "code", "mention"),
+    [
+        ("Test,Disease\npositive,yes\n", "source=screening", "invalid-request", "target="),
+        ("Test,Disease\npositive,yes\n", "target=Disease", "invalid-request", "source="),
+        ("Test,Disease\npositive,yes\n", "source=screening&target=Diseas", "unknown-variable", "'Disease'"),
+        ("Test\npositive\n", "source=screening&target=Disease", "invalid-request", "no column"),
+        ("id,Disease\n1,yes\n", "source=screening&target=Disease", "unknown-variable", "ignore="),
+        ("Test,Disease\npositive,Y\n", "source=screening&target=Disease", "invalid-request", "no value 'Y'"),
+        ("Disease,n\nyes,-1\n", "source=screening&target=Disease&times=n", "invalid-request", "Line 2"),
+    ],
+)
+def test_what_cannot_be_evaluated_is_refused(shared_api, data, query, code, mention):
+    evaluate(shared_api, data, query).refused(code, mention)
