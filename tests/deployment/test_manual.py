@@ -1,13 +1,15 @@
 """Runs the requests in the README and the manual, a page at a time on an empty service.
 
 A `sh` block that calls `localhost:8000` is run by bash. A `json`, `csv` or `text` block that directly follows is
-what its last command must print; a JSON object may hold more than the page shows.
+what its last command must print; a JSON object may hold more than the page shows. A `python` block that
+calls it is run likewise.
 """
 
 import json
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -21,6 +23,7 @@ PAGES = [
     if "localhost:8000/" in page.read_text("utf-8")
 ]
 EXAMPLE = re.compile(r"^```sh\n(.*?)^```\n(?:\n```(json|csv|text)\n(.*?)^```)?", re.MULTILINE | re.DOTALL)
+PROGRAM = re.compile(r"^```python\n([^`]*localhost:8000/[^`]*)^```\n\n```text\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # Each call's output replaces that of the one before. A call that fails ends the block, unless it is the last.
 CURL = 'curl() { [ ! -e failed ] || exit 1; command curl -sS --fail-with-body "$@" > printed || touch failed; }\n'
 
@@ -50,3 +53,14 @@ def test_each_request_gives_what_the_page_shows(page, sqlite_url, tmp_path):
                 assert json.loads(shown) == shown_part(json.loads(shown), json.loads(printed.read_bytes())), script
             elif language:
                 assert printed.read_text("utf-8-sig").split() == shown.split(), script
+
+
+@pytest.mark.parametrize(
+    ("program", "shown"),
+    [pytest.param(*found, id=str(page)) for page in PAGES for found in PROGRAM.findall(page.read_text("utf-8"))],
+)
+def test_each_program_prints_what_its_page_shows(program, shown, sqlite_url):
+    with Server(sqlite_url) as server:
+        local = program.replace("localhost:8000", f"localhost:{server.port}")
+        printed = subprocess.run([sys.executable, "-c", local], stdout=subprocess.PIPE, text=True, check=True).stdout
+    assert printed.split() == shown.split()
