@@ -23,7 +23,7 @@ SAMPLE_CHARACTERS, SAMPLE_ROWS = 2**18, 200
 ROWS_AT_ONCE = 64
 LEAST_PLAIN_BYTES = 2**16  # A shorter file is read sooner by the csv module.
 PLAIN_BYTES_PER_COLUMN, MOST_PLAIN_BYTES = 2**16, 2**22  # Read in arrays at once. Each column costs some calls.
-SCRATCH_PER_PLAIN_BYTE = 20
+SCRATCH_PER_PLAIN_BYTE = 32
 CELLS_WRITTEN_AT_ONCE = 2**14
 # These are nanoseconds and bytes, which benchmarks/charges.py checks.
 OPERATIONS_PER_BYTE, OPERATIONS_PER_LINE = 20, 300

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Sequence
 
+from service.base.limits import budget
 from service.base.problems import quoted, suggestion
 from service.formats.sheets.cells import folded
-from service.formats.sheets.columns import with_points, with_same_accents
+from service.formats.sheets.columns import OPERATIONS_PER_VALUE, with_points, with_same_accents
 from service.formats.sheets.decimals import Refuse
 from service.formats.sheets.header import NO_HEADER
 from service.formats.sheets.sheet import Sheet
@@ -33,6 +34,7 @@ def variable_columns(sheet: Sheet, columns: Sequence[int], variables: Collection
 
 def values_as_in(domain: Domain, sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> Sequence[Value]:
     """Distinct cells as a variable would hold them: numbers whatever their decimal mark, and text with its accents."""
+    budget().spend(OPERATIONS_PER_VALUE * len(cells), 0, "Reading the values")
     if str in domain.kinds and not isinstance(domain, CutDomain):
         return _with_accents_of(domain, list(map(str, cells)))
     texts = list(map(str, with_points(sheet, cells, sheet.options.decimal, refuse)))

@@ -11,7 +11,7 @@ from service.probability.learning.information import Information
 from service.probability.values.arrays import Array
 
 # These are nanoseconds and bytes, which benchmarks/charges.py checks.
-VARIABLE_OPERATIONS = 60_000
+VARIABLE_OPERATIONS = 200_000
 PAIR_OPERATIONS, PAIR_BYTES = 40, 64
 
 
