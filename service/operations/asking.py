@@ -1,8 +1,8 @@
 """Answering questions about a source: read its revisions, compile it, observe the evidence, and ask."""
 
+import math
 import secrets
 from collections.abc import Sequence
-from fractions import Fraction
 from functools import partial
 from typing import TypeVar
 
@@ -76,7 +76,9 @@ def probability(catalog: Catalog, question: questions.ProbabilityQuestion) -> an
     if question.interval is not None:
         identities = compiled.source.identities(compiled.snapshot)
         asked = Asked(question.event, question.given, question.soft)
-        estimate = float(Fraction(answer["probability"] or 0))
+        estimate, log = answer["probability"], answer["log_probability"]
+        if not isinstance(estimate, float):  # A fraction may have too many digits to be read back.
+            estimate = 0.0 if log is None else math.exp(log)
         bar = error_bar(compiled.network, identities, asked, estimate, question.interval)
         answer["interval"], answer["notes"] = bar["interval"], bar["notes"]
     return compiled.completed(answer)

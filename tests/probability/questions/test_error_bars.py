@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from scipy.stats import beta
 
+from service.base.limits import Limits
+from tests.conftest import in_process
 from tests.support.tables import COIN, copies, noisy, steps
 
 YES = {"X": "yes"}
@@ -123,6 +125,8 @@ def test_an_outcome_with_no_cases_must_have_a_meaning(shared_api):
     body = {"source": [counted("X", 5, 0), covers_yes], "interval": 0.9}
     shared_api.ask("probability", **body, event={"Y": 1}).refused("incompatible-tables", "no cases yet", "'no'")
     assert_is_of_beta(shared_api.answer("probability", **body, event=YES)["interval"], 5.5, 0.5)
+    source = [counted("X", 5, 0), {"given": ["X"], "variables": ["Y"], "counts": [["yes", 1, 3], ["yes", 0, 2]]}]
+    assert_is_of_beta(interval(shared_api, source, {"Y": 1}, given=YES), 3.5, 2.5)
     divides = '1 / (X == "yes") > 0'
     shared_api.ask("probability", **body, event=divides).refused("bad-expression", "no cases yet", pointer="/interval")
 
@@ -175,3 +179,24 @@ def test_intervals_from_a_hundred_cases_hold_the_truth_nine_times_in_ten(shared_
         low, high = interval(shared_api, source, YES, given={"Y": "yes", "Z": "no"})
         held.append(low < odds / (1 + odds) < high)
     assert np.mean(held) == pytest.approx(0.9, abs=0.04)
+
+
+def test_a_sum_of_many_uses_is_drawn_within_a_modest_budget(sqlite_url):
+    with in_process(sqlite_url, limits=Limits(max_operations=3 * 10**9)) as api:
+        api.store("coin", {"variables": ["X"], "counts": [[0, 30], [1, 20]], "smoothing": 1})
+        total = " + ".join(f"X{n}" for n in range(100))
+        ends = interval(api, copies("coin", "X", 100), f"{total} > 40")
+    # The chance grows with the coin's bias, so its quantiles are those of the bias.
+    assert_is_of_beta(beta.ppf(ends, 41, 60), 21, 31)
+
+
+def test_an_exact_answer_of_any_length_has_an_interval(shared_api):
+    source = [{"variables": ["X"], "rows": [["yes", "1e-5000"], ["no", 1]], "normalize": True}, counted("Y", 1, 3)]
+    assert interval(shared_api, source, {"X": "no"}, exact=True).tolist() == [1, 1]
+
+
+def test_a_refusal_names_a_stored_table(shared_api):
+    shared_api.store("uncounted", COIN)
+    shared_api.ask("probability", source="uncounted", event={}, interval=0.9).refused(
+        "invalid-request", "'uncounted@1'"
+    )

@@ -100,14 +100,19 @@ class Drawing:
         return of_draws + sum(map(size_of, plan.scopes[len(self.certain_leaves) : plan.slot_of_one]))
 
     def _plan(self, size: int) -> Plan:
-        """It keeps the elimination order of the plain question."""
+        """It keeps the elimination order of the plain question, unless it has functions.
+
+        Along an axis of draws, that order may no longer sum out both arguments of a function in one step.
+        """
         contraction, draws = self.requisite.contraction, _axis_of_draws(size)
         scopes = [contraction.scopes[leaf] for leaf in self.certain_leaves]
         scopes += [(*leaf.scope, draws) for _, leaves in self.drawn for leaf in leaves]
         budget().spend(PLANNING_OPERATIONS * len(scopes), 0, "The interval", ADVICE)
         functions = [slot for slot, leaf in enumerate(self.certain_leaves) if contraction.factors[leaf].is_function]
-        rank = self.requisite.network.engine.plan(contraction, (OUTCOME,)).rank
         merged_scopes = [tuple(self.merged.get(axis, axis) for axis in scope) for scope in scopes]
+        if any(contraction.factors[leaf].determines not in (None, OUTCOME) for leaf in self.certain_leaves):
+            return Plan.searched(merged_scopes, functions, (OUTCOME, draws)).multiply_out()
+        rank = self.requisite.network.engine.plan(contraction, (OUTCOME,)).rank
         merged_rank = {self.merged.get(axis, axis): position for axis, position in rank.items()}
         return Plan(merged_scopes, functions, (OUTCOME, draws)).eliminate(merged_rank).multiply_out()
 

@@ -35,11 +35,11 @@ def error_bar(
     """`identities` has, for each variable, what tells its table from all others. `estimate` is the plain answer."""
     counted = [Counted(part, identities[part.variables[0]]) for part in network.parts if isinstance(part, CountedTable)]
     if not counted:
-        tables = _names(part for part in network.parts if not part.is_definition)
+        tables = _names([part for part in network.parts if not part.is_definition], identities)
         raise invalid(f"An interval comes from counts, and there are none in the tables of {tables}.", "interval")
     requisite = _requisite(network, counted, asked)
     if estimated := [use.table for uses in requisite.uses.values() for use in uses if use.table.estimated]:
-        detail = f"The answer depends on the tables of {_names(estimated)}, whose counts are estimated"
+        detail = f"The answer depends on the tables of {_names(estimated, identities)}, whose counts are estimated"
         raise invalid(f"{detail} from cases with gaps. An interval from those would be too narrow.", "interval")
     if not requisite.uses:
         return {"interval": [estimate, estimate], "notes": ["The answer depends on no table with counts."]}
@@ -52,7 +52,8 @@ def error_bar(
 
 def _requisite(network: Network, counted: list[Counted], asked: Asked) -> Requisite:
     try:
-        network = opened(network, [name for part in asked for name in _named_in(part)])
+        named = [name for part in asked for name in _named_in(part)]
+        network = opened(network, named, asked.given if isinstance(asked.given, Mapping) else {})
         evidence = evidence_of(network, asked.given, asked.soft)
         compiled = CompiledEvent.of(network, asked.event)
         network.engine.check(compiled.hazards, evidence)
@@ -60,6 +61,8 @@ def _requisite(network: Network, counted: list[Counted], asked: Asked) -> Requis
         if problem.code == "busy":
             raise
         detail = f"An interval allows for outcomes that have no cases yet. {problem.detail}"
+        if problem.code == "incompatible-tables":
+            detail += " Give that table the value, and some smoothing."
         raise Problem(problem.code, detail, "interval") from None
     return Requisite(network, compiled, evidence, counted)
 
@@ -68,5 +71,8 @@ def _named_in(event: Event | None) -> Iterable[str]:
     return parse(event).names() if isinstance(event, str) else event or ()
 
 
-def _names(tables: Iterable[Part]) -> str:
-    return listed([name for table in tables for name in table.variables])
+def _names(tables: Iterable[Part], identities: Mapping[str, Hashable]) -> str:
+    """By their variables and, for those that are stored under names of their own, by those too."""
+    variables = [name for table in tables for name in table.variables]
+    stored = [identity for identity in dict.fromkeys(map(identities.get, variables)) if isinstance(identity, str)]
+    return f"{listed(variables)} (stored as {listed(stored)})" if stored else listed(variables)
