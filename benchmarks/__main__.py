@@ -26,6 +26,7 @@ PARTS = {
     "learning": lambda options: learning.run(networks.chosen(options.networks)),
     "experiments": lambda _: experiments.run(),
     "datasets": lambda options: datasets.run(options.networks),
+    "experts": lambda options: experts.run(networks.chosen(options.networks)),
     "aims": lambda _: aims.run(),
     "endpoints": lambda _: endpoints.run(),
     "charges": lambda _: charges.run(),

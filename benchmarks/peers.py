@@ -42,6 +42,26 @@ class Agrum:
         return {"marginals": marginals, "log_evidence": math.log(self.engine.evidenceProbability())}
 
 
+class AgrumDiagram:
+    """It solves a diagram that is already loaded, and gives the expected utility and each decision's policy."""
+
+    def __init__(self, file):
+        import pyagrum.influence_diagram
+
+        pyagrum.setNumberOfThreads(1)
+        self.library = pyagrum.influence_diagram
+        self.diagram = self.library.loadID(file)
+        names = [self.diagram.variable(node).name() for node in self.diagram.topologicalOrder()]
+        self.decisions = [name for name in names if self.diagram.isDecisionNode(name)]
+        self.engine = self.library.ShaferShenoyLIMIDInference(self.diagram)
+
+    def decide(self, given):
+        self.engine.setEvidence(given)
+        self.engine.makeInference()
+        policies = {name: self.engine.optimalDecision(name).tolist() for name in self.decisions}
+        return {"expected_utility": self.engine.MEU()["mean"], "policies": policies}
+
+
 class Pgmpy:
     """It is not asked for `log_evidence`, which would slow it further."""
 
@@ -64,7 +84,7 @@ class Pgmpy:
 def create_app(library=""):
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_CAP, MEMORY_CAP))
     app, loaded = Flask("peer"), {}
-    if library == "Agrum":
+    if library.startswith("Agrum"):
         import pyagrum  # noqa: F401  (so that importing it is not timed as loading)
 
     def reply(document):
@@ -82,6 +102,10 @@ def create_app(library=""):
     @app.post("/v1/marginals")
     def marginals():
         return reply(loaded["peer"].answer(request.json["given"], request.json.get("variables")))
+
+    @app.post("/v1/decide")
+    def decide():
+        return reply(loaded["peer"].decide(request.json["given"]))
 
     @app.post("/v1/batch")
     def batch():

@@ -8,6 +8,7 @@ from service.operations.resolving import parts_of
 from service.probability.networks.definitions import definitions
 from service.probability.networks.network import Network
 from service.probability.networks.sources import Entry, Model, Reference
+from service.probability.questions.payoffs import Payoffs
 from service.probability.tables.causes import AnyTable
 from service.probability.tables.counted import Addition, CountedTable
 from service.store import additions, codec
@@ -40,12 +41,14 @@ def draft_of_model(model: Model, snapshot: Snapshot, known_scaffold: str | None 
     """It compiles the model, so that one which no question could use is never stored."""
     with within("tables"):
         parts = parts_of(snapshot, model.tables)
-    network = Network([*parts, *definitions(model.define)])
+    network = Network([*parts, *definitions(model.define), *model.diagram])
     network.engine.check(hazard for variable in network.variables.values() for hazard in variable.hazards)
+    if network.utilities:
+        network.engine.check(Payoffs(network).hazards)
     for name in model.labels:
         network.variable(name, "labels", name)
     outline = _outline(list(network.variables), model.description)
-    outline["table_count"] = sum(not part.is_definition for part in parts)
+    outline["table_count"] = sum(isinstance(part, AnyTable) for part in parts)
     held = snapshot.revisions
     return Draft(MODEL, known_scaffold or codec.model_scaffold(model), codec.model_state(held), outline, held)
 

@@ -7,6 +7,7 @@ from typing import Generic, NamedTuple, NotRequired, TypedDict, TypeVar
 from service.base.problems import Problem, invalid, quoted, suggestion
 from service.operations.resolving import find, parts_of, parts_of_revision
 from service.operations.writing import Identity
+from service.probability.networks.decisions import DecisionDocument, UtilityDocument
 from service.probability.networks.sources import Entry, Reference, inline
 from service.probability.tables.causes import AnyTable, Causes, CausesDocument
 from service.probability.tables.frame import allow_rows
@@ -29,6 +30,8 @@ class Renaming(TypedDict):
 class ModelDocument(TypedDict, total=False):
     tables: list[TableDocument | CausesDocument | Renaming | str]
     define: Mapping[str, str]
+    decisions: list[DecisionDocument]
+    utilities: list[UtilityDocument | str]
     labels: Mapping[str, str]
     description: str
     sources: dict[str, int]
@@ -66,6 +69,10 @@ class Found:
         document: ModelDocument = {"tables": [_entry_document(entry, exact) for entry in model.tables]}
         if model.define:
             document["define"] = model.define
+        if model.decisions:
+            document["decisions"] = [decision.document() for decision in model.decisions]
+        if model.utilities:
+            document["utilities"] = [utility.document() for utility in model.utilities]
         if model.labels:
             document["labels"] = model.labels
         if model.description:

@@ -6,12 +6,15 @@ from typing import Any
 
 from service.base.limits import budget
 from service.base.problems import Problem, invalid, quoted, within
+from service.probability.networks.decisions import Decision, Utility
 from service.probability.networks.definitions import definitions
 from service.probability.networks.interventions import Intervened
 from service.probability.networks.network import Network
 from service.probability.networks.sources import Entry, Reference, allow_parts, renamed, replaced
 from service.probability.tables.causes import AnyTable
 from service.probability.tables.part import Part
+from service.probability.values.scalars import dumps
+from service.store.blobs import digest
 from service.store.revisions import MODEL, Revision
 from service.store.snapshot import Snapshot
 
@@ -46,7 +49,7 @@ def parts_of_revision(snapshot: Snapshot, revision: Revision, depth: int = 1) ->
         return [snapshot.table(revision)]
     model = snapshot.model(revision)
     tables = parts_of(snapshot, model.tables, snapshot.held_by(revision), depth)
-    return [*tables, *definitions(model.define, in_request=False)]
+    return [*tables, *definitions(model.define, in_request=False), *model.diagram]
 
 
 def _identities(
@@ -84,6 +87,7 @@ class Source:
     override: Sequence[Entry] = ()
     define: Mapping[str, str] = field(default_factory=dict)
     do: Mapping[str, Any] = field(default_factory=dict)
+    diagram: Sequence[Decision | Utility] = ()  # Its own decisions and utilities, which come after any stored ones.
 
     @property
     def all_entries(self) -> list[Entry]:
@@ -96,8 +100,9 @@ class Source:
         stand_ins = _content_key(snapshot, self.override)
         if content is None or stand_ins is None:
             return self._intervened(self._compiled(snapshot, reused=False))
-        cache, key = snapshot.catalog.cache, (content, stand_ins, tuple(self.define.items()))
-        is_as_stored = not (self.define or self.override)
+        diagram = digest(dumps([part.document() for part in self.diagram])) if self.diagram else None
+        cache, key = snapshot.catalog.cache, (content, stand_ins, tuple(self.define.items()), diagram)
+        is_as_stored = not (self.define or self.override or self.diagram)
         network = cache.get(key, lambda: self._compiled(snapshot, is_as_stored), Network.footprint)
         # An intervention holds on to its original, so it is kept only if that is.
         if not self.do or cache.find(key) is None:
@@ -114,7 +119,7 @@ class Source:
     def _compiled(self, snapshot: Snapshot, reused: bool) -> Network:
         with within(self.field_name):
             parts = parts_of(snapshot, self.entries)
-        parts += definitions(self.define)
+        parts += [*definitions(self.define), *self.diagram]
         if self.override:
             with within("override"):
                 parts = replaced(parts, single_tables(snapshot, self.override))

@@ -8,6 +8,7 @@ from typing import Any
 
 from service.base.limits import budget
 from service.base.problems import invalid, quoted, unknown_variable, within
+from service.operations.diagrams import DiagramSpec
 from service.probability.networks.sources import Entry, Model, Reference
 from service.probability.tables import grids
 from service.probability.tables.causes import AnyTable, from_causes
@@ -130,7 +131,7 @@ SourceSpec = EntrySpec | list[EntrySpec]
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelSpec:
+class ModelSpec(DiagramSpec):
     tables: SourceSpec
     define: Mapping[str, str] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)
@@ -139,7 +140,8 @@ class ModelSpec:
 
     def build(self) -> Model:
         tables = build_source(self.tables, "tables")
-        return Model(tables, self.define, self.labels, self.description, expected=self.sources)
+        model = Model(tables, self.define, self.labels, self.description, expected=self.sources)
+        return replace(model, decisions=self.build_decisions(), utilities=self.build_utilities())
 
 
 def build_source(source: SourceSpec, *place: str | int) -> list[Entry]:

@@ -92,11 +92,11 @@ class Student:
             if not isinstance(entry, Reference):
                 uses.append((tables[Place(name, position)], Place(name, position)))
             elif entry.revision is not None:
-                uses += [(part, None) for part in parts_of(self.snapshot, [entry], self._held[name])]
+                uses += [(part, None) for part in parts_of(self.snapshot, [entry], self._held[name]) if part.variables]
             else:
                 parts, places = zip(*self._uses(entry.name, tables), strict=True)
                 uses += zip(renamed(parts, dict(entry.rename)), places, strict=True)
-        return [*uses, *((part, None) for part in definitions(model.define, in_request=False))]
+        return [*uses, *((part, None) for part in (*definitions(model.define, in_request=False), *model.decisions))]
 
     def domains(self) -> dict[str, Domain]:
         """Of each variable that a case may observe. That of a defined one is empty."""
@@ -164,7 +164,11 @@ class Student:
         """All that its models say, apart from their inline tables."""
         models = {name: self.snapshot.model(self._revisions[name]) for name in self._held}
         return {
-            name: (model.define, [entry if isinstance(entry, Reference) else None for entry in model.tables])
+            name: (
+                model.define,
+                [each.document() for each in model.decisions],
+                [entry if isinstance(entry, Reference) else None for entry in model.tables],
+            )
             for name, model in models.items()
         }
 

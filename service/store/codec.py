@@ -17,6 +17,7 @@ import numpy as np
 import orjson
 
 from service.base.limits import budget
+from service.probability.networks.decisions import Decision, Utility, UtilityExpression, UtilityRows
 from service.probability.networks.sources import Entry, Model, Reference
 from service.probability.tables.causes import AnyTable, Causes, Chance
 from service.probability.tables.counted import CountedTable
@@ -263,15 +264,35 @@ def model_scaffold(model: Model) -> Blob:
             header, columns = _encoded_scaffold(entry)
             entries.append(header)
             pieces += [*columns, table_state(entry)]
-    return _packed(
-        {"tables": entries, "define": model.define, "labels": model.labels, "description": model.description}, pieces
-    )
+    whole = {"tables": entries, "define": model.define, "labels": model.labels, "description": model.description}
+    if model.diagram:  # Any other model keeps the digest that it has always had.
+        whole["decisions"] = [[each.name, each.domain.values, each.knowing] for each in model.decisions]
+        whole["utilities"] = list(map(_encoded_utility, model.utilities))
+    return _packed(whole, pieces)
+
+
+def _encoded_utility(utility: Utility) -> Any:
+    return [utility.name, utility.given, utility.rows] if isinstance(utility, UtilityRows) else utility.document()
+
+
+def _utility_from(encoded: Any) -> Utility:
+    if isinstance(encoded, str):
+        return UtilityExpression.of(encoded)
+    name, given, rows = encoded
+    return UtilityRows(tuple(given), list(map(values_from, rows)), name=name)
 
 
 def read_model(blob: bytes) -> Model:
     header, pieces = _unpacked(blob)
     tables = [_entry_from(entry, pieces) for entry in header["tables"]]
-    return Model(tables, header["define"], header["labels"], header["description"])
+    decisions = [
+        Decision(name, Domain(values_from(values)), tuple(knowing))
+        for name, values, knowing in header.get("decisions", ())
+    ]
+    utilities = list(map(_utility_from, header.get("utilities", ())))
+    return Model(
+        tables, header["define"], header["labels"], header["description"], decisions=decisions, utilities=utilities
+    )
 
 
 def _entry_from(header: dict[str, Any], pieces: Iterator[bytes]) -> Entry:

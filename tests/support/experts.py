@@ -92,3 +92,47 @@ def two_layers(rng, faults, findings, causes):
         table = {"given": given, "variables": [f"S{n}"], "values": {f"S{n}": ["no", "yes"]}}
         tables.append(table | {"causes": rows, "leak": [["yes", 0.01]]})
     return tables
+
+
+def random_diagram(rng):
+    """A model with one to three decisions, and each variable's values. Chance and choice come in a random order."""
+    tables, decisions, values = [], [], {}
+    kinds = ["chance", *rng.sample(["chance"] * 3 + ["choice"] * 3, 5)]
+    for number, kind in enumerate(kinds):
+        name, earlier = f"V{number}", list(values)
+        given = rng.sample(earlier, min(len(earlier), rng.randint(0, 2 if kind == "chance" else 1)))
+        values[name] = list("abc"[: rng.choice([1, 2, 2, 2, 2, 3])])
+        if kind == "choice":
+            decisions.append({"variable": name, "values": values[name]} | ({"knowing": given} if given else {}))
+        else:
+            make = random_causes if given and rng.random() < 0.3 else random_rows
+            tables.append(make(rng, name, given, values))
+    utilities = []
+    for _ in range(rng.randint(1, 3)):
+        given = rng.sample(list(values), rng.randint(0, 3))
+        rows = [[*row, rng.randint(-8, 8) / 4] for row in product(*(values[name] for name in given))]
+        utilities.append({"given": given, "rows": rng.sample(rows, max(1, len(rows) - 1))})
+    return {"tables": tables, "decisions": decisions, "utilities": utilities}, values
+
+
+OIL = {
+    "tables": [
+        {"variables": ["Oil"], "rows": [["dry", 0.6], ["wet", 0.4]]},
+        {
+            "given": ["Test", "Oil"],
+            "variables": ["Result"],
+            "rows": [
+                *(["yes", "dry", "bad", 0.75], ["yes", "dry", "good", 0.25], ["yes", "wet", "good", 1]),
+                *(["no", "dry", "none", 1], ["no", "wet", "none", 1]),
+            ],
+        },
+    ],
+    "decisions": [
+        {"variable": "Test", "values": ["yes", "no"]},
+        {"variable": "Drill", "values": ["yes", "no"], "knowing": ["Result"]},
+    ],
+    "utilities": [
+        "-10 * (Test == 'yes')",
+        {"given": ["Oil", "Drill"], "rows": [["dry", "yes", -60], ["wet", "yes", 100]]},
+    ],
+}

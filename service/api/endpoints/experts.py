@@ -22,3 +22,22 @@ blueprint = Blueprint("experts", __name__, url_prefix="/v1", description="Explan
 def explain(body: experts.ExplainQuestion) -> Answer:
     """How much each finding moved an event's probability"""
     return experts.explain(catalog(), body)
+
+
+@blueprint.endpoint(
+    "POST",
+    "/decide",
+    "askDecide",
+    body=schemas.DecideQuestion,
+    answer=schemas.Decided,
+    example={
+        "source": SCREENING,
+        "decisions": [{"variable": "Treat", "values": ["yes", "no"], "knowing": ["Test"]}],
+        "utilities": ["-20 * (Treat == 'yes')", {"given": ["Disease", "Treat"], "rows": [["yes", "no", -1000]]}],
+        "information": ["Disease"],
+    },
+    errors=[404],
+)
+def decide(body: experts.DecideQuestion) -> Answer:
+    """The best policy for each decision, and what more information is worth"""
+    return experts.decide(catalog(), body)

@@ -11,7 +11,7 @@ from flask_smorest import Api
 from marshmallow import Schema
 
 from service.api.http.routing import Blueprint
-from service.api.schemas import fields, questions, tables
+from service.api.schemas import diagrams, experts, fields, questions, tables
 
 DESCRIPTION = (
     "Store discrete distributions, conditional tables and Bayesian networks by name, and ask for probabilities, "
@@ -66,6 +66,8 @@ def register(app: Flask, blueprints: Iterable[Blueprint]) -> Api:
         components.schema(name, json_schema)
     for schema in (tables.Range, tables.Cuts, tables.Table, tables.Renamed, questions.Observation, questions.Parameter):
         components.schema(schema.__name__, schema=schema)
+    for of_diagrams in (diagrams.Decision, diagrams.Utility, experts.Rule):
+        components.schema(of_diagrams.__name__, schema=of_diagrams)
     components.schema("Copy", schema=tables.Copy)
     for blueprint in blueprints:
         api.register_blueprint(blueprint)

@@ -4,6 +4,7 @@ from typing import Any
 
 from marshmallow import Schema, fields
 
+from service.api.schemas import diagrams
 from service.api.schemas.fields import (
     BOOLEAN,
     NULL,
@@ -93,6 +94,8 @@ class StoredTable(Identity, WrittenTable):
 class StoredModel(Identity):
     tables = source("As they were written.")
     define = optional(mapping(TEXT))
+    decisions = diagrams.decisions()
+    utilities = diagrams.utilities()
     labels = optional(mapping(TEXT))
     description = optional(TEXT)
     sources = described(mapping(INTEGER), "The revision that it fixes of each stored table.")

@@ -6,7 +6,7 @@ from typing import Any
 
 from marshmallow import ValidationError, missing, post_load
 
-from service.api.schemas import fields
+from service.api.schemas import diagrams, fields
 from service.api.schemas.fields import NUMBER, ROWS, TEXT, VALUE, Custom, Strict, array, mapping, one_of, ref
 from service.base.limits import budget
 from service.base.problems import invalid, within
@@ -174,6 +174,8 @@ class Model(Stored):
 
     tables = source("Its tables, stored or inline.")
     define = fields.definitions()
+    decisions = diagrams.decisions()
+    utilities = diagrams.utilities()
     labels = Custom(fields.object_of(fields.a_text), mapping(TEXT), "A display label for a variable.")
     sources = Custom(fields.an_object, mapping({"type": "integer"}), "Only if it would hold just these revisions.")
     graph = Custom(fields.an_object, {"type": "object"}, "Ignored.")

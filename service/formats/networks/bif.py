@@ -196,7 +196,7 @@ class _Block:
 
 
 def write(parts: Sequence[Part], labels: Mapping[str, str], name: str) -> bytes:
-    nodes = node_texts(parts, labels, "BIF")
+    nodes = node_texts(parts, labels, "BIF", holds_diagrams=False)
     lines = [f"network {_word(identifier(name))} {{", "}"]
     lines += chain.from_iterable(map(_variable_block, nodes))
     lines += chain.from_iterable(map(_probability_block, nodes))

@@ -20,6 +20,9 @@ class Kind(Enum):
 
     CHANCE = auto()
     CAUSES = auto()
+    DECISION = auto()
+    UTILITY = auto()
+    SUM = auto()  # Of utilities, each with a weight.
 
 
 @dataclass(slots=True)
@@ -30,6 +33,7 @@ class Node:
     states: Sequence[str]
     label: str
     line: int
+    kind: Kind = Kind.CHANCE
     domain: Domain = field(init=False)
     codes: Mapping[str, int] = field(init=False)
 
@@ -69,7 +73,11 @@ class Family:
     content: Callable[[Node, Sequence[Node]], Cells | Causes]
     source: str | None = None
     compact: bool = False
-    has_rows: bool = True  # Causes have none.
+
+    @staticmethod
+    def of_decision(name: str, parents: Sequence[str], line: int) -> "Family":
+        """Any policy that was saved with it is not read."""
+        return Family(name, parents, line, lambda *_: Cells.split("", line))
 
 
 def bad_file(detail: str, line: int, column: int | None = None) -> Problem:
@@ -77,7 +85,9 @@ def bad_file(detail: str, line: int, column: int | None = None) -> Problem:
 
 
 def unsupported_node(name: str, kind: str, line: int) -> Problem:
-    return bad_file(f"The node {quoted(name)} is of type {quoted(kind)}. A model has only discrete chance nodes.", line)
+    return bad_file(
+        f"The node {quoted(name)} is of type {quoted(kind)}. Only discrete variables and utilities are read.", line
+    )
 
 
 def allow_count(declarations: Sequence[object]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, pairwise
 
 from service.base.problems import listed, quoted
-from service.formats.networks.declarations import Cells, Family, Node, allow_count, bad_file, unsupported_node
+from service.formats.networks.declarations import Cells, Family, Kind, Node, allow_count, bad_file, unsupported_node
 from service.formats.networks.reading import model_of
 from service.formats.networks.scanner import STRING, Scanner, in_quotes, unquoted
 from service.formats.networks.signatures import recognizing
@@ -18,10 +18,8 @@ _NAME = r'[^\s"(){}|=;]++'
 
 _NET = re.compile(r"net\s*+\{")
 _CLASS = re.compile(rf"class\s++{_NAME}\s*+\{{")
-_NODE = re.compile(rf"(?:discrete\s++)?node\s++({_NAME})\s*+\{{")
-_OTHER_NODE = re.compile(
-    rf"(?:discrete\s++)?(continuous|decision|utility|function|instance|temporal)\s++(?:node\s++)?({_NAME})"
-)
+_NODE = re.compile(rf"(?:discrete\s++)?(node|decision|utility)\s++({_NAME})\s*+\{{")
+_OTHER_NODE = re.compile(rf"(?:discrete\s++)?(continuous|function|instance|temporal)\s++(?:node\s++)?({_NAME})")
 _POTENTIAL = re.compile(rf'potential\s*+\(\s*+({_NAME})\s*+(?:\|([^"(){{}}|=;]*+))?\)\s*+\{{')
 _IN_INTERVAL = r";(?=[-+.0-9e]++[\[\]])"  # pyAgrum writes a state such as [0;1.5[ without quotes.
 _ATTRIBUTE = re.compile(rf'({_NAME})\s*+=((?>[^"{{}}=;]++|{STRING}|{_IN_INTERVAL})*+);')
@@ -29,7 +27,9 @@ _EXPRESSIONS = re.compile(rf'(model_data)\s*+=((?>[^"{{}};]++|{STRING})*+);')  #
 _END = re.compile(r"\}")
 _ITEM = re.compile(rf'{STRING}|[^\s"(),]++')
 _USED = {"label", "states", "subtype", "state_values", "data", "model_data"}
-_KEYWORDS = {"net", "node", "potential", "data", "experience"}
+_WORDS = {Kind.CHANCE: "node", Kind.DECISION: "decision", Kind.UTILITY: "utility"}
+_KINDS = {word: kind for kind, word in _WORDS.items()}
+_KEYWORDS = {"net", "potential", "data", "experience", *_KINDS}
 _NAMES = Rule(
     lambda name: IDENTIFIER.fullmatch(name) and name not in _KEYWORDS,
     "a name has only ASCII letters, digits and '_', does not start with a digit, and is not a keyword",
@@ -56,19 +56,26 @@ def _declarations(scanner: Scanner) -> tuple[list[Node], list[Family], list[str]
     nodes: list[Node] = []
     families: list[Family] = []
     computed: list[str] = []
+    decisions: set[str] = set()
     in_class = scanner.take(_CLASS)
     if scanner.take(_NET):
         _attributes(scanner)
     while not (scanner.take(_END) if in_class else scanner.done):
         line = scanner.line
         if node := scanner.take(_NODE):
-            nodes.append(_node(node[1], _attributes(scanner), line))
+            nodes.append(_node(node[2], _KINDS[node[1]], _attributes(scanner), line))
+            if nodes[-1].kind is Kind.DECISION:
+                decisions.add(node[2])
         elif potential := scanner.take(_POTENTIAL):
             attributes = _attributes(scanner)
-            if _items(attributes, "model_data"):
-                _require_computed_table(potential[1], attributes, line)
-                computed.append(potential[1])
-            families.append(_family(scanner, potential, attributes, line))
+            name, parents = potential[1], (potential[2] or "").replace(",", " ").split()
+            if name in decisions:
+                families.append(Family.of_decision(name, parents, line))
+            else:
+                if _items(attributes, "model_data"):
+                    _require_computed_table(name, attributes, line)
+                    computed.append(name)
+                families.append(_family(scanner, name, parents, attributes, line))
         elif other := scanner.take(_OTHER_NODE):
             raise unsupported_node(other[2], other[1], line)
         elif not (in_class and scanner.take(_ATTRIBUTE)):
@@ -92,13 +99,13 @@ def _items(attributes: Attributes, name: str) -> list[str]:
     return list(map(unquoted, _ITEM.findall(attributes[name][2]))) if name in attributes else []
 
 
-def _node(name: str, attributes: Attributes, line: int) -> Node:
+def _node(name: str, kind: Kind, attributes: Attributes, line: int) -> Node:
     states = _items(attributes, "states")
     # Hugin leaves the states of a numbered or an interval node blank.
     if not any(states) and (values := _items(attributes, "state_values")):
         is_interval = _items(attributes, "subtype") == ["interval"]
         states = [f"{low} - {high}" for low, high in pairwise(values)] if is_interval else values
-    return Node(name, states, "".join(_items(attributes, "label")), line)
+    return Node(name, states, "".join(_items(attributes, "label")), line, kind)
 
 
 def _require_computed_table(name: str, attributes: Attributes, line: int) -> None:
@@ -108,8 +115,7 @@ def _require_computed_table(name: str, attributes: Attributes, line: int) -> Non
         raise bad_file(f"{detail} Have Hugin generate the tables, and save the network with them.", line)
 
 
-def _family(scanner: Scanner, potential: re.Match[str], attributes: Attributes, line: int) -> Family:
-    name, parents = potential[1], (potential[2] or "").replace(",", " ").split()
+def _family(scanner: Scanner, name: str, parents: Sequence[str], attributes: Attributes, line: int) -> Family:
     if not (data := attributes.get("data")):
         raise bad_file(f"The potential of {quoted(name)} has no 'data'. Save the network with its tables.", line)
     numbers, first_line = data[2], scanner.line_at(data.start(2))
@@ -128,16 +134,26 @@ def write(parts: Sequence[Part], labels: Mapping[str, str], name: str) -> bytes:
 
 
 def _node_block(node: NodeText) -> Iterator[str]:
-    yield f"\nnode {node.name}\n{{"
+    yield f"\n{_WORDS[node.kind]} {node.name}\n{{"
     if node.label:
         yield f"  label = {in_quotes(node.label)};"
-    yield f"  states = ({' '.join(map(in_quotes, node.states))});\n}}"
+    if node.states:
+        yield f"  states = ({' '.join(map(in_quotes, node.states))});"
+    yield "}"
 
 
 def _potential_block(node: NodeText) -> Iterator[str]:
-    groups = [f"({row})" for row in node.rows(" ")]
-    for size in map(len, reversed(node.parent_states)):
-        groups = ["(" + "\n    ".join(groups[start : start + size]) + ")" for start in range(0, len(groups), size)]
     given = f" | {' '.join(node.parents)}" if node.parents else ""
     yield f"\npotential ({node.name}{given})\n{{"
-    yield f"  data =\n    {groups[0]};\n}}"
+    if node.cells:
+        yield f"  data =\n    {_nested(node)};"
+    yield "}"
+
+
+def _nested(node: NodeText) -> str:
+    """A pair of parentheses for each parent, and one for the node's own states. A utility has none of those."""
+    *sizes, last = [len(states) for states in (*node.parent_states, node.states) if states] or [1]
+    groups = [f"({' '.join(node.cells[start : start + last])})" for start in range(0, len(node.cells), last)]
+    for size in reversed(sizes):
+        groups = ["(" + "\n    ".join(groups[start : start + size]) + ")" for start in range(0, len(groups), size)]
+    return groups[0]

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from service.base.limits import budget
 from service.base.problems import quoted, suggestion
-from service.formats.networks.declarations import Cells, Family, Node, bad_file, located
+from service.formats.networks import diagrams
+from service.formats.networks.declarations import Cells, Family, Kind, Node, bad_file, located
 from service.formats.networks.tables import read_tables
 from service.formats.values import typed
 from service.probability.networks.sources import Model
@@ -23,11 +24,17 @@ def model_of(declared: Sequence[Node], families: Sequence[Family], normalize: bo
     if not declared:
         raise bad_file("The file declares no variable.", 1)
     nodes = _by_name(declared)
-    _check_families(nodes, families)
-    table_of = {table.variables[0]: table for table in _tables(nodes, families, normalize)}
-    tables = [table_of[name] for name in nodes]
-    labels = {node.name: node.label for node in declared if node.label not in ("", node.name)}
-    return Model(tables, labels=labels, own_notes=tuple(notes))
+    family_of = _checked_families(nodes, families)
+    of_chance = [family for family in families if nodes[family.name].kind in (Kind.CHANCE, Kind.CAUSES)]
+    if not of_chance:
+        raise bad_file("The file declares no chance node, and a model needs one.", 1)
+    table_of = {table.variables[0]: table for table in _tables(nodes, of_chance, normalize)}
+    tables = [table_of[name] for name in nodes if name in table_of]
+    variables = [node for node in declared if node.kind not in diagrams.OF_UTILITY]
+    labels = {node.name: node.label for node in variables if node.label not in ("", node.name)}
+    decisions, utilities = diagrams.decisions_of(nodes, family_of), diagrams.utilities_of(nodes, family_of)
+    all_notes = (*notes, *diagrams.notes_on_memory(decisions))
+    return Model(tables, labels=labels, own_notes=all_notes, decisions=decisions, utilities=utilities)
 
 
 def _by_name(declared: Sequence[Node]) -> dict[str, Node]:
@@ -40,28 +47,33 @@ def _by_name(declared: Sequence[Node]) -> dict[str, Node]:
     for node in declared:
         if node.name in nodes:
             raise bad_file(f"{quoted(node.name)} is declared twice, first on line {nodes[node.name].line}.", node.line)
+        nodes[node.name] = node
+        if node.kind in diagrams.OF_UTILITY:
+            continue
         first = first_with.setdefault(tuple(node.states), node)
         if first is node:
             with located(node.line):
                 node.domain = listed_domain(node.name, typed(node.states))
             node.codes = {state: code for code, state in enumerate(node.states)}
         node.domain, node.codes = first.domain, first.codes
-        nodes[node.name] = node
     return nodes
 
 
-def _check_families(nodes: Mapping[str, Node], families: Sequence[Family]) -> None:
+def _checked_families(nodes: Mapping[str, Node], families: Sequence[Family]) -> dict[str, Family]:
+    """By node. A decision that knows nothing need not have one."""
     family_of: dict[str, Family] = {}
     for family in families:
         for name in (family.name, *family.parents):
             if name not in nodes:
                 raise bad_file(f"The file declares no variable {quoted(name)}. {suggestion(name, nodes)}", family.line)
+        diagrams.check_parents(nodes, family)
         first = family_of.setdefault(family.name, family)
         if first is not family:
             raise bad_file(f"{quoted(family.name)} has two tables, the first on line {first.line}.", family.line)
     for node in nodes.values():
-        if node.name not in family_of:
+        if node.name not in family_of and node.kind is not Kind.DECISION:
             raise bad_file(f"{quoted(node.name)} has no table. Is the file cut off?", node.line)
+    return family_of
 
 
 def _frames(nodes: Mapping[str, Node], families: Sequence[Family]) -> list[Frame]:
@@ -81,7 +93,7 @@ def _frames(nodes: Mapping[str, Node], families: Sequence[Family]) -> list[Frame
 
 
 def _tables(nodes: Mapping[str, Node], families: Sequence[Family], normalize: bool) -> Iterator[AnyTable]:
-    with_rows = [family for family in families if family.has_rows]
+    with_rows = [family for family in families if nodes[family.name].kind is Kind.CHANCE]
     frames = dict(zip([family.name for family in with_rows], _frames(nodes, with_rows), strict=True))
     contents: dict[object, Cells | Causes] = {}
     unread: dict[Frame, Cells] = {}

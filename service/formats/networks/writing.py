@@ -1,8 +1,9 @@
 """From a model to what every network format holds: a full table for each variable, all as text."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, count
 from math import prod
 
 import numpy as np
@@ -11,6 +12,10 @@ from service.base.limits import budget
 from service.base.problems import invalid, listed, quoted
 from service.formats.networks.declarations import Kind
 from service.formats.values import typed
+from service.probability.engine.factors import scope_of, shape_of, size_of
+from service.probability.expressions import terms
+from service.probability.expressions.variables import Variable
+from service.probability.networks.decisions import Decision, Utility, with_memory
 from service.probability.networks.network import Network
 from service.probability.networks.network import parents_first as in_order_of_descent
 from service.probability.tables.causes import Causes
@@ -69,17 +74,22 @@ def node_texts(
     label: Rule = ANYTHING,
     parents_first: bool = False,
     holds_causes: bool = False,
+    holds_diagrams: bool = True,
 ) -> list[NodeText]:
     """Refuses what would not read back the same from the format called `title`."""
     try:
         for part in parts:
-            _check_kind(part)
+            _check_kind(part, holds_diagrams)
         network = Network(parts)
-        parts = [_in_form(part, network, holds_causes) for part in parts]
+        parts = [_in_form(part, network, holds_causes) for part in network.parts]
+        # Some tools forget what a decision has no arrow from, so all that it knows is drawn.
+        remembering = {decision.name: decision for decision in with_memory(network.decisions)}
+        parts = [remembering.get(part.variables[0], part) for part in parts]
         domains = {name: variable.domain for name, variable in network.variables.items()}
         domains |= {part.effect: Domain(part.levels.values[::-1]) for part in parts if isinstance(part, Causes)}
         _allow_size(parts, domains)
         nodes = [_node_text(part, domains, labels) for part in (in_order_of_descent(parts) if parents_first else parts)]
+        nodes += _utility_texts(network.utilities, domains, names)
         for node in nodes:
             _check(names, node.name, "the name")
             _check(label, node.label, f"the label of {quoted(node.name)},")
@@ -105,7 +115,9 @@ def _check(rule: Rule, text: str, what: str) -> None:
         raise _Unfit(f"{what} {quoted(text)}: {rule.wording}")
 
 
-def _check_kind(part: Part) -> None:
+def _check_kind(part: Part, holds_diagrams: bool) -> None:
+    if isinstance(part, Decision | Utility) and not holds_diagrams:
+        raise _Unfit(f"{part.title}: XDSL, NET and XMLBIF hold decisions and utilities")
     if part.is_definition:
         raise _Unfit(f"{quoted(part.variables[0])}, which is defined by an expression")
     if len(part.variables) > 1:
@@ -146,6 +158,8 @@ def _node_text(part: Part, domains: Mapping[str, Domain], labels: Mapping[str, s
     parents = [domains[parent] for parent in part.given]
     parent_states = [domain.spellings for domain in parents]
     node = NodeText(name, labels.get(name, ""), domains[name].spellings, part.given, parent_states, ())
+    if isinstance(part, Decision):
+        return replace(node, kind=Kind.DECISION)
     if isinstance(part, Causes):
         return _with_causes(node, part, parents)
     return replace(node, cells=_cells(_rows_over(part.as_table(), parents), part))
@@ -174,6 +188,35 @@ def _with_causes(node: NodeText, table: Causes, parents: Sequence[Domain]) -> No
         rows += (start + codes).tolist()
     cells = _cells(distributions[np.array([*rows, len(rows)])], table)
     return replace(node, kind=Kind.CAUSES, cells=cells, strengths=strengths)
+
+
+def _utility_texts(utilities: Sequence[Utility], domains: Mapping[str, Domain], names: Rule) -> Iterator[NodeText]:
+    taken = set(domains)
+    for number, utility in enumerate(utilities, 1):
+        name = unused_name(utility.name if utility.name and names.holds(utility.name) else f"Utility{number}", taken)
+        taken.add(name)
+        parent_states = [domains[parent].spellings for parent in utility.given]
+        yield NodeText(name, "", (), utility.given, parent_states, _amounts(utility, domains), Kind.UTILITY)
+
+
+def _amounts(utility: Utility, domains: Mapping[str, Domain]) -> list[str]:
+    """At every combination of its variables' values."""
+    variables = {name: Variable.free(name, domains[name]) for name in utility.given}
+    axes = scope_of(variable.axis for variable in variables.values())
+    budget().allow_entries(size_of(axes), f"Written out in full, {utility.title}", "Write it as a sum of smaller ones.")
+    size = BYTES_PER_CELL * size_of(axes)
+    budget().spend(OPERATIONS_PER_BYTE * size, 0, "Writing the file")
+    budget().retain(size, "Writing the file")
+    term = utility.column(variables).on_origins().over(axes)
+    amounts = np.broadcast_to(term.numbers.floats(), shape_of(axes) or 1)
+    if not (term.worst <= terms.Kind.TEXT and np.isfinite(amounts).all()):
+        raise _Unfit(f"{utility.title}, which is not a number at every combination of its variables' values")
+    return list(map(repr, amounts.ravel().tolist()))
+
+
+def unused_name(wanted: str, taken: Container[str]) -> str:
+    candidates = chain([wanted], (f"{wanted}_{number}" for number in count(2)))
+    return next(name for name in candidates if name not in taken)
 
 
 def _cells(probabilities: Numbers, part: Part) -> list[str]:

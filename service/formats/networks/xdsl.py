@@ -21,7 +21,7 @@ from service.formats.networks.declarations import (
 from service.formats.networks.elements import DECLARATION, XML_TEXT, Element, escaped, parse
 from service.formats.networks.reading import model_of
 from service.formats.networks.signatures import recognizing
-from service.formats.networks.writing import NodeText, Rule, identifier, node_texts
+from service.formats.networks.writing import NodeText, Rule, identifier, node_texts, unused_name
 from service.probability.networks.sources import Model
 from service.probability.tables.causes import Causes
 from service.probability.tables.part import Part
@@ -35,8 +35,20 @@ _NAMES = Rule(
     "a name starts with a letter, and has only letters, digits and '_'",
 )
 _STATES = Rule(lambda text: XML_TEXT.holds(text) and text.split() == [text], "a state is one word")
-_TAGS = {Kind.CHANCE: "cpt", Kind.CAUSES: "noisymax"}
-_TAGS_OF_CELLS = {Kind.CHANCE: "probabilities", Kind.CAUSES: "parameters"}
+_TAGS = {
+    Kind.CHANCE: "cpt",
+    Kind.CAUSES: "noisymax",
+    Kind.DECISION: "decision",
+    Kind.UTILITY: "utility",
+    Kind.SUM: "mau",
+}
+_KINDS = {tag: kind for kind, tag in _TAGS.items()} | {"deterministic": Kind.CHANCE}
+_TAGS_OF_CELLS = {
+    Kind.CHANCE: "probabilities",
+    Kind.CAUSES: "parameters",
+    Kind.UTILITY: "utilities",
+    Kind.SUM: "weights",
+}
 
 
 def _allow_tables(element: Element) -> None:
@@ -97,24 +109,33 @@ def _labels(displays: Sequence[Element]) -> dict[str, str]:
 
 def _node(element: Element, labels: Mapping[str, str]) -> Node:
     name = element.attribute("id")
-    if element.tag not in ("cpt", "deterministic", "noisymax"):
+    if element.tag not in _KINDS:
         raise unsupported_node(name, element.tag, element.line)
     states = [state.attribute("id") for state in element.all("state")]
     if not all(states):
         raise bad_file(f"A state of {quoted(name)} has no id.", element.line)
-    return Node(name, states, labels.get(name, ""), element.line)
+    kind = _KINDS[element.tag]
+    if kind is Kind.CAUSES and not _parents(element):
+        kind = Kind.CHANCE
+    return Node(name, states, labels.get(name, ""), element.line, kind)
+
+
+def _parents(element: Element) -> list[str]:
+    return [name for listed in element.all("parents") for name in listed.text.split()]
 
 
 def _family(element: Element, normalize: bool) -> Family:
-    parents = [name for listed in element.all("parents") for name in listed.text.split()]
+    parents = _parents(element)
     name, line = element.attribute("id"), element.line
     if element.tag == "cpt":
         return Family(name, parents, line, partial(_plain, element), element.one("probabilities").text)
     if element.tag == "deterministic":
         return Family(name, parents, line, partial(_deterministic, element), compact=True)
-    if not parents:  # A noisy-MAX node with no causes is its leak.
-        return Family(name, parents, line, lambda *_: element.one("parameters").words())
-    return Family(name, parents, line, partial(_noisy_max, element, normalize), has_rows=False)
+    if element.tag == "noisymax" and parents:  # Without causes, it is its leak.
+        return Family(name, parents, line, partial(_noisy_max, element, normalize))
+    if element.tag == "mau" and element.all("expression"):
+        raise bad_file(f"{quoted(name)} combines utilities by an expression. Only weighted sums are read.", line)
+    return Family(name, parents, line, lambda *_: element.one(_TAGS_OF_CELLS[_KINDS[element.tag]]).words())
 
 
 def _plain(element: Element, node: Node, parents: Sequence[Node]) -> Cells:
@@ -144,6 +165,9 @@ def write(parts: Sequence[Part], labels: Mapping[str, str], name: str) -> bytes:
     nodes = node_texts(
         parts, labels, "XDSL", names=_NAMES, states=_STATES, label=XML_TEXT, parents_first=True, holds_causes=True
     )
+    if len(utilities := [node.name for node in nodes if node.kind is Kind.UTILITY]) > 1:
+        total = unused_name("Total", {node.name for node in nodes})
+        nodes.append(NodeText(total, "", (), utilities, (), ["1"] * len(utilities), Kind.SUM))
     lines = [DECLARATION, f'<smile version="1.0" id="{identifier(name)}" numsamples="10000">', "  <nodes>"]
     lines += chain.from_iterable(map(_node_element, nodes))
     lines += ["  </nodes>", "  <extensions>", f'    <genie version="1.0" app="bayesd" name="{escaped(name)}">']

@@ -1,10 +1,10 @@
 """XMLBIF 0.3, as JavaBayes, Weka, pgmpy and pyAgrum write it."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import chain
 
-from service.formats.networks.declarations import Family, Node, allow_count, bad_file, unsupported_node
+from service.formats.networks.declarations import Family, Kind, Node, allow_count, bad_file, unsupported_node
 from service.formats.networks.elements import DECLARATION, XML_TEXT, Element, escaped, parse
 from service.formats.networks.reading import model_of
 from service.formats.networks.signatures import OLD_XMLBIF, recognizing
@@ -13,6 +13,8 @@ from service.probability.networks.sources import Model
 from service.probability.tables.part import Part
 
 _LABEL = re.compile(r"label\s*+=\s*+(.*)", re.DOTALL)
+_TYPES = {Kind.CHANCE: "nature", Kind.DECISION: "decision", Kind.UTILITY: "utility"}
+_KINDS = {word: kind for kind, word in _TYPES.items()} | dict.fromkeys(("", "chance", "discrete"), Kind.CHANCE)
 
 
 def read(data: bytes, charset: str | None, normalize: bool = False) -> Model:
@@ -21,7 +23,8 @@ def read(data: bytes, charset: str | None, normalize: bool = False) -> Model:
         network = _network(document.root)
         _allow_tables(network)
         nodes = list(map(_node, network.all("variable")))
-        families = list(map(_family, _definitions(network)))
+        decisions = {node.name for node in nodes if node.kind is Kind.DECISION}
+        families = [_family(definition, decisions) for definition in _definitions(network)]
         return model_of(nodes, families, normalize, document.notes)
 
 
@@ -45,15 +48,20 @@ def _network(root: Element) -> Element:
 
 def _node(variable: Element) -> Node:
     name = variable.one("name").text
-    if (kind := variable.attribute("type").lower()) not in ("", "nature", "chance", "discrete"):
+    if (kind := variable.attribute("type").lower()) not in _KINDS:
         raise unsupported_node(name, kind, variable.line)
     labels = [label[1] for stated in variable.all("property") if (label := _LABEL.match(stated.text))]
-    return Node(name, [outcome.text for outcome in variable.all("outcome")], "".join(labels[:1]), variable.line)
+    return Node(
+        name, [outcome.text for outcome in variable.all("outcome")], "".join(labels[:1]), variable.line, _KINDS[kind]
+    )
 
 
-def _family(definition: Element) -> Family:
-    parents, table = [given.text for given in definition.all("given")], definition.one("table")
-    return Family(definition.one("for").text, parents, definition.line, lambda *_: table.words(), table.text)
+def _family(definition: Element, decisions: Container[str]) -> Family:
+    name, parents = definition.one("for").text, [given.text for given in definition.all("given")]
+    if name in decisions:
+        return Family.of_decision(name, parents, definition.line)
+    table = definition.one("table")
+    return Family(name, parents, definition.line, lambda *_: table.words(), table.text)
 
 
 def write(parts: Sequence[Part], labels: Mapping[str, str], name: str) -> bytes:
@@ -65,9 +73,11 @@ def write(parts: Sequence[Part], labels: Mapping[str, str], name: str) -> bytes:
 
 
 def _variable_element(node: NodeText) -> Iterator[str]:
-    yield '<VARIABLE TYPE="nature">'
+    yield f'<VARIABLE TYPE="{_TYPES[node.kind]}">'
     yield f"  <NAME>{escaped(node.name)}</NAME>"
     yield from (f"  <OUTCOME>{escaped(state)}</OUTCOME>" for state in node.states)
+    if node.kind is Kind.UTILITY:
+        yield "  <OUTCOME>0</OUTCOME>"  # pyAgrum needs one.
     if node.label:
         yield f"  <PROPERTY>label = {escaped(node.label)}</PROPERTY>"
     yield "</VARIABLE>"
@@ -77,5 +87,6 @@ def _definition_element(node: NodeText) -> Iterator[str]:
     yield "<DEFINITION>"
     yield f"  <FOR>{escaped(node.name)}</FOR>"
     yield from (f"  <GIVEN>{escaped(parent)}</GIVEN>" for parent in node.parents)
-    yield f"  <TABLE>{' '.join(node.cells)}</TABLE>"
+    if node.kind is not Kind.DECISION:
+        yield f"  <TABLE>{' '.join(node.cells)}</TABLE>"
     yield "</DEFINITION>"

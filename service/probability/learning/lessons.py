@@ -5,6 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from service.base.problems import invalid
 from service.probability.learning import defined
 from service.probability.learning.cases import Cases
 from service.probability.learning.estimation import Estimate, Estimation, NeedsTime, Rules
@@ -13,6 +14,7 @@ from service.probability.learning.growing import new_values
 from service.probability.learning.matching import ADD, SKIP, matched, refuse_strangers
 from service.probability.learning.parameters import Parameters
 from service.probability.learning.skipping import Skipped
+from service.probability.networks.decisions import Decision
 from service.probability.networks.network import parents_first
 from service.probability.tables.counted import Addition, CountedTable
 from service.probability.tables.frame import Frame
@@ -103,6 +105,7 @@ def _counted(families: Families, rules: Rules) -> tuple[dict[Hashable, Tally], E
     """Each learner's exact and expected counts together."""
     if rules.is_hurried and families.has_gaps.any():
         raise NeedsTime()
+    _refuse_gaps_near_decisions(families)
     tallies = {key: families.tally(key) for key in families.uses}
     open_to_all = {table for table, key in families.learners.items() if key not in rules.firm}
     judges = [part for part in families.parts if part not in open_to_all and families.is_active[part].any()]
@@ -116,6 +119,14 @@ def _counted(families: Families, rules: Rules) -> tuple[dict[Hashable, Tally], E
     for key, expected in estimate.tallies.items() if estimate else ():
         tallies[key] = tallies[key].plus(expected)
     return tallies, estimate
+
+
+def _refuse_gaps_near_decisions(families: Families) -> None:
+    """Filling a gap would need the policy by which each decision was made, and that is not known."""
+    for part in families.parts:
+        if isinstance(part, Decision) and (rows := families.has_gaps & families.is_active[part]).any():
+            detail = f"This case depends on {part.title}, so it can be learned from only if it has no gaps."
+            raise families.cases.locate(invalid(detail), int(rows.argmax()), None)
 
 
 def _allows_everything(part: Part) -> bool:

@@ -37,6 +37,7 @@ class Intervened(Network):
         budget().spend(PART_OPERATIONS * len(original.parts), PART_BYTES * len(original.parts), "The intervention")
         self.original = original
         self.parts = [certainties.get(part, part) for part in original.parts]
+        self.decisions, self.utilities = original.decisions, original.utilities
         self.events = Cache(EVENT_BYTES)
         self.tables = original.tables.copy()
         self.compiled = original.compiled.copy()

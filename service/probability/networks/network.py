@@ -7,9 +7,10 @@ from service.base.cache import Cache
 from service.base.lazy import lazy
 from service.base.limits import budget
 from service.base.problems import Problem, first_repeat, invalid, quoted, unknown_variable
-from service.probability.engine.factors import Factor, Function, ancestry, footprint
+from service.probability.engine.factors import Factor, Function, Node, ancestry, footprint
 from service.probability.engine.inference import Engine
 from service.probability.expressions.variables import Variable
+from service.probability.networks.decisions import Decision, Utility
 from service.probability.networks.definitions import DefinedVariable, pruned
 from service.probability.networks.sources import allow_parts
 from service.probability.tables.causes import AnyTable, Causes
@@ -32,19 +33,24 @@ class Network:
     def __init__(self, parts: Sequence[Part], reused: bool = False) -> None:
         allow_parts(parts)
         charge_for_compiling(parts)
-        self.parts = parts
+        self.parts: Sequence[Part] = [part for part in parts if part.variables]
+        self.decisions = [part for part in parts if isinstance(part, Decision)]  # In order, with any that `do` fixes.
+        self.utilities = [part for part in parts if isinstance(part, Utility)]
         self.events = Cache(EVENT_BYTES)  # Compiled expressions, which go when it does.
         self.tables: dict[str, CompiledTable] = {}  # By variable. Only a `Table` has one.
         self.compiled: dict[Part, CompiledPart] = {}
         variables: dict[str, Variable] = {}
         engine = Engine()  # It serves the checks on the way, before all the nodes are known.
         for part in parents_first(parts):
-            self._add(part, part.compile(variables, engine), variables)
+            if part.variables:
+                self._add(part, part.compile(variables, engine), variables)
         variables |= without_impossible_values(variables.values(), engine)
         self.variables = {name: variables[name] for part in parts for name in part.variables}
         self.engine = Engine([compiled.node for compiled in self.compiled.values()], reused)
         self.has_hazards = any(variable.hazards for variable in variables.values())
         self.inexact = next((part for part in parts if part.inexact), None)
+        if self.decisions:
+            self._check_order_of_decisions()
 
     def _add(self, part: Part, compiled: CompiledPart, variables: dict[str, Variable]) -> None:
         self.compiled[part] = compiled
@@ -53,9 +59,37 @@ class Network:
             if compiled.table:
                 self.tables[variable.name] = compiled.table
 
+    def _check_order_of_decisions(self) -> None:
+        turns = {decision: turn for turn, decision in enumerate(self.decisions)}
+        latest: dict[str, Decision] = {}  # For each variable that depends on any decision, the last of those.
+        for part in self.compiled:
+            above = [latest[name] for name in part.given if name in latest]
+            if isinstance(part, Decision):
+                for name in part.knowing:
+                    if name in latest and turns[latest[name]] > turns[part]:
+                        detail = (
+                            f"{quoted(part.name)} cannot know {quoted(name)}, since {latest[name].title} comes later."
+                        )
+                        raise Problem("incompatible-tables", f"{detail} List the decisions in order.", *part.place)
+                above.append(part)
+            if above:
+                latest |= dict.fromkeys(part.variables, max(above, key=turns.__getitem__))
+
+    @lazy
+    def undecided(self) -> dict[Factor | Function, Decision]:
+        """The open decisions, by their factors."""
+        return {self.compiled[each].node.factors[0]: each for each in self.decisions if each in self.compiled}
+
+    def open_decisions_above(self, nodes: Iterable[Node]) -> list[Decision]:
+        """Those that the nodes depend on."""
+        if not self.undecided:
+            return []
+        factors = set(ancestry(nodes))
+        return [decision for factor, decision in self.undecided.items() if factor in factors]
+
     def footprint(self) -> int:
         """About how many bytes it takes in a cache."""
-        return sum(part.footprint() for part in self.parts) + footprint(self.factors) + EVENT_BYTES
+        return sum(part.footprint() for part in (*self.parts, *self.utilities)) + footprint(self.factors) + EVENT_BYTES
 
     @lazy
     def factors(self) -> set[Factor | Function]:

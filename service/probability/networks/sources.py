@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from service.base.limits import budget
 from service.base.problems import Problem, listed, quoted, unknown_variable
+from service.probability.networks.decisions import Decision, Utility
 from service.probability.tables.causes import AnyTable
 from service.probability.tables.frame import BYTES_PER_OBJECT
 from service.probability.tables.part import Part
@@ -37,13 +38,20 @@ class Model:
     description: str = ""
     own_notes: tuple[str, ...] = ()  # They are about the input as a whole. They are not content, and are not stored.
     expected: Mapping[str, int] | None = None  # The revisions that its writer takes it to hold. They are not stored.
+    decisions: Sequence[Decision] = ()
+    utilities: Sequence[Utility] = ()
+
+    @property
+    def diagram(self) -> list[Part]:
+        """What makes it an influence diagram."""
+        return [*self.decisions, *self.utilities]
 
     @property
     def notes(self) -> list[str]:
         return [*self.own_notes, *notes_of(self.tables)]
 
     def footprint(self) -> int:
-        return BYTES_PER_OBJECT + sum(part.footprint() for part in inline(self.tables))
+        return BYTES_PER_OBJECT + sum(part.footprint() for part in (*inline(self.tables), *self.diagram))
 
 
 def inline(entries: Iterable[Entry]) -> list[AnyTable]:

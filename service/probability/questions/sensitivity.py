@@ -64,7 +64,7 @@ def curve(
     """
     with within("parameter"):
         table, codes = _entry(network, parameter)
-    if network.outgrown:
+    if network.outgrown or network.undecided:
         as_it_stands = situation_in(network)
         as_it_stands.check_ancestors(_binary_event(as_it_stands, event).nodes)
     ends = []
@@ -112,12 +112,11 @@ def _entry(network: Network, parameter: Parameter) -> tuple[Table, list[int]]:
     else:
         names, values = list(parameter.variable), parameter.value
     network.variable(names[0], "variable")
-    if names[0] not in network.tables:
-        owner = next(part for part in network.parts if names[0] in part.variables)
-        if isinstance(owner, Causes):
-            raise invalid(f"The chances in {owner.title} cannot be varied here. Try others with override.", "variable")
-        raise invalid(f"{quoted(names[0])} is defined by an expression, so it has no table.", "variable")
-    table = network.tables[names[0]].table
+    owner = network.owners[names[0]]
+    if isinstance(owner, Causes):
+        raise invalid(f"The chances in {owner.title} cannot be varied here. Try others with override.", "variable")
+    with within("variable"):
+        table = owner.as_table()
     if sorted(names) != sorted(table.variables) or not isinstance(values, list) or len(values) != len(names):
         raise invalid(
             f"An entry of this table has a value for each of {listed(table.variables)}. List them all.", "variable"

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
 
-from service.base.problems import Problem, invalid
+from service.base.problems import Problem, invalid, listed
 from service.probability.engine.evidence import NOTHING, Evidence
 from service.probability.engine.factors import Node, ancestry
 from service.probability.expressions.variables import Variable
@@ -31,6 +31,7 @@ class Situation:
             raise not_exact(self.network.inexact.title)
         if self.exact and isinstance(self.evidence.scale, Rounded):
             raise not_exact("the evidence")
+        self._refuse_undecided(self.evidence.nodes, "What was observed")
 
     @property
     def has_evidence(self) -> bool:
@@ -45,6 +46,20 @@ class Situation:
         return variables
 
     def check_ancestors(self, nodes: Iterable[Node]) -> None:
+        """Refuses what no probability can be worked out from: an open decision, or an outgrown grid."""
+        nodes = list(nodes)
+        self._refuse_undecided(nodes, "The answer")
+        self.refuse_outgrown(nodes)
+
+    def _refuse_undecided(self, nodes: Iterable[Node], subject: str) -> None:
+        if decisions := self.network.open_decisions_above(nodes):
+            names = listed([decision.name for decision in decisions])
+            raise invalid(
+                f"{subject} depends on what is decided for {names}, which has no probability. "
+                "Fix it with do, or keep to variables that do not depend on it."
+            )
+
+    def refuse_outgrown(self, nodes: Iterable[Node]) -> None:
         """Refuses a distribution that has outgrown its grid, if these nodes or the evidence depend on it."""
         if self.discrete or not self.network.outgrown:
             return

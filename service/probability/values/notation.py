@@ -91,6 +91,21 @@ def read_numbers(cells: Sequence[Any], rounded: bool = False) -> Numbers:
     return _quotients(decimals, divisors, rounded, len(cells))[rows]
 
 
+def read_signed_numbers(cells: Sequence[Any]) -> Numbers:
+    """As `read_numbers`, for cells that may be negative."""
+    signs, sizes = zip(*map(_sign_and_size, cells), strict=True)
+    return read_numbers(sizes) * Rational(np.array(signs))
+
+
+def _sign_and_size(cell: Any) -> tuple[int, Any]:
+    if type(cell) in (int, float, Decimal):
+        number = Decimal(str(cell)) if type(cell) is float else Decimal(cell)
+        return -1 if number.is_signed() else 1, number.copy_abs()
+    if type(cell) is str and _CELL.fullmatch(cell) and cell.lstrip().startswith("-"):
+        return -1, cell.replace("-", "", 1)
+    return 1, cell
+
+
 def read_counts(cells: Sequence[Any]) -> Rational:
     """As `read_numbers`, for numbers of cases, which must stay exact."""
     try:

@@ -1,0 +1,186 @@
+"""The best policies of an influence diagram, by backward induction, and the value of perfect information.
+
+A *history* is all that is known and chosen up to the last decision, in the order in which it becomes known. The engine
+gives each history's probability and expected utility. Then each decision, from the last to the first, keeps its best
+option in each situation, and what was learned just before it is summed out.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, NotRequired, TypedDict
+
+import numpy as np
+
+from service.base.limits import budget
+from service.base.problems import invalid, quoted
+from service.probability.expressions.variables import Variable
+from service.probability.networks.decisions import with_memory
+from service.probability.questions.answers import Answer, Probability
+from service.probability.questions.payoffs import COLUMNS, GAIN, LOSS, WEIGHT, Payoffs
+from service.probability.questions.situation import Situation
+from service.probability.tables.frame import allow_rows, allow_text
+from service.probability.values.arrays import Array, unravelled
+from service.probability.values.notation import write_numbers
+from service.probability.values.numbers import ZERO, Numbers, Rational
+from service.probability.values.scalars import Value
+
+TIED = 1e-13  # In doubles, options are tied if they differ by less than this share of the gains and losses at stake.
+HISTORY_OPERATIONS, HISTORY_BYTES = 200, 200  # These are the nanoseconds and bytes of the induction, for each history.
+KEYED_CELLS = 4  # A key with its value costs about as much to write as so many cells of a row.
+LESS_KNOWN = "Each decision knows all that the earlier ones did. Fix some with do, or give what is already known."
+
+Amount = Probability  # It is written as a probability is.
+
+
+class Rule(TypedDict):
+    when: dict[str, Value]
+    best: Value
+    options: dict[str, Amount]
+
+
+class Decided(Answer):
+    expected_utility: Amount
+    policies: dict[str, list[Rule]]
+    information: NotRequired[dict[str, Amount]]
+
+
+class _Policy(NamedTuple):
+    decision: Variable
+    known: Sequence[Variable]
+    situations: Array  # The possible ones, as positions among the combinations of what is known.
+    options: Numbers
+    best: Array
+
+
+class _Solution(NamedTuple):
+    policies: list[_Policy]
+    total: Numbers  # The probability of the evidence.
+    utility: Numbers
+    stake: float
+
+
+def decide(situation: Situation, information: Sequence[str] | None) -> Decided:
+    network = situation.network
+    if not network.utilities:
+        raise invalid("There is nothing to decide by. Give the model, or the question, utilities.", "utilities")
+    diagram = _Diagram(situation)
+    offered = diagram.knowable(information or ())
+    solution = diagram.solved(diagram.history)
+    answer: Decided = {
+        "expected_utility": write_numbers(solution.utility, situation.exact)[0],
+        "policies": {policy.decision.name: diagram.rules(policy) for policy in solution.policies},
+    }
+    if information is not None:
+        answer["information"] = dict(diagram.values_of(offered, solution))
+    return {**answer, **situation.about_evidence(solution.total)}
+
+
+class _Diagram:
+    def __init__(self, situation: Situation) -> None:
+        self.situation, network = situation, situation.network
+        self.payoffs = Payoffs.of(network)
+        self.payoffs.check(situation)
+        self.open = {decision.name for decision in network.undecided.values()}
+        remembering = [decision for decision in with_memory(network.decisions) if decision.name in self.open]
+        self.known = {decision.name: decision.knowing for decision in remembering}
+        names = [*remembering[-1].knowing, remembering[-1].name] if remembering else []
+        variables = [network.variables[name] for name in names]
+        network.engine.check([hazard for variable in variables for hazard in variable.hazards], situation.evidence)
+        nodes = [node for own in self.payoffs.nodes for node in own]
+        situation.refuse_outgrown([*nodes, *(variable.node for variable in variables)])
+        self.settled = {each.name: value for each in variables if (value := self._only_value(each)) is not None}
+        self.history = [variable.on_own_axis() for variable in variables if variable.name not in self.settled]
+
+    def _only_value(self, variable: Variable) -> Value | None:
+        """Of a variable that was observed or fixed, and so need not lengthen the histories."""
+        own = variable.unpruned.on_own_axis()
+        if own.axis in self.situation.evidence.fixed:
+            return own.domain.value(self.situation.evidence.fixed[own.axis])
+        compiled = self.situation.network.tables.get(variable.name)
+        if compiled and len(compiled.table.frame) == 1:
+            return compiled.table.frame.values_at(0)[compiled.table.frame.names.index(variable.name)]
+        return None
+
+    def knowable(self, names: Sequence[str]) -> list[Variable]:
+        network = self.situation.network
+        for position, variable in enumerate(network.select(names, "information")):
+            if decisions := network.open_decisions_above([variable.node]):
+                detail = f"{quoted(variable.name)} depends on {decisions[0].title}, so it cannot be known beforehand."
+                raise invalid(f"{detail} Fix that decision with do.", "information", position)
+        return self.situation.select(names, "information") if names else []
+
+    def solved(self, history: Sequence[Variable]) -> _Solution:
+        sizes = [variable.axis.size for variable in history]
+        count = math.prod(sizes)
+        budget().allow_entries(count, "The list of all that can be known and chosen", LESS_KNOWN)
+        budget().spend(HISTORY_OPERATIONS * count, HISTORY_BYTES * count, "Deciding", LESS_KNOWN)
+        axes = tuple(variable.axis for variable in history)
+        ledger = self.payoffs.ledger(self.situation, axes, [variable.node for variable in history])
+        total = self.situation.possible(ledger[:, WEIGHT].total())
+        policies = []
+        for position in reversed(range(len(history))):
+            if history[position].name in self.open:
+                rows = _summed(ledger, math.prod(sizes[: position + 1])).reshape(-1, sizes[position], COLUMNS)
+                policy = _best_policy(rows, history[position], history[:position])
+                policies.append(policy)
+                chosen = np.zeros(len(rows), np.intp)
+                chosen[policy.situations] = policy.best
+                ledger = rows[np.arange(len(rows)), chosen]
+        utility, stake = _expectations(_summed(ledger, 1))
+        return _Solution(policies[::-1], total, utility, stake.item())
+
+    def rules(self, policy: _Policy) -> list[Rule]:
+        decision, count = policy.decision, len(policy.situations)
+        names, keys = self.known[decision.name], decision.domain.spellings
+        allow_rows(count, KEYED_CELLS * (len(names) + len(keys)), "The policy", LESS_KNOWN)
+        allow_text(count * sum(map(len, [*names, *keys])), LESS_KNOWN)
+        codes = unravelled(policy.situations, [variable.axis.size for variable in policy.known])
+        columns = {name: [self.settled[name]] * count for name in names if name in self.settled}
+        for variable, own in zip([*policy.known, decision], [*codes, policy.best], strict=True):
+            allow_text(variable.domain.text_bytes(own.view), LESS_KNOWN)
+            columns[variable.name] = variable.domain.decode(own)
+        situations = zip(*(columns[name] for name in (*names, decision.name)), strict=True)
+        amounts = iter(write_numbers(policy.options.reshape(-1), self.situation.exact))
+        return [
+            {"when": dict(zip(names, row)), "best": row[-1], "options": dict(zip(keys, amounts))}  # noqa: B905
+            for row in situations
+        ]
+
+    def values_of(self, offered: Sequence[Variable], uninformed: _Solution) -> Iterator[tuple[str, Amount]]:
+        """What it adds to know each variable before the first open decision."""
+        for variable in offered:
+            later = [each for each in self.history if each.name != variable.name]
+            added = self.solved([variable.on_own_axis(), *later]).utility - uninformed.utility
+            if not isinstance(added, Rational) and added.floats().item() <= TIED * uninformed.stake:
+                added = ZERO
+            yield variable.name, write_numbers(added, self.situation.exact)[0]
+
+
+def _summed(ledger: Numbers, count: int) -> Numbers:
+    """Onto so many rows, each of which is the sum of a run of neighbours."""
+    if len(ledger) == count:
+        return ledger
+    rows = np.arange(count).repeat(len(ledger) // count)
+    cells = COLUMNS * rows[:, np.newaxis] + np.arange(COLUMNS)
+    return ledger.reshape(-1).group_sums(cells.ravel(), COLUMNS * count).reshape(count, COLUMNS)
+
+
+def _expectations(ledger: Numbers) -> tuple[Numbers, Array]:
+    """The expected utility of each possible row, and its gains and losses together, which bound its rounding error."""
+    weights = ledger[..., WEIGHT]
+    gains, losses = ledger[..., GAIN], ledger[..., LOSS]
+    return (gains - losses) / weights, ((gains + losses) / weights).floats()
+
+
+def _best_policy(rows: Numbers, decision: Variable, known: Sequence[Variable]) -> _Policy:
+    """`rows` has a ledger of the options for each situation. A tie goes to the earlier option."""
+    situations = np.flatnonzero(rows[:, 0, WEIGHT].signs())
+    possible = rows[situations]
+    options, stakes = _expectations(possible)
+    if isinstance(possible, Rational):  # A situation's options have one weight, and the ledger one denominator.
+        numerators = possible.over_one_denominator().numerators
+        best = (numerators[..., GAIN] - numerators[..., LOSS]).argmax(axis=1)
+    else:
+        amounts, margins = options.floats(), TIED * stakes
+        best = (amounts + margins >= (amounts - margins).max(axis=1, keepdims=True)).argmax(axis=1)
+    return _Policy(decision, known, situations, options, best)

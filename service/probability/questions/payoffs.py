@@ -1,0 +1,146 @@
+"""Utilities as factors, so that the engine's sums give expected utilities.
+
+Factors lie between 0 and 1, so a utility is split into its gains and its losses, as shares of its largest amount.
+Expectation is linear, so each is summed alone: an extra axis chooses which one, if any, multiplies the probabilities.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from service.base.limits import budget
+from service.base.problems import Problem
+from service.probability.engine.factors import (
+    BYTES_PER_ENTRY,
+    Axis,
+    Factor,
+    Hazard,
+    Node,
+    Scope,
+    ancestry,
+    footprint,
+    size_of,
+)
+from service.probability.expressions.terms import Kind
+from service.probability.networks.decisions import Utility
+from service.probability.networks.network import Network
+from service.probability.questions.situation import Situation, not_exact
+from service.probability.values.numbers import ONE, ZERO, Numbers, Rational, Rounded, choose, concatenated
+
+WEIGHT, GAIN, LOSS = range(3)  # The columns of a ledger: a probability, and that times the expected gain and loss.
+COLUMNS = 3
+LARGEST_AMOUNT = 1e300  # Sums of larger ones could overflow a double.
+# Utilities share a pass while their extra axis costs less than the calls of another pass would.
+MOST_IN_A_PASS, ENTRIES_IN_A_PASS = 16, 2**14
+BYTES_PER_PAYOFF = 2000
+UTILITY_OPERATIONS, ENTRY_OPERATIONS = 300_000, 30  # These are nanoseconds, to make a utility's factor.
+
+_axis_of_size = cache(Axis)  # Plans are cached by their axes, so each size has only one.
+
+
+class _Payoff(NamedTuple):
+    axes: Scope
+    shares: Numbers  # Of the scale, and signed.
+    scale: Numbers
+
+
+class _Pass(NamedTuple):
+    """Its axis has a position for no utility, then one for the gains of each, then one for the losses of each."""
+
+    axis: Axis
+    factors: Sequence[Factor]
+    scales: Numbers  # What each position counts for.
+    columns: np.ndarray  # The column of the ledger that each position adds to.
+
+
+class Payoffs:
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.nodes: list[Sequence[Node]] = []  # For each utility.
+        self.hazards: list[Hazard] = []
+        self._identity = (
+            object()
+        )  # It keys the passes, since an expression gets new axes each time that it is compiled.
+        self._rounded: Utility | None = None
+        self._payoffs = list(map(self._payoff, network.utilities))
+
+    @staticmethod
+    def of(network: Network) -> "Payoffs":
+        return network.events.get("payoffs", lambda: Payoffs(network), Payoffs._footprint)
+
+    def _footprint(self) -> int:
+        entries = sum(len(payoff.shares) for payoff in self._payoffs)
+        factors = ancestry(node for nodes in self.nodes for node in nodes)
+        added = footprint(factor for factor in factors if factor not in self.network.factors)
+        return BYTES_PER_PAYOFF * len(self._payoffs) + BYTES_PER_ENTRY * entries + added
+
+    def _payoff(self, utility: Utility) -> _Payoff:
+        column = utility.column(self.network.variables)
+        budget().spend(UTILITY_OPERATIONS + ENTRY_OPERATIONS * size_of(column.axes), 0, "The utilities")
+        self.nodes.append(column.nodes)
+        self.hazards += [hazard for name in utility.given for hazard in self.network.variables[name].hazards]
+        self.hazards += column.hazards(f"In {utility.title}: it", utility.place)
+        amounts = column.term.numbers
+        if not isinstance(amounts, Rational):
+            amounts = Rounded(*amounts.arrays)
+            self._rounded = utility
+        amounts = amounts.spread(column.shape).masked(column.term.kinds < Kind.TEXT).reshape(-1)
+        logs = amounts.logs()
+        largest = int(logs.argmax())
+        if logs[largest] > math.log(LARGEST_AMOUNT):
+            raise Problem("too-large", f"An amount in {utility.title} is beyond {LARGEST_AMOUNT:g}.", *utility.place)
+        scale = abs(amounts[largest : largest + 1]) if amounts.signs().any() else ONE
+        return _Payoff(column.axes, amounts / scale, scale)
+
+    def check(self, situation: Situation) -> None:
+        if situation.exact and self._rounded:
+            raise not_exact(self._rounded.title)
+        self.network.engine.check(self.hazards, situation.evidence)
+
+    def ledger(self, situation: Situation, axes: Scope, nodes: Sequence[Node]) -> Numbers:
+        """A row for each combination of the axes, together with the evidence. `nodes` bring in the axes."""
+        rows = size_of(axes)
+        widest = max(rows, *(len(payoff.shares) for payoff in self._payoffs))
+        count = min(max(ENTRIES_IN_A_PASS // widest, 1), MOST_IN_A_PASS)
+        ledger: Numbers = ZERO
+        for start in range(0, len(self._payoffs), count):
+            each = self._pass(start, start + count)
+            entries = rows * each.axis.size
+            budget().spend(ENTRY_OPERATIONS * entries, BYTES_PER_ENTRY * entries, "The expected utilities")
+            below = [node for own in self.nodes[start : start + count] for node in own]
+            evidence = situation.evidence.including(each.factors, below)
+            joint = self.network.engine.joint((*axes, each.axis), nodes, evidence, situation.exact)
+            cells = COLUMNS * np.arange(rows)[:, np.newaxis] + each.columns
+            sums = (joint.reshape(rows, -1) * each.scales).reshape(-1).group_sums(cells.ravel(), COLUMNS * rows)
+            ledger = ledger + sums if start else sums
+        return ledger.reshape(rows, COLUMNS)
+
+    def _pass(self, start: int, stop: int) -> _Pass:
+        def footprint_of(made: _Pass) -> int:
+            return sum(BYTES_PER_PAYOFF + BYTES_PER_ENTRY * size_of(factor.scope) for factor in made.factors)
+
+        key = self._identity, start, stop
+        return self.network.events.get(key, lambda: _pass(self._payoffs[start:stop], not start), footprint_of)
+
+
+def _pass(payoffs: Sequence[_Payoff], is_first: bool) -> _Pass:
+    """Every pass finds the same probabilities, so only the first adds them to the ledger."""
+    count = len(payoffs)
+    axis = _axis_of_size(1 + 2 * count)
+    positions = np.arange(axis.size)
+    factors = []
+    for number, (axes, shares, _) in enumerate(payoffs, 1):
+        entries = len(shares) * axis.size
+        budget().spend(UTILITY_OPERATIONS + ENTRY_OPERATIONS * entries, BYTES_PER_ENTRY * entries, "The utilities")
+        shares = shares.reshape(-1, 1)
+        gains, losses = (abs(shares).masked(shares.signs() == sign) for sign in (1, -1))
+        chosen = choose(positions == number, gains, choose(positions == count + number, losses, ONE))
+        factors.append(Factor([*axes, axis], chosen))
+    scales = [payoff.scale for payoff in payoffs]
+    counts_for = concatenated([ONE if is_first else ZERO, *scales, *scales])
+    if isinstance(counts_for, Rational):
+        counts_for = counts_for.over_one_denominator()
+    return _Pass(axis, factors, counts_for, np.repeat([WEIGHT, GAIN, LOSS], [1, count, count]))
