@@ -12,6 +12,7 @@ from benchmarks import (
     datasets,
     endpoints,
     experiments,
+    experts,
     files,
     inference,
     learning,

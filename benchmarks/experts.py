@@ -54,7 +54,7 @@ def diagnosis(server, service):
 
 
 def diagram(variables, decisions):
-    """Each variable has three values and two recent parents. Decisions are evenly spread, and each sees one variable."""
+    """Each variable has three values and two recent parents. The decisions are spread evenly, and each sees one."""
     rng, values = random.Random(variables), ["a", "b", "c"]
     model, names = {"tables": [], "decisions": [], "utilities": []}, []
 

@@ -6,6 +6,7 @@ from fractions import Fraction
 from graphlib import CycleError, TopologicalSorter
 from itertools import product
 
+from service.base.limits import budget
 from service.base.problems import Problem, listed, quoted
 from service.formats.networks.declarations import Cells, Family, Kind, Node, bad_file, located, row_count
 from service.probability.networks.decisions import Decision, Utility, UtilityRows, with_memory
@@ -16,6 +17,7 @@ from service.probability.values.numbers import Numbers, Rational
 from service.probability.values.scalars import number_values
 
 OF_UTILITY = (Kind.UTILITY, Kind.SUM)
+PAIR_OPERATIONS = 100  # The nanoseconds of ordering decisions, for each pair of them.
 
 
 def check_parents(nodes: Mapping[str, Node], family: Family) -> None:
@@ -33,6 +35,7 @@ def decisions_of(nodes: Mapping[str, Node], families: Mapping[str, Family]) -> l
     waiting = [name for name, node in nodes.items() if node.kind is Kind.DECISION]
     if not waiting:
         return []
+    budget().spend(PAIR_OPERATIONS * len(waiting) ** 2, 0, "Ordering the decisions")
     bits = {name: 1 << position for position, name in enumerate(waiting)}
     above: dict[str, int] = {}  # For each node, a bit for each decision that is its ancestor.
     for name in _parents_first(nodes, families):

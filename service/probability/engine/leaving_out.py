@@ -2,68 +2,100 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
+from service.base.lazy import lazy
 from service.base.limits import budget
 from service.base.problems import Problem
 from service.probability.engine.contraction import Contraction
 from service.probability.engine.evidence import Evidence
 from service.probability.engine.factors import Axis, Factor, indicator
-from service.probability.engine.inference import PLANNING_OPERATIONS, Engine
+from service.probability.engine.inference import PLANNING_OPERATIONS, RUNS_WITH_MARGINALS, Engine
 from service.probability.engine.plans import ADVICE, Plan
 from service.probability.values.numbers import Numbers, concatenated
 
+PASS_OPERATIONS_PER_LEAF = 5000  # What any pass costs in Python, once its plan is cached.
+HOPELESS_GROUPS = 1000  # Groups are not sought in a plan that costs so many times as much as a pass for each piece.
 
-def each_left_out(engine: Engine, axis: Axis, base: Evidence, pieces: Sequence[Evidence], exact: bool) -> Numbers:
-    """Rows over an axis that `base` brings in: its joint with all the pieces, then with all but each of them.
 
-    A piece is one fixed axis, or one indicator. Without it, the product is that leaf's outside, so one backward pass
-    gives every row. But an indicator cuts no loop as a slice does, so a tangled network takes a pass for each row.
+class _Pass(NamedTuple):
+    contraction: Contraction
+    plan: Plan
+
+    @property
+    def operations(self) -> int:
+        return self.plan.operations + PASS_OPERATIONS_PER_LEAF * self.plan.slot_of_one
+
+    def rows(self, exact: bool) -> Numbers:
+        slots, arithmetic = self.contraction.solve(self.plan, exact)
+        return self.contraction.numbers(np.array([slots[slot] for slot in self.plan.results]), arithmetic)
+
+
+class LeavingOut:
+    """`base` brings in the axis of the joint. Each piece is one fixed axis, or one indicator.
+
+    Without an indicator, the product is that leaf's outside, so one backward pass leaves out a whole group of pieces.
+    But an indicator cuts no loop as a slice does, so in a tangled network the groups are smaller.
     """
-    output = (axis,)
-    indicators = list(map(_as_indicator, pieces))
-    nodes = [node for piece in pieces for node in piece.nodes]
-    together = Contraction((), base.including(indicators, nodes), output)
-    leaf_of = {factor: leaf for leaf, factor in enumerate(together.factors)}
-    try:
-        plan = engine.plan(together, output, without=tuple([leaf_of[each] for each in indicators]))
-        if _is_quicker_than_a_pass_each(engine, plan, base, pieces):
-            slots, arithmetic = together.solve(plan, exact)
-            return together.numbers(np.array([slots[slot] for slot in plan.results]), arithmetic)
-    except Problem as problem:
-        if problem.code != "too-large":
-            raise
-    return _one_by_one(engine, axis, base, pieces, exact)
+
+    def __init__(self, engine: Engine, axis: Axis, base: Evidence, pieces: Sequence[Evidence]) -> None:
+        self.engine, self.output, self.base, self.pieces = engine, (axis,), base, pieces
+
+    def joints(self, exact: bool) -> Numbers:
+        """A row with all the pieces, then a row without each of them."""
+        try:
+            first, *others = self._in_groups(range(len(self.pieces)))
+            return concatenated([first.rows(exact), *(each.rows(exact)[1:] for each in others)])
+        except Problem as problem:
+            if problem.code != "too-large":
+                raise
+        operations = self._whole.plan.operations + PLANNING_OPERATIONS * len(self._whole.plan.steps)
+        budget().foresee(len(self.pieces) * operations, "Leaving out each finding", ADVICE)
+        return concatenated([self._whole.rows(exact), *(self._without(n).rows(exact) for n in range(len(self.pieces)))])
+
+    def _in_groups(self, group: range) -> list[_Pass]:
+        """A group is halved for as long as that is quicker."""
+        together = self._with_indicators(group)
+        if len(group) < 2 or self._is_cheap(together):
+            return [together]
+        if together.operations > HOPELESS_GROUPS * len(group) * self._whole.operations:
+            raise Problem("too-large", "The findings cannot be left out together.")
+        middle = len(group) // 2
+        apart = self._in_groups(group[:middle]) + self._in_groups(group[middle:])
+        return apart if sum(each.operations for each in apart) < together.operations else [together]
+
+    def _is_cheap(self, together: _Pass) -> bool:
+        """Whether two passes could not be quicker. The first test spares planning the whole."""
+        if together.plan.operations <= PLANNING_OPERATIONS * together.plan.slot_of_one:
+            return True
+        return together.operations <= 2 * (self._whole.operations + RUNS_WITH_MARGINALS * self._whole.plan.operations)
+
+    def _sliced(self, apart_from: range) -> Evidence:
+        return Evidence.joined([self.base, *self.pieces[: apart_from.start], *self.pieces[apart_from.stop :]])
+
+    def _with_indicators(self, group: range) -> _Pass:
+        pieces = self.pieces[group.start : group.stop]
+        indicators = list(map(_as_indicator, pieces))
+        nodes = [node for piece in pieces for node in piece.nodes]
+        contraction = Contraction((), self._sliced(group).including(indicators, nodes), self.output)
+        leaf_of = {factor: leaf for leaf, factor in enumerate(contraction.factors)}
+        leaves = tuple([leaf_of[each] for each in indicators])
+        return _Pass(contraction, self.engine.plan(contraction, self.output, without=leaves))
+
+    @lazy
+    def _whole(self) -> _Pass:
+        return self._with_indicators(range(0))
+
+    def _without(self, position: int) -> _Pass:
+        contraction = Contraction((), self._sliced(range(position, position + 1)), self.output)
+        with suppress(KeyError):  # The order lacks the axis that was observed, if something below it still is.
+            return _Pass(contraction, self.engine.plan(contraction, self.output, like=self._whole.plan))
+        return _Pass(contraction, self.engine.plan(contraction, self.output))
 
 
 def _as_indicator(piece: Evidence) -> Factor:
     for axis, code in piece.fixed.items():
         return indicator([axis], np.arange(axis.size) == code)
     return piece.factors[0] if piece.factors else indicator((), np.ones(1))
-
-
-def _is_quicker_than_a_pass_each(engine: Engine, plan: Plan, base: Evidence, pieces: Sequence[Evidence]) -> bool:
-    planning = PLANNING_OPERATIONS * plan.slot_of_one
-    if plan.operations <= planning * len(pieces):
-        return True
-    sliced = engine.plan(Contraction((), Evidence.joined([base, *pieces]), plan.output), plan.output)
-    return plan.operations <= (planning + sliced.operations) * (len(pieces) + 1)
-
-
-def _one_by_one(engine: Engine, axis: Axis, base: Evidence, pieces: Sequence[Evidence], exact: bool) -> Numbers:
-    output, account = (axis,), budget()
-    whole = Contraction((), Evidence.joined([base, *pieces]), output)
-    usual = engine.plan(whole, output)
-    account.foresee(len(pieces) * (usual.operations + PLANNING_OPERATIONS * len(usual.steps)), "The question", ADVICE)
-
-    def row(contraction: Contraction) -> Numbers:
-        plan = None
-        with suppress(KeyError):  # The order lacks the axis that was observed, if something below it still is.
-            plan = engine.plan(contraction, output, like=usual)
-        plan = plan or engine.plan(contraction, output)
-        slots, arithmetic = contraction.solve(plan, exact)
-        return contraction.numbers(slots[plan.results[0]], arithmetic).reshape(1, -1)
-
-    rests = ([base, *pieces[:position], *pieces[position + 1 :]] for position in range(len(pieces)))
-    return concatenated([row(whole), *(row(Contraction((), Evidence.joined(rest), output)) for rest in rests)])

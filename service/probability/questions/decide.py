@@ -6,7 +6,7 @@ option in each situation, and what was learned just before it is summed out.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, NotRequired, TypedDict
 
 import numpy as np
@@ -19,7 +19,7 @@ from service.probability.questions.answers import Answer, Probability
 from service.probability.questions.payoffs import COLUMNS, GAIN, LOSS, WEIGHT, Payoffs
 from service.probability.questions.situation import Situation
 from service.probability.tables.frame import allow_rows, allow_text
-from service.probability.values.arrays import Array, unravelled
+from service.probability.values.arrays import Array, ranked, row_keys, unravelled
 from service.probability.values.notation import write_numbers
 from service.probability.values.numbers import ZERO, Numbers, Rational
 from service.probability.values.scalars import Value
@@ -134,17 +134,30 @@ class _Diagram:
         names, keys = self.known[decision.name], decision.domain.spellings
         allow_rows(count, KEYED_CELLS * (len(names) + len(keys)), "The policy", LESS_KNOWN)
         allow_text(count * sum(map(len, [*names, *keys])), LESS_KNOWN)
-        codes = unravelled(policy.situations, [variable.axis.size for variable in policy.known])
-        columns = {name: [self.settled[name]] * count for name in names if name in self.settled}
-        for variable, own in zip([*policy.known, decision], [*codes, policy.best], strict=True):
+        sizes = [variable.axis.size for variable in policy.known]
+        codes = dict(zip(policy.known, unravelled(policy.situations, sizes), strict=True))
+        for variable, own in (*codes.items(), (decision, policy.best)):
             allow_text(variable.domain.text_bytes(own.view), LESS_KNOWN)
-            columns[variable.name] = variable.domain.decode(own)
-        situations = zip(*(columns[name] for name in (*names, decision.name)), strict=True)
+        # Joining two objects is much quicker than making one, and each half has few distinct ones.
+        middle = len(names) // 2
+        earlier, later = (self._objects(half, codes, count) for half in (names[:middle], names[middle:]))
         amounts = iter(write_numbers(policy.options.reshape(-1), self.situation.exact))
         return [
-            {"when": dict(zip(names, row)), "best": row[-1], "options": dict(zip(keys, amounts))}  # noqa: B905
-            for row in situations
+            {"when": first | second, "best": best, "options": dict(zip(keys, amounts))}  # noqa: B905
+            for first, second, best in zip(earlier, later, decision.domain.decode(policy.best), strict=True)
         ]
+
+    def _objects(self, names: Sequence[str], codes: Mapping[Variable, Array], count: int) -> list[dict[str, Value]]:
+        """The values of some names in each situation. Equal objects are shared."""
+        wanted = set(names)
+        own = {variable: column for variable, column in codes.items() if variable.name in wanted}
+        holders, ranks = ranked(row_keys(list(own.values()), [variable.axis.size for variable in own], count))
+        columns = {variable.name: variable.domain.decode(column[holders]) for variable, column in own.items()}
+        distinct = [
+            {name: columns[name][row] if name in columns else self.settled[name] for name in names}
+            for row in range(len(holders))
+        ]
+        return [distinct[rank] for rank in ranks.tolist()]
 
     def values_of(self, offered: Sequence[Variable], uninformed: _Solution) -> Iterator[tuple[str, Amount]]:
         """What it adds to know each variable before the first open decision."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from service.base.problems import within
 from service.probability.engine.evidence import Evidence
-from service.probability.engine.leaving_out import each_left_out
+from service.probability.engine.leaving_out import LeavingOut
 from service.probability.networks.events import OUTCOME, CompiledEvent, observed
 from service.probability.questions.answers import Answer, Probability
 from service.probability.questions.situation import Situation
@@ -43,7 +43,7 @@ def explain(situation: Situation, event: str | Mapping[str, Any], given: Mapping
         pieces = [observed(network, {name: values}) for name, values in given.items()]
     base = Evidence({}, (compiled.outcome(),), tuple(compiled.nodes))
     prior = network.engine.joint((OUTCOME,), (), base, exact)
-    joints = concatenated([prior.reshape(1, -1), each_left_out(network.engine, OUTCOME, base, pieces, exact)])
+    joints = concatenated([prior.reshape(1, -1), LeavingOut(network.engine, OUTCOME, base, pieces).joints(exact)])
     holds = joints[:, HOLDS]
     totals = holds + joints[:, FAILS]
     total = situation.possible(totals[1:2])

@@ -9,10 +9,14 @@ from tests.support.experts import chance, outcomes, random_network, two_layers
 from tests.support.tables import COIN, DIE, noisy, table
 
 
-@pytest.mark.parametrize("together", [True, False])
-@pytest.mark.parametrize("seed", range(30))
-def test_each_finding_is_weighed_as_by_leaving_it_out(shared_api, monkeypatch, seed, together):
-    monkeypatch.setattr(leaving_out, "_is_quicker_than_a_pass_each", lambda *_: together)
+@pytest.mark.parametrize("way", ["together", "in groups", "one by one"])
+@pytest.mark.parametrize("seed", range(20))
+def test_each_finding_is_weighed_as_by_leaving_it_out(shared_api, monkeypatch, seed, way):
+    if way != "together":  # Passes seem dear, and a larger group the dearer.
+        monkeypatch.setattr(leaving_out.LeavingOut, "_is_cheap", lambda *_: False)
+        monkeypatch.setattr(leaving_out._Pass, "operations", property(lambda each: len(each.plan.results) ** 3))
+    if way == "one by one":
+        monkeypatch.setattr(leaving_out, "HOPELESS_GROUPS", 0)
     rng = random.Random(seed)
     tables, values = random_network(rng)
     weighted = list(outcomes(tables, values))
