@@ -5342,6 +5342,124 @@ paths:
                 Disease: 'yes'
               given:
                 Test: positive
+  /v1/decide:
+    post:
+      summary: The best policy for each decision, and what more information is worth
+      tags:
+      - experts
+      operationId: askDecide
+      parameters: []
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Decided'
+        '400':
+          description: The body is not JSON.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '401':
+          description: The key is missing or unknown.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '403':
+          description: The caller may not do this.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '404':
+          description: Something that was named is not stored.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '413':
+          description: The body is too large.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '414':
+          description: The URL, with its query, is too long.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '415':
+          description: The body's Content-Type is not one that is taken here.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '422':
+          description: The request is refused, for the cause that `code` and `detail` give.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+        '503':
+          description: The database is unavailable or the service is busy. Retry after `Retry-After`.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DecideQuestion'
+            example:
+              source:
+              - variables:
+                - Disease
+                rows:
+                - - 'yes'
+                  - 0.01
+                - - 'no'
+                  - 0.99
+              - given:
+                - Disease
+                variables:
+                - Test
+                rows:
+                - - 'yes'
+                  - positive
+                  - 99%
+                - - 'yes'
+                  - negative
+                  - 1%
+                - - 'no'
+                  - positive
+                  - 1/200
+                - - 'no'
+                  - negative
+                  - 199/200
+              decisions:
+              - variable: Treat
+                values:
+                - 'yes'
+                - 'no'
+                knowing:
+                - Test
+              utilities:
+              - -20 * (Treat == 'yes')
+              - given:
+                - Disease
+                - Treat
+                rows:
+                - - 'yes'
+                  - 'no'
+                  - -1000
+              information:
+              - Disease
   /healthz:
     get:
       summary: The process is alive
@@ -5738,6 +5856,79 @@ components:
       - variable
       additionalProperties: false
       description: One entry of a table. For a table of several variables, `variable` and `value` are lists.
+    Decision:
+      type: object
+      properties:
+        variable:
+          description: Tables and utilities may be given it.
+          type: string
+          minLength: 1
+          maxLength: 200
+        values:
+          description: Its options. A tie goes to the earlier.
+          type: array
+          items:
+            $ref: '#/components/schemas/Value'
+        knowing:
+          description: What is known by then, beside all that earlier decisions knew and chose.
+          type: array
+          items:
+            type: string
+            minLength: 1
+            maxLength: 200
+          minItems: 0
+      required:
+      - values
+      - variable
+      additionalProperties: false
+    Utility:
+      type: object
+      properties:
+        name:
+          description: What a file or a picture calls it.
+          type: string
+          minLength: 1
+          maxLength: 200
+        given:
+          description: The variables that it depends on.
+          type: array
+          items:
+            type: string
+            minLength: 1
+            maxLength: 200
+          minItems: 0
+        rows:
+          description: The given values, then an amount. A missing row is 0.
+          type: array
+          items:
+            type: array
+            items:
+              $ref: '#/components/schemas/Value'
+      required:
+      - rows
+      additionalProperties: false
+    Rule:
+      type: object
+      properties:
+        when:
+          description: 'A possible situation: all that the decision knows.'
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/Value'
+        best:
+          description: A tie goes to the earlier value.
+          $ref: '#/components/schemas/Value'
+        options:
+          description: The expected total utility of each value, acting as well as possible after.
+          type: object
+          additionalProperties:
+            oneOf:
+            - type: number
+            - type: string
+      required:
+      - best
+      - options
+      - when
     Copy:
       type: object
       properties:
@@ -6045,6 +6236,18 @@ components:
           type: object
           additionalProperties:
             type: string
+        decisions:
+          description: In the order in which they are made.
+          type: array
+          items:
+            $ref: '#/components/schemas/Decision'
+        utilities:
+          description: Expressions or rows. They add up.
+          type: array
+          items:
+            oneOf:
+            - type: string
+            - $ref: '#/components/schemas/Utility'
         labels:
           description: A display label for a variable.
           type: object
@@ -6093,6 +6296,18 @@ components:
           type: object
           additionalProperties:
             type: string
+        decisions:
+          description: In the order in which they are made.
+          type: array
+          items:
+            $ref: '#/components/schemas/Decision'
+        utilities:
+          description: Expressions or rows. They add up.
+          type: array
+          items:
+            oneOf:
+            - type: string
+            - $ref: '#/components/schemas/Utility'
         labels:
           type: object
           additionalProperties:
@@ -8584,6 +8799,144 @@ components:
       - findings
       - prior
       - probability
+      - sources
+    DecideQuestion:
+      type: object
+      properties:
+        define:
+          description: New variables, each from an expression.
+          type: object
+          additionalProperties:
+            type: string
+        override:
+          description: Tables that stand in for those defining the same variables, this once.
+          oneOf:
+          - type: string
+            pattern: ^([A-Za-z0-9][A-Za-z0-9_.\-]{0,127})(?:@([1-9][0-9]{0,17}))?$
+          - $ref: '#/components/schemas/Table'
+          - $ref: '#/components/schemas/Renamed'
+          - type: array
+            items:
+              oneOf:
+              - type: string
+                pattern: ^([A-Za-z0-9][A-Za-z0-9_.\-]{0,127})(?:@([1-9][0-9]{0,17}))?$
+              - $ref: '#/components/schemas/Table'
+              - $ref: '#/components/schemas/Renamed'
+        do:
+          description: 'Interventions: each replaces a variable''s table by a value.'
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/Value'
+        exact:
+          default: false
+          description: Compute in fractions, and write each probability as text in lowest terms.
+          type: boolean
+        discrete:
+          default: false
+          description: A grid's points are the only hypotheses, so it is never `too-coarse`.
+          type: boolean
+        source:
+          description: A stored name, `name@revision`, an inline table, a renamed table, or a list of those.
+          oneOf:
+          - type: string
+            pattern: ^([A-Za-z0-9][A-Za-z0-9_.\-]{0,127})(?:@([1-9][0-9]{0,17}))?$
+          - $ref: '#/components/schemas/Table'
+          - $ref: '#/components/schemas/Renamed'
+          - type: array
+            items:
+              oneOf:
+              - type: string
+                pattern: ^([A-Za-z0-9][A-Za-z0-9_.\-]{0,127})(?:@([1-9][0-9]{0,17}))?$
+              - $ref: '#/components/schemas/Table'
+              - $ref: '#/components/schemas/Renamed'
+        given:
+          description: An event that was observed.
+          oneOf:
+          - type: string
+          - type: object
+            additionalProperties:
+              oneOf:
+              - type: string
+              - type: number
+              - type: boolean
+              - type: array
+                items:
+                  $ref: '#/components/schemas/Value'
+        soft:
+          description: 'Uncertain evidence: a likelihood for every value.'
+          type: object
+          additionalProperties:
+            type: object
+            additionalProperties:
+              $ref: '#/components/schemas/Probability'
+        decisions:
+          description: In the order in which they are made.
+          type: array
+          items:
+            $ref: '#/components/schemas/Decision'
+        utilities:
+          description: Expressions or rows. They add up.
+          type: array
+          items:
+            oneOf:
+            - type: string
+            - $ref: '#/components/schemas/Utility'
+        information:
+          description: Also say what knowing each, before the first open decision, would add.
+          type: array
+          items:
+            type: string
+            minLength: 1
+            maxLength: 200
+          minItems: 0
+      required:
+      - source
+      additionalProperties: false
+    Decided:
+      type: object
+      properties:
+        sources:
+          description: The stored revisions that it used.
+          type: object
+          additionalProperties:
+            type: integer
+        evidence:
+          description: The probability of what was observed. It may underflow to 0, or overflow to null.
+          oneOf:
+          - type: number
+          - type: string
+          - type: 'null'
+        log_evidence:
+          description: Its natural log.
+          oneOf:
+          - type: number
+          - type: 'null'
+        notes:
+          type: array
+          items:
+            type: string
+        expected_utility:
+          description: Acting as well as possible.
+          oneOf:
+          - type: number
+          - type: string
+        policies:
+          description: For each open decision, in order.
+          type: object
+          additionalProperties:
+            type: array
+            items:
+              $ref: '#/components/schemas/Rule'
+        information:
+          description: What knowing each variable would add.
+          type: object
+          additionalProperties:
+            oneOf:
+            - type: number
+            - type: string
+      required:
+      - expected_utility
+      - policies
       - sources
     Health:
       type: object
