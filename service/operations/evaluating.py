@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from service.base.problems import Problem, invalid, quoted
+from service.formats.sheets.cells import folded
 from service.operations import questions
 from service.operations.scoring import Scoring, allow_events
 from service.probability.learning.cases import GAP, Cases
@@ -33,7 +34,8 @@ class EvaluationQuestion(questions.Question):
 
 def evaluate(catalog: Catalog, question: EvaluationQuestion) -> metrics.Evaluation:
     allow_events(question.cases)
-    evaluator, withheld = _Evaluator(catalog, question), {question.target, *question.ignore}
+    evaluator = _Evaluator(Scoring(catalog, question, question.unknown), question)
+    withheld = {question.target, *question.ignore}
     truths = [case.get(question.target) if type(case) is dict else None for case in question.cases]
     events = [_without(case, withheld) for case in question.cases]
     actual = np.array(list(map(evaluator.code_of, truths)), np.intp)
@@ -52,16 +54,20 @@ def _without(case: Any, names: set[str]) -> Any:
 
 
 def evaluate_file(catalog: Catalog, question: EvaluationQuestion, read: Reader) -> metrics.Evaluation:
-    evaluator, target = _Evaluator(catalog, question), question.target
-    cases = read(evaluator.scoring.domains)
+    scoring = Scoring(catalog, question, question.unknown)
+    # The target names a column, as it did for the upload, so its case is free.
+    alike = [name for name in scoring.domains if folded(name) == folded(question.target)]
+    target = alike[0] if len(alike) == 1 else question.target
+    evaluator = _Evaluator(scoring, replace(question, target=target))
+    cases = read(scoring.domains)
     if target not in cases.columns:
         raise invalid(f"The file has no column for {quoted(target)}, so there is nothing to compare with.", "target")
     if (is_negative := cases.times.signs() < 0).any():
         raise cases.locate(invalid("A case cannot count for less than 0."), int(is_negative.argmax()), None)
-    evaluator.scoring.compiled.notes += cases.notes
+    scoring.compiled.notes += cases.notes
     column = cases.columns[target]
     others = {name: own for name, own in cases.columns.items() if name != target}
-    scores = evaluator.scoring.cases([target], replace(cases, columns=others))
+    scores = scoring.cases([target], replace(cases, columns=others))
 
     def truth(row: int) -> Any:
         return None if column.codes[row] == GAP else column.domain.value(column.codes[row])
@@ -73,9 +79,8 @@ def evaluate_file(catalog: Catalog, question: EvaluationQuestion, read: Reader) 
 
 
 class _Evaluator:
-    def __init__(self, catalog: Catalog, question: EvaluationQuestion) -> None:
-        self.scoring, self.target = Scoring(catalog, question, question.unknown), question.target
-        self.unknown = question.unknown
+    def __init__(self, scoring: Scoring, question: EvaluationQuestion) -> None:
+        self.scoring, self.target, self.unknown = scoring, question.target, question.unknown
         self.domain = self.scoring.network.variable(self.target, "target").domain
         if self.target in question.ignore:
             raise invalid(f"{quoted(self.target)} is the target, so it cannot be ignored.", "ignore")

@@ -101,7 +101,8 @@ def score_cases(situation: Situation, names: Sequence[str] | None, cases: Cases)
         return {name: each.domain.value(code) for name, each in observed.items() if (code := each.codes[row]) != GAP}
 
     plain, assorted = (np.flatnonzero((places == 0) & rows) for rows in (~is_assorted, is_assorted))
-    places[plain] = scorer.by_column({name: codes[plain] for name, codes in columns.items()}, len(plain))
+    # In the order of their names, the columns of a file round alike however it has them.
+    places[plain] = scorer.by_column({name: columns[name][plain] for name in sorted(columns)}, len(plain))
     holders, ranks = ranked(cases.row_keys(assorted))
     places[assorted] = scorer.assorted_rows(assorted[holders], event, len(observed))[ranks]
     return scorer.finished(places, event)

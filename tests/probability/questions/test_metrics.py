@@ -95,7 +95,7 @@ def test_unscored_cases_are_counted_and_their_first_causes_named(shared_api):
     assert (answer["cases"], answer["unscored"]) == (1, 4)
     assert [note[:6] for note in answer["notes"][:3]] == ["Line 3", "Line 5", "Line 6"]
     assert "unknown=skip" in answer["notes"][3]
-    skipping = evaluate(shared_api, data, "source=screening&target=Disease&unknown=skip").ok()
+    skipping = evaluate(shared_api, data, "source=screening&target=disease&unknown=skip").ok()
     assert (skipping["cases"], skipping["unscored"]) == (3, 2)
     cases = [{"Disease": "no"}, 7, {"Disease": ["yes", "no"]}, {"Tset": "x", "Disease": "no"}]
     answer = shared_api.answer("evaluate", source="screening", target="Disease", cases=cases)
