@@ -1,5 +1,6 @@
 """Choosing the cuts, the structure and the smoothing that predict a target best, by cross-validation."""
 
+import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
@@ -14,7 +15,8 @@ from service.probability.learning.dataset import FEWER_COLUMNS, Dataset
 from service.probability.learning.validation import FOLDS, folds, folds_needed, losses
 from service.probability.values.arrays import Array
 
-USUAL_BINS = 5
+USUAL_BINS, USUAL_SMOOTHING = 5, Fraction(1)
+CAUTION = 1.5  # Standard errors.
 CUTTERS = [in_equal_shares(USUAL_BINS), in_equal_shares(3), in_equal_shares(8), by_target]
 # Past the first of these shares of the work limit, no second round of folds is begun. Past the other, no fold is.
 SHARE_FOR_REPEATS, SHARE_FOR_FOLDS = 1 / 40, 1 / 8
@@ -71,23 +73,36 @@ def best_choice(
     structures: Mapping[str, Structure],
     smoothings: Sequence[Fraction],
 ) -> Choice:
-    """The combination with the least log loss, and the first among equals. Each fold finds its own cuts and graph."""
+    """The combination that most surely beats the usual one: the first cutting and structure, with USUAL_SMOOTHING.
+
+    Each fold finds its own cuts and graph.
+    """
     choices = [Choice(*each) for each in product(cuttings, structures, smoothings)]
     if len(choices) == 1:
         return choices[0]
     labelled = data.weighted(data.weights * (data.codes[target] != GAP))
     tried = np.array([min(max(each, LEAST_SMOOTHING), MOST_SMOOTHING) for each in smoothings], float)
-    totals = np.zeros((len(cuttings), len(structures), len(smoothings)))
+    by_fold = []
     account = budget()
     before = account.operations
     for done, (learned, held_out) in enumerate(folds(labelled, target), 1):
-        for by_structure, cutting in zip(totals, cuttings, strict=True):
+        by_choice: list[float] = []
+        for cutting in cuttings:
             cuts = cutting.cuts(learned, target)
             learned_bins, held_out_bins = binned(learned, cuts), binned(held_out, cuts)
-            for by_smoothing, structure in zip(by_structure, structures.values(), strict=True):
-                by_smoothing += losses(learned_bins, held_out_bins, structure(learned_bins), target, tried)
+            for structure in structures.values():
+                by_choice.extend(losses(learned_bins, held_out_bins, structure(learned_bins), target, tried))
+        by_fold.append(by_choice)
         share = (account.operations - before) / account.limits.max_operations
         is_dear = share > SHARE_FOR_FOLDS or (share > SHARE_FOR_REPEATS and done % FOLDS == 0)
         if is_dear or done == folds_needed(labelled):
             break
-    return choices[int(totals.argmin())]
+    usual = smoothings.index(USUAL_SMOOTHING) if USUAL_SMOOTHING in smoothings else 0
+    return choices[_surest(np.array(by_fold), usual)]
+
+
+def _surest(by_fold: Array, usual: int) -> int:
+    """Among many choices and few cases, the least loss is often luck. So each gain is marked down by its error."""
+    gains = by_fold[:, [usual]] - by_fold
+    standard_errors = gains.std(0) / math.sqrt(min(len(gains), FOLDS))  # A second round has no new cases.
+    return int((gains.mean(0) - CAUTION * standard_errors).argmax())

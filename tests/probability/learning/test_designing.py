@@ -1,10 +1,11 @@
 """A model from a data set, through the API."""
 
 from decimal import Decimal
+from statistics import geometric_mean
 
 import numpy as np
 import pytest
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_breast_cancer, load_iris, load_wine
 from sklearn.naive_bayes import CategoricalNB
 
 from benchmarks.datasets import naive_bayes_loss
@@ -65,8 +66,7 @@ def test_a_cut_is_where_the_target_changes(shared_api):
     assert any(note.startswith("'age' was cut at") for note in model["notes"])
 
 
-def test_it_predicts_held_out_wines_better_than_naive_bayes_on_quantiles(shared_api):
-    rows, labels = load_wine(return_X_y=True)
+def loss_over_that_of_naive_bayes(shared_api, rows, labels):
     ours = theirs = 0
     for fold in range(3):
         is_held = np.arange(len(rows)) % 3 == fold
@@ -77,7 +77,14 @@ def test_it_predicts_held_out_wines_better_than_naive_bayes_on_quantiles(shared_
         upload(shared_api, files[0], "target=y").ok()
         ours += shared_api.post("/v1/evaluate?source=learned&target=y", data=files[1], headers=CSV)["log_loss"]
         theirs += naive_bayes_loss(rows[~is_held], rows[is_held], labels[~is_held], labels[is_held])
-    assert ours < theirs
+    return ours / theirs
+
+
+def test_it_predicts_held_out_rows_better_than_naive_bayes_on_quantiles(shared_api):
+    bundled = [load(return_X_y=True) for load in (load_iris, load_wine, load_breast_cancer)]
+    ratios = [loss_over_that_of_naive_bayes(shared_api, rows[:200], labels[:200]) for rows, labels in bundled]
+    assert geometric_mean(ratios) <= 0.8
+    assert max(ratios) <= 1.15
 
 
 @pytest.mark.parametrize("query", ["edges=age->ill", "structure=search", "structure=tree", "target=age"])
