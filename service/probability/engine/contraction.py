@@ -16,6 +16,7 @@ from service.probability.engine.evidence import Evidence
 from service.probability.engine.factors import (
     Axis,
     Factor,
+    Function,
     Node,
     Scope,
     aligned,
@@ -49,7 +50,9 @@ class Contraction:
         self.evidence = evidence
         self.factors = ancestry((*nodes, *evidence.nodes))
         if absent := evidence.absent():
-            remains = {factor: left for axis in absent for factor, left in axis.when_absent.items()}
+            remains: dict[Factor | Function, Factor] = {}
+            for maximum in absent:
+                remains.update(maximum.when_absent.items())
             self.factors = [remains.get(factor, factor) for factor in self.factors]
         self.factors += evidence.factors
         self.scopes = [factor.scope for factor in self.factors]  # These are the plan's leaves, once they are sliced.

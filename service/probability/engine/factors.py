@@ -50,7 +50,7 @@ class Maximum(Axis):
 
     def __init__(self, size: int) -> None:
         super().__init__(size)
-        self.when_absent: dict[Factor | Function, Factor] = {}
+        self.when_absent: dict[Factor, Factor] = {}
 
 
 Scope = tuple[Axis, ...]  # The axes of an array, in the order of its dimensions.

@@ -5,10 +5,11 @@ proportions that they had. If they were all 0, they share it equally.
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,14 +17,14 @@ from service.base.limits import budget
 from service.base.problems import invalid, listed, quoted, unknown_variable, within
 from service.probability.engine.backward import add_backward_pass
 from service.probability.engine.contraction import Contraction
-from service.probability.engine.factors import aligned
+from service.probability.engine.factors import Factor, Function, Maximum, aligned
 from service.probability.networks.events import CompiledEvent, Event, event_tree, truth_column
 from service.probability.networks.network import Network
 from service.probability.networks.sources import replaced
 from service.probability.questions.answers import CurveAnswer, Derivative, RankingAnswer
 from service.probability.questions.basics import probability_of
 from service.probability.questions.situation import Situation
-from service.probability.tables.causes import Causes
+from service.probability.tables.causes import Causes, slopes_of_chances
 from service.probability.tables.compiling import CompiledTable
 from service.probability.tables.frame import BYTES_PER_TEXT_BYTE, Frame
 from service.probability.tables.rows import distinct_rows
@@ -67,9 +68,10 @@ def curve(
     if network.outgrown or network.undecided:
         as_it_stands = situation_in(network)
         as_it_stands.check_ancestors(_binary_event(as_it_stands, event).nodes)
-    ends = []
+    owner, ends = network.owners[table.variables[0]], []
     for extreme in _extremes(table, codes):
-        situation = situation_in(Network(replaced(network.parts, [extreme])))
+        stand_in = owner.with_own_table(extreme) if isinstance(owner, Causes) else extreme
+        situation = situation_in(Network(replaced(network.parts, [stand_in])))
         binary = _binary_event(situation, event)
         joint = situation.network.engine.joint((binary.axis,), binary.nodes, situation.evidence, situation.exact)
         joint = joint * situation.evidence.scale
@@ -114,9 +116,10 @@ def _entry(network: Network, parameter: Parameter) -> tuple[Table, list[int]]:
     network.variable(names[0], "variable")
     owner = network.owners[names[0]]
     if isinstance(owner, Causes):
-        raise invalid(f"The chances in {owner.title} cannot be varied here. Try others with override.", "variable")
-    with within("variable"):
-        table = owner.as_table()
+        table = _own_table(network, owner, list(parameter.given))
+    else:
+        with within("variable"):
+            table = owner.as_table()
     if sorted(names) != sorted(table.variables) or not isinstance(values, list) or len(values) != len(names):
         raise invalid(
             f"An entry of this table has a value for each of {listed(table.variables)}. List them all.", "variable"
@@ -135,6 +138,14 @@ def _entry(network: Network, parameter: Parameter) -> tuple[Table, list[int]]:
     if table.frame.width == 1:
         raise invalid(f"{quoted(names[0])} has a single value, so its probability cannot vary.", "variable")
     return table, codes
+
+
+def _own_table(network: Network, causes: Causes, given: Sequence[str]) -> Table:
+    if len(given) > 1:
+        raise invalid(f"An entry in {causes.title} is given one cause, or none for the leak.", "given")
+    if given and given[0] not in causes.given:
+        raise unknown_variable(given[0], causes.given, "given", given[0])
+    return next(table for table in causes.own_tables(network.variables) if list(table.given) == given)
 
 
 def _extremes(table: Table, entry: Sequence[int]) -> list[Table]:
@@ -190,13 +201,12 @@ def ranking(situation_in: Callable[[Network], Situation], network: Network, even
     event_axes = (binary.axis,)
     contraction = Contraction(binary.nodes, situation.evidence.unsliced(), event_axes)
     leaf_of = {factor: slot for slot, factor in enumerate(contraction.factors)}
-    movable = [compiled for compiled in dict.fromkeys(network.tables.values()) if compiled.table.frame.width > 1]
-    tables = {compiled: _completed(compiled.table) for compiled in movable}
-    involved = [compiled for compiled in tables if compiled.factor in leaf_of]
-    entries = sum(len(table.frame) for table in tables.values())
-    operations = OPERATIONS_PER_TABLE * len(tables) + OPERATIONS_PER_ENTRY * entries
+    movable = [each for each in _movables(network, leaf_of) if each.table.frame.width > 1]
+    involved = [each for each in movable if each.factor in leaf_of]
+    entries = sum(len(each.table.frame) for each in movable)
+    operations = OPERATIONS_PER_TABLE * len(movable) + OPERATIONS_PER_ENTRY * entries
     budget().spend(operations, 0, "The ranking", "Name one parameter.")
-    leaves = [leaf_of[compiled.factor] for compiled in involved]
+    leaves = [leaf_of[each.factor] for each in involved]
     plan = add_backward_pass(network.engine.plan(contraction, event_axes).copy(), leaves=leaves)
     slots, arithmetic = contraction.solve(plan, situation.exact)
     joint = contraction.numbers(slots[plan.results[0]], arithmetic)
@@ -205,23 +215,53 @@ def ranking(situation_in: Callable[[Network], Situation], network: Network, even
     # probabilities of the evidence with the event true, and with it false.
     squared = total * total
     false_weight, true_weight = joint[:1] / squared, joint[1:] / squared
-    derivatives: dict[Table, Numbers] = {table: ZERO.spread([len(table.frame)]) for table in tables.values()}
-    for compiled, slot in zip(involved, plan.results[1:], strict=True):
-        factor, table = compiled.factor, tables[compiled]
+    derivatives: dict[Table, Numbers] = {each.table: ZERO.spread([len(each.table.frame)]) for each in movable}
+    for (table, factor, by_entry), slot in zip(involved, plan.results[1:], strict=True):
         gradient = aligned(np.asarray(slots[slot]), plan.scopes[slot], event_axes + factor.scope)
         by_factor = contraction.numbers(
             np.broadcast_to(gradient, (2, *factor.shape)).reshape(2, -1), arithmetic, factor
         )
-        false_slopes = _by_entry(compiled, by_factor[0])
-        true_slopes = _by_entry(compiled, by_factor[1])
+        false_slopes = by_entry(by_factor[0])
+        true_slopes = by_entry(by_factor[1])
         slopes = true_slopes * false_weight - false_slopes * true_weight
         derivatives[table] = _covaried(table.numbers(situation.exact), slopes, table.frame.width)
     has_gaps = any(compiled.has_gaps for compiled in network.tables.values())
     if has_gaps:
         answer["notes"] = ["Entries of 0 and 1 are left out: moving one could reach a value that a table lacks."]
-    if effects := [part.effect for part in network.parts if isinstance(part, Causes)]:
-        answer.setdefault("notes", []).append(f"The chances in the causes of {listed(effects)} are not ranked.")
     return {"parameters": _steepest(derivatives, top, situation.exact, has_gaps), **answer}
+
+
+class _Movable(NamedTuple):
+    """A table whose entries can move, and the factor through which they act."""
+
+    table: Table
+    factor: Factor
+    by_entry: Callable[[Numbers], Numbers]  # From the slopes by the factor's entries, those by the table's.
+
+
+def _movables(network: Network, leaves: Container[Factor | Function]) -> Iterator[_Movable]:
+    for part, compiled in network.compiled.items():
+        if compiled.table:
+            yield _Movable(_completed(compiled.table.table), compiled.table.factor, partial(_by_entry, compiled.table))
+        elif isinstance(part, Causes):
+            effect = compiled.variables[0].axis
+            assert isinstance(effect, Maximum)
+            leak, *of_causes = part.own_tables(network.variables)
+            (first, first_if_absent), *steps = effect.when_absent.items()
+            if first_if_absent in leaves:  # Only the chances of bringing nothing count.
+                yield _Movable(leak, first_if_absent, partial(_of_absence, effect.size, effect.size))
+                for table, (_, factor) in zip(of_causes, steps, strict=True):
+                    yield _Movable(table, factor, partial(_of_absence, effect.size, 1))
+            else:
+                yield _Movable(leak, first, lambda slopes: slopes)
+                for table, (factor, _) in zip(of_causes, steps, strict=True):
+                    yield _Movable(table, factor, partial(slopes_of_chances, size=effect.size))
+
+
+def _of_absence(levels: int, stride: int, slopes: Numbers) -> Numbers:
+    """Slopes over all levels, from those of the first level, which lie `stride` apart."""
+    of_first = slopes[::stride]
+    return of_first.placed(levels * np.arange(len(of_first)), levels * len(of_first))
 
 
 def _completed(table: Table) -> Table:

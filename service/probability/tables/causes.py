@@ -20,7 +20,7 @@ from service.probability.engine.evidence import NOTHING
 from service.probability.engine.factors import Axis, Factor, Link, Maximum, Node
 from service.probability.engine.inference import Engine
 from service.probability.expressions.variables import Variable
-from service.probability.tables.frame import BYTES_PER_OBJECT, FEWER_TABLES, check_names
+from service.probability.tables.frame import BYTES_PER_OBJECT, FEWER_TABLES, Frame, check_names
 from service.probability.tables.part import CompiledPart, Part
 from service.probability.tables.rows import complete_frame, from_weights
 from service.probability.tables.table import Table
@@ -30,7 +30,7 @@ from service.probability.values.cuts import CutDomain
 from service.probability.values.domains import Domain
 from service.probability.values.integers import exact_cost, integers, is_affordable
 from service.probability.values.notation import read_probability
-from service.probability.values.numbers import Rational
+from service.probability.values.numbers import Numbers, Rational
 from service.probability.values.scalars import Value, outcome, read_value
 
 ABSENT = 0  # The code of the first level.
@@ -194,6 +194,34 @@ class Causes(Part):
         rows = np.concatenate([*(self._rows_of(cause, domain) for cause, domain in enumerate(domains)), [LEAK]])
         return Rational(self._weights.numerators[rows], self._weights.totals[rows, np.newaxis])
 
+    def own_tables(self, variables: Mapping[str, Variable]) -> list[Table]:
+        """What the leak, and each cause, would make of the effect alone, in the order of the chain's factors."""
+        numerators, totals, _ = self._weights
+
+        def table(given: tuple[str, ...], domains: tuple[Domain, ...], rows: Array) -> Table:
+            chances = Rational(numerators[rows], totals[rows, np.newaxis]).reshape(-1)
+            return Table(Frame(given, self.variables, (*domains, self.levels)), chances)
+
+        tables = [table((), (), np.array([LEAK]))]
+        for cause in self._order:
+            name = self.names[cause]
+            domain = variables[name].unpruned.domain
+            tables.append(table((name,), (domain,), self._rows_of(cause, domain)))
+        return tables
+
+    def with_own_table(self, table: Table) -> "Causes":
+        """With the chances of the leak, or of one cause, replaced."""
+        cause = self.given.index(table.given[0]) if table.given else None
+        chances = [chance for chance in self.chances if chance.cause != cause]
+        for *value, level, cell in table.document(exact=True)["rows"]:
+            chances.append(Chance(cause, next(iter(value), None), self.levels.code(self.effect, level), cell))
+        return replace(self, chances=chances)
+
+    @property
+    def _order(self) -> list[int]:
+        """Where all chains take their causes in one order, a sweep through the causes holds one link of each."""
+        return sorted(range(len(self.given)), key=self.names.__getitem__)
+
     def has_neutral_values(self, domains: Sequence[Domain]) -> bool:
         """Whether each cause, whose `domains` these are, has a value that brings nothing."""
         is_neutral = self._weights.numerators[:, ABSENT] == self._weights.totals
@@ -207,8 +235,7 @@ class Causes(Part):
         numerators, totals, _ = self._weights
         steps = _steps(numerators)
         size = len(self.levels)
-        # Where all chains take their causes in one order, a sweep through the causes holds one link of each.
-        order = sorted(range(len(parents)), key=self.names.__getitem__)
+        order = self._order
         effect = Maximum(size)
         links: list[Axis] = [*(Link(size, parents[cause].axis, self.names[cause]) for cause in order), effect]
         leak = Factor(links[:1], Rational(numerators[LEAK], totals[LEAK : LEAK + 1]))
@@ -268,6 +295,16 @@ def _steps(numerators: Array) -> Array:
     steps = np.where(after > before, numerators[:, np.newaxis, :], 0)
     steps[:, levels, levels] = numerators.cumsum(axis=1)
     return steps
+
+
+def slopes_of_chances(by_step: Numbers, size: int) -> Numbers:
+    """From the derivatives by the entries of a cause's factor, those by its own table. There are `size` levels."""
+    levels = np.arange(size)
+    before, brought = levels[:, np.newaxis], levels
+    used = by_step.reshape(-1, size, size)[:, before, np.maximum(before, brought)]
+    values = len(used)
+    entries = np.broadcast_to(size * np.arange(values)[:, np.newaxis, np.newaxis] + brought, (values, size, size))
+    return used.reshape(-1).group_sums(entries.ravel(), values * size)
 
 
 def written_values(domain: Domain) -> list[Value] | dict[str, list[Value]]:

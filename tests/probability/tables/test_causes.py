@@ -1,5 +1,6 @@
 import random
 from fractions import Fraction
+from itertools import product
 from math import prod
 
 import numpy as np
@@ -136,14 +137,36 @@ def test_a_spreadsheet_needs_the_values_of_the_causes(sqlite_api):
     assert listed.ok().text == rows.text
 
 
+@pytest.mark.parametrize("given", [{}, {"Fever": "none"}, {"Fever": "mild"}])
+def test_each_chance_has_the_sensitivity_of_a_table_of_its_own(shared_api, given):
+    """The same model, written with a variable for what each cause brings."""
+    levels, brings = VALUES["Fever"], {"Flu": "ByFlu", "Cold": "ByCold", None: "ByLeak"}
+    tables = [FLU, COLD]
+    for cause, name in brings.items():
+        alone = {"given": [cause] if cause else [], "variables": [name], "causes": FEVER["causes"]}
+        tables.append(expanded(alone | ({} if cause else {"leak": FEVER["leak"]}), VALUES | {name: levels}))
+    rows = [[*each, max(each, key=levels.index), 1] for each in product(levels, repeat=3)]
+    tables.append({"given": list(brings.values()), "variables": ["Fever"], "rows": rows})
+    asked = {"event": "Flu == 'y' or Fever == 'high'", "given": given, "exact": True}
+    compact, spelled = (
+        shared_api.answer("sensitivity", source=source, **asked, top=1000)["parameters"]
+        for source in ([FLU, COLD, FEVER], tables)
+    )
+    assert len(compact) == 4 + 15
+    for entry in compact:
+        parameter = {field: entry[field] for field in ("variable", "value", "given")}
+        name = brings[next(iter(entry["given"]), None)] if entry["variable"] == "Fever" else entry["variable"]
+        assert entry | {"variable": name} in spelled
+        ours = shared_api.answer("sensitivity", source=[FLU, COLD, FEVER], **asked, parameter=parameter)
+        assert ours == shared_api.answer(
+            "sensitivity", source=tables, **asked, parameter=parameter | {"variable": name}
+        )
+
+
 def test_what_cannot_treat_them_names_them(shared_api):
-    asked = {"source": [FLU, COLD, FEVER], "event": {"Flu": "y"}, "given": {"Fever": "none"}, "exact": True}
-    ranking = shared_api.answer("sensitivity", **asked, top=100)
-    in_rows = shared_api.answer("sensitivity", **asked | {"source": [FLU, COLD, FEVER_IN_ROWS]}, top=100)
-    assert ranking["parameters"] == [each for each in in_rows["parameters"] if each["variable"] != "Fever"]
-    assert "'Fever'" in ranking["notes"][0]
-    parameter = {"variable": "Fever", "value": "high", "given": {"Flu": "y"}}
-    shared_api.ask("sensitivity", **asked, parameter=parameter).refused("invalid-request", "causes of 'Fever'")
+    parameter = {"variable": "Fever", "value": "high", "given": {"Flu": "y", "Cold": "y"}}
+    whole_row = shared_api.ask("sensitivity", source=[FLU, COLD, FEVER], event={"Flu": "y"}, parameter=parameter)
+    whole_row.refused("invalid-request", "causes of 'Fever'")
     shared_api.ask("compare", source=FEVER, event={"Fever": "high"}).refused("invalid-request", "causes of 'Fever'")
 
 
