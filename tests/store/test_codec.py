@@ -1,5 +1,6 @@
 """Tables and models as bytes, and back."""
 
+import zlib
 from dataclasses import replace
 from decimal import Decimal
 
@@ -40,3 +41,22 @@ def test_equal_distributions_have_equal_bytes():
     counts = from_rows([], ["X"], [["a", 200], ["b", 400]], normalize=True)
     assert codec.table_state(counts) == codec.table_state(TABLES["fractions"]) == bytes([1, 0, 0, 0, 1, 2])
     assert codec.table_scaffold(counts).digest == codec.table_scaffold(TABLES["fractions"]).digest
+
+
+def test_causes_and_decisions_are_read_as_they_were_first_written():
+    header = (
+        b'{"tables":[{"names":["Act","Alarm"],"values":{"Alarm":["off","on"]},"cuts":{},'
+        b'"chances":[[0,"go",1,["0.25"]],[null,null,1,"1/3"]],"description":""}],'
+        b'"define":{},"labels":{},"description":"",'
+        b'"decisions":[["Act",["go","stay"],[]]],"utilities":["Alarm == \'on\'",["Cost",["Act"],[["go",-0.5]]]]}'
+    )
+    written = len(header).to_bytes(4, "little") + header
+    model = codec.read_model(zlib.compress(written))
+    causes = model.tables[0].document()
+    assert (causes["causes"], causes["leak"]) == ([("Act", "go", "on", 0.25)], [("on", "1/3")])
+    assert [part.document() for part in model.diagram] == [
+        {"variable": "Act", "values": ["go", "stay"]},
+        "Alarm == 'on'",
+        {"name": "Cost", "given": ("Act",), "rows": [["go", -0.5]]},
+    ]
+    assert zlib.decompress(codec.model_scaffold(model).data) == written

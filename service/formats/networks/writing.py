@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from itertools import chain, count
 from math import prod
 
@@ -116,7 +117,7 @@ def _check(rule: Rule, text: str, what: str) -> None:
 
 
 def _check_kind(part: Part, holds_diagrams: bool) -> None:
-    if isinstance(part, Decision | Utility) and not holds_diagrams:
+    if not holds_diagrams and isinstance(part, Decision | Utility):
         raise _Unfit(f"{part.title}: XDSL, NET and XMLBIF hold decisions and utilities")
     if part.is_definition:
         raise _Unfit(f"{quoted(part.variables[0])}, which is defined by an expression")
@@ -139,10 +140,11 @@ def _allow_size(parts: Sequence[Part], domains: Mapping[str, Domain]) -> None:
     for part in parts:
         (name,) = part.variables
         states, parents = domains[name].spellings, [domains[parent] for parent in part.given]
-        rows, heading = 1 + sum(map(len, parents)), 0
         if isinstance(part, Table):
             rows = prod(part.frame.given_sizes)
             heading = sum(STATE_PUNCTUATION + max(map(len, domain.spellings)) for domain in parents)
+        else:
+            rows, heading = 1 + sum(map(len, parents)), 0
         budget().allow_entries(rows * len(states), f"Written out in full, the table of {quoted(name)}")
         row = BYTES_PER_CHARACTER * heading + BYTES_PER_CELL * len(states)
         declaration = BYTES_PER_CHARACTER * sum(map(len, states)) + BYTES_PER_STATE * len(states)
@@ -157,12 +159,13 @@ def _node_text(part: Part, domains: Mapping[str, Domain], labels: Mapping[str, s
     _check_values(name, domains[name])
     parents = [domains[parent] for parent in part.given]
     parent_states = [domain.spellings for domain in parents]
-    node = NodeText(name, labels.get(name, ""), domains[name].spellings, part.given, parent_states, ())
-    if isinstance(part, Decision):
-        return replace(node, kind=Kind.DECISION)
+    node = partial(NodeText, name, labels.get(name, ""), domains[name].spellings, part.given, parent_states)
+    if isinstance(part, Table):
+        return node(_cells(_rows_over(part, parents), part))
     if isinstance(part, Causes):
-        return _with_causes(node, part, parents)
-    return replace(node, cells=_cells(_rows_over(part.as_table(), parents), part))
+        cells, strengths = _parameters(part, parents)
+        return node(cells, Kind.CAUSES, strengths)
+    return node((), Kind.DECISION)
 
 
 def _rows_over(table: Table, parents: Sequence[Domain]) -> Numbers:
@@ -172,10 +175,10 @@ def _rows_over(table: Table, parents: Sequence[Domain]) -> Numbers:
             value = shown(domain.values[int(codes.argmin())])
             raise _Unfit(f"{table.title}, which has no distribution given {parent} = {value}")
     groups = groups_of(table.frame, lookups)
-    return table.dense() if groups is None else table.dense().reshape(-1, table.frame.width)[groups]
+    return table.dense() if groups is None else table.dense().reshape(-1, table.frame.width)[groups].reshape(-1)
 
 
-def _with_causes(node: NodeText, table: Causes, parents: Sequence[Domain]) -> NodeText:
+def _parameters(table: Causes, parents: Sequence[Domain]) -> tuple[list[str], list[int]]:
     """GeNIe takes the last state in each parent's strengths to have no effect, so one that has none goes last."""
     distributions = table.distributions(parents)[:, ::-1]
     is_neutral = distributions.signs()[:, :-1].sum(axis=1) == 0
@@ -186,8 +189,8 @@ def _with_causes(node: NodeText, table: Causes, parents: Sequence[Domain]) -> No
         codes = np.argsort(is_neutral[start : start + len(domain)], kind="stable")
         strengths += codes.tolist()
         rows += (start + codes).tolist()
-    cells = _cells(distributions[np.array([*rows, len(rows)])], table)
-    return replace(node, kind=Kind.CAUSES, cells=cells, strengths=strengths)
+    cells = _cells(distributions[np.array([*rows, len(rows)])].reshape(-1), table)
+    return cells, strengths
 
 
 def _utility_texts(utilities: Sequence[Utility], domains: Mapping[str, Domain], names: Rule) -> Iterator[NodeText]:
@@ -220,7 +223,7 @@ def unused_name(wanted: str, taken: Container[str]) -> str:
 
 
 def _cells(probabilities: Numbers, part: Part) -> list[str]:
-    cells = write_cells(probabilities.reshape(-1), exact=False)
+    cells = write_cells(probabilities, exact=False)
     if tiny := next((cell for cell in cells if isinstance(cell, str)), None):
         raise _Unfit(f"the probability {tiny} in {part.title}: other tools would read it as 0")
     return list(map(repr, cells))
