@@ -89,6 +89,8 @@ def node_texts(
         domains = {name: variable.domain for name, variable in network.variables.items()}
         domains |= {part.effect: Domain(part.levels.values[::-1]) for part in parts if isinstance(part, Causes)}
         _allow_size(parts, domains)
+        for domain, name in {domain: name for name, domain in reversed(domains.items())}.items():
+            _check_values(name, domain)  # Many variables share a domain.
         nodes = [_node_text(part, domains, labels) for part in (in_order_of_descent(parts) if parents_first else parts)]
         nodes += _utility_texts(network.utilities, domains, names)
         for node in nodes:
@@ -156,7 +158,6 @@ def _allow_size(parts: Sequence[Part], domains: Mapping[str, Domain]) -> None:
 def _node_text(part: Part, domains: Mapping[str, Domain], labels: Mapping[str, str]) -> NodeText:
     """`domains` has each variable's values in the order of the file."""
     (name,) = part.variables
-    _check_values(name, domains[name])
     parents = [domains[parent] for parent in part.given]
     parent_states = [domain.spellings for domain in parents]
     node = partial(NodeText, name, labels.get(name, ""), domains[name].spellings, part.given, parent_states)

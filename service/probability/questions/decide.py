@@ -7,7 +7,7 @@ option in each situation, and what was learned just before it is summed out.
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 
@@ -141,11 +141,15 @@ class _Diagram:
         # Joining two objects is much quicker than making one, and each half has few distinct ones.
         middle = len(names) // 2
         earlier, later = (self._objects(half, codes, count) for half in (names[:middle], names[middle:]))
-        amounts = iter(write_numbers(policy.options.reshape(-1), self.situation.exact))
-        return [
-            {"when": first | second, "best": best, "options": dict(zip(keys, amounts))}  # noqa: B905
-            for first, second, best in zip(earlier, later, decision.domain.decode(policy.best), strict=True)
-        ]
+        # Filling in copies, a key at a time, is quicker than making each object from its pairs.
+        blank: dict[str, Any] = dict.fromkeys(keys)
+        options = [blank.copy() for _ in range(count)]
+        amounts = write_numbers(policy.options.reshape(-1), self.situation.exact)
+        for position, key in enumerate(keys):
+            for each, amount in zip(options, amounts[position :: len(keys)], strict=True):
+                each[key] = amount
+        columns = zip(earlier, later, decision.domain.decode(policy.best), options, strict=True)
+        return [{"when": first | second, "best": best, "options": each} for first, second, best, each in columns]
 
     def _objects(self, names: Sequence[str], codes: Mapping[Variable, Array], count: int) -> list[dict[str, Value]]:
         """The values of some names in each situation. Equal objects are shared."""
