@@ -4,12 +4,12 @@ import pytest
 
 from tests.support.tables import empty
 
-PATH = "/v1/conditionals/filed"
+PATH = "/v1/conditionals/taught-by-file"
 TABLE = empty(["Région"], "Size", Région=["Nord", "NA", "Été"], Size=[1, 2.5])
 
 
 def learned(api, data, query=""):
-    api.store("filed", TABLE)
+    api.store("taught-by-file", TABLE)
     return api.post(f"{PATH}/learn?format=csv&{query}", data=data)
 
 
@@ -54,7 +54,9 @@ def test_a_mistake_is_placed(shared_api, data, query, code, mention):
 @pytest.mark.parametrize("layout", ["long", "wide&across=Size", "observations"])
 def test_an_export_of_the_counts_reads_back(shared_api, format, layout):
     last = 2 if layout == "observations" else "1/3"
-    shared_api.store("filed", TABLE | {"counts": [["Nord", 1, 3], ["NA", 1, 1], ["NA", 2.5, 12], ["Été", 1, last]]})
+    shared_api.store(
+        "taught-by-file", TABLE | {"counts": [["Nord", 1, 3], ["NA", 1, 1], ["NA", 2.5, 12], ["Été", 1, last]]}
+    )
     query = f"format={format}&layout={layout}"
     file = shared_api.get(f"{PATH}?{query}&counts=true").ok().data
     more = "" if layout == "observations" else "&counts=true"
@@ -64,10 +66,10 @@ def test_an_export_of_the_counts_reads_back(shared_api, format, layout):
 
 
 def test_an_export_refuses_counts_that_it_does_not_have(shared_api):
-    shared_api.store("filed", TABLE | {"counts": [["Nord", 1, 0.5]]})
+    shared_api.store("taught-by-file", TABLE | {"counts": [["Nord", 1, 0.5]]})
     shared_api.get(f"{PATH}?format=csv&layout=observations&counts=true").refused("invalid-request", "not whole")
     assert shared_api.get(f"{PATH}?format=svg").ok().text.count("Nord") >= 1
-    shared_api.store("filed", {"given": ["A"], "variables": ["B"], "rows": [[1, 1, 1]]})
+    shared_api.store("taught-by-file", {"given": ["A"], "variables": ["B"], "rows": [[1, 1, 1]]})
     shared_api.get(f"{PATH}?format=csv&counts=true").refused("invalid-request", "no counts")
 
 

@@ -20,7 +20,7 @@ def trial(api, seed, classes):
     for name, counts in zip(FEATURES, likelihoods, strict=True):
         rows = [[*cell, int(count)] for cell, count in np.ndenumerate(counts)]
         tables.append({"given": ["Y"], "variables": [name], "counts": rows})
-    api.store("trial", {"tables": tables})
+    api.store("evaluated", {"tables": tables})
     columns = {name: with_gaps(random, random.integers(3, size=90).tolist(), 0.2) for name in FEATURES}
     joints = np.tile(prior.astype(float), (90, 1))
     for cells, counts in zip(columns.values(), likelihoods, strict=True):
@@ -49,10 +49,10 @@ def test_the_figures_are_those_of_scikit_learn(shared_api, seed, classes, way):
     actual, weights = np.array(columns["Y"]), np.arange(90) % 4 / 2 if way == "weighed" else np.ones(90)
     if way in ("json", "exact"):
         cases = [dict(zip(columns, row, strict=True)) | {"id": 7} for row in zip(*columns.values(), strict=True)]
-        question = {"source": "trial", "target": "Y", "ignore": ["id"], "exact": way == "exact"}
+        question = {"source": "evaluated", "target": "Y", "ignore": ["id"], "exact": way == "exact"}
         answer = shared_api.answer("evaluate", cases=cases, **question)
     else:
-        query = f"source=trial&target=Y&{'times' if way == 'weighed' else 'ignore'}=n"
+        query = f"source=evaluated&target=Y&{'times' if way == 'weighed' else 'ignore'}=n"
         answer = evaluate(shared_api, as_csv(columns | {"n": weights}), query).ok().json
     assert (answer["cases"], answer["unscored"]) == (weights.sum(), 0)
     expected = figures(actual, chances, weights)
