@@ -199,8 +199,10 @@ def _value_cells(frame: Frame) -> list[Row]:
 
 def _domain_cells(name: str, domain: Domain) -> Row:
     values = domain.values
+    if str in domain.kinds and len(domain.kinds) > 1:  # A sheet's column has one type, and 1 still finds "1".
+        values = list(map(spelling, values))
     cells: Row = [Number(f"{as_decimal(value):f}") if is_numeric(value) else spelling(value) for value in values]
-    if domain.kinds == {str}:
+    if str in domain.kinds:
         cells = list(map(_text_cell, cells))
         if all(map(is_number, cells)) or values_of(cells) != values:
             cells = list(map(Text, cells))

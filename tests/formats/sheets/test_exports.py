@@ -109,11 +109,19 @@ def test_a_probability_too_small_for_a_double_comes_back(shared_api, format):
 
 @pytest.mark.parametrize(
     ("values", "mention"),
-    [([" a", "b"], "' a'"), (["", "b"], "''"), ([1, "many"], "1 of 'X'"), (["é", "e\u0301"], "as one")],
+    [([" a", "b"], "' a'"), (["", "b"], "''"), ([1, True], "1 of 'X'"), (["é", "e\u0301"], "as one")],
 )
 def test_what_would_not_read_back_is_refused_by_name(shared_api, values, mention):
     table = {"variables": ["X"], "rows": [[value, 0.5] for value in values]}
     exported(shared_api, table, "format=csv").refused("invalid-request", mention)
+
+
+@pytest.mark.parametrize("format", ["csv", "xlsx"])
+def test_numbers_among_text_read_back_as_text(api, format):
+    api.store("kids", {"variables": ["Kids"], "rows": [[0, 0.5], [1, 0.25], ["2+", 0.25]]})
+    sheet = api.get(f"/v1/distributions/kids?format={format}").ok().data
+    api.put(f"/v1/distributions/copy?format={format}", data=sheet).ok()
+    assert api.get("/v1/distributions/copy")["rows"] == [["0", 0.5], ["1", 0.25], ["2+", 0.25]]
 
 
 def test_observations_that_would_be_too_many_are_refused(shared_api):
