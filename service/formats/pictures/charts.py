@@ -7,7 +7,7 @@ import numpy as np
 from service.base.limits import budget
 from service.formats.pictures.plots import Plot, heat_map, plot
 from service.formats.pictures.scales import Scale, peaks, scale
-from service.formats.pictures.svg import clipped, moved, picture, text
+from service.formats.pictures.svg import clipped_apart, moved, picture, text
 from service.probability.tables.table import Table
 
 WIDTH = 672
@@ -77,9 +77,10 @@ def _conditional(table: Table) -> Plot:
     given, side = _sides(table, len(table.given), int(PANEL))
     logs = peaks(table.numbers(exact=False).logs(), given, side)
     panels = []
-    for (_, label), row in zip(given.ticks, logs, strict=True):
+    headings = clipped_apart([f"{given.title} = {label}" for _, label in given.ticks], PANEL)
+    for label, row in zip(headings, logs, strict=True):
         panel = plot(side, row, PANEL, np.exp(logs.max()))
-        heading = text(0, 6, clipped(f"{given.title} = {label}", PANEL), "start", font_weight=600)
+        heading = text(0, 6, label, "start", font_weight=600)
         panels.append(Plot(panel.height + 28, [heading, moved(0, 28, panel.elements)]))
     return _in_pairs(panels)
 

@@ -10,7 +10,19 @@ from itertools import pairwise
 from xml.etree.ElementTree import Element
 
 from service.formats.pictures.layout import Point, layout
-from service.formats.pictures.svg import ACCENT, MUTED, PAPER, TINT, clipped, element, figure, picture, text, width_of
+from service.formats.pictures.svg import (
+    ACCENT,
+    MUTED,
+    PAPER,
+    TINT,
+    clipped,
+    clipped_apart,
+    element,
+    figure,
+    picture,
+    text,
+    width_of,
+)
 from service.probability.networks.decisions import Decision, Utility
 from service.probability.tables.part import Part
 
@@ -43,8 +55,9 @@ def graph(parts: Sequence[Part], labels: Mapping[str, str], name: str) -> bytes:
         if child >= len(owners):
             del curve.attrib["data-boxes"]
     arrows = element("g", curves, fill="none", stroke=MUTED)
+    fitted = dict(zip(shown, clipped_apart(list(shown.values()), width - PADDING), strict=True))
     boxes = [
-        _box(variable, shown[variable], part, centre, width, is_diagram)
+        _box(variable, shown[variable], fitted[variable], part, centre, width, is_diagram)
         for (variable, part), centre in zip(owners.items(), placed.centres, strict=False)
     ]
     diamonds = [_diamond(*each, width) for each in zip(captions, utilities, placed.centres[len(boxes) :], strict=True)]
@@ -63,7 +76,7 @@ def _arrow(parent: int, child: int, points: Sequence[Point], is_tie: bool) -> El
     return path
 
 
-def _box(variable: str, label: str, part: Part, centre: Point, width: float, is_diagram: bool) -> Element:
+def _box(variable: str, label: str, fitted: str, part: Part, centre: Point, width: float, is_diagram: bool) -> Element:
     """A defined variable is dashed."""
     x, y = centre
     paint = {"fill": PAPER, "stroke-dasharray": "4 3"} if part.is_definition else {"fill": TINT}
@@ -73,7 +86,7 @@ def _box(variable: str, label: str, part: Part, centre: Point, width: float, is_
         box.attrib |= {"rx": "0", "stroke-width": "2"}
     elif is_diagram:
         box.attrib |= {"rx": figure(width / 2), "ry": figure(BOX_HEIGHT / 2)}
-    children = [element("title", content=label[:LONGEST_TITLE]), box, text(x, y, clipped(label, width - PADDING))]
+    children = [element("title", content=label[:LONGEST_TITLE]), box, text(x, y, fitted)]
     return element("g", children, data_variable=variable)
 
 

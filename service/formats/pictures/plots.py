@@ -17,6 +17,7 @@ from service.formats.pictures.svg import (
     RULE,
     TINT,
     clipped,
+    clipped_apart,
     element,
     figure,
     moved,
@@ -51,14 +52,19 @@ def _label_width(scale: Scale, most: float) -> float:
     return min(most, max((width_of(label) for _, label in scale.ticks), default=0))
 
 
+def _labelled(ticks: Sequence[tuple[float, str]], width: float) -> list[tuple[float, str]]:
+    labels = clipped_apart([label for _, label in ticks], width)
+    return [(slot, label) for (slot, _), label in zip(ticks, labels, strict=True)]
+
+
 def _bars(scale: Scale, logs: Array, width: float, top: float) -> Plot:
     left = max(_label_width(scale, width / 3) + 8, width / 6)
     length, bottom = width - left - 64, ROW * (scale.size + 1)
     elements = [text(0, 8, _title(scale, width), "start", font_weight=600)]
-    for (slot, label), log in zip(scale.ticks, logs.tolist(), strict=True):
+    for (slot, label), log in zip(_labelled(scale.ticks, left - 7), logs.tolist(), strict=True):
         y, bar = ROW * (slot + 1.5), length * math.exp(log) / top
         elements += [
-            text(left - 8, y, clipped(label, left - 7), "end"),
+            text(left - 8, y, label, "end"),
             element("rect", x=left, y=y - 8, width=bar, height=16, rx=2, fill=ACCENT),
             text(left + bar + 6, y, probability(log), "start", fill=MUTED),
         ]
@@ -99,7 +105,7 @@ def _turned(x: float, y: float, content: str, anchor: str = "middle", **attribut
 def _below(scale: Scale, length: float) -> Plot:
     """A horizontal axis. Where labels would collide, numbers are thinned out and words are turned."""
     step, widest = length / scale.size, _label_width(scale, 150)
-    labels = [(step * (slot + 0.5), clipped(label, 150)) for slot, label in scale.ticks]
+    labels = [(step * (slot + 0.5), label) for slot, label in _labelled(scale.ticks, 150)]
     gap = labels[1][0] - labels[0][0] if len(labels) > 1 else length
     if widest + 8 <= gap or (scale.is_numeric and widest < 70):
         height, elements = 24.0, [text(x, 14, label) for x, label in labels[:: math.ceil((widest + 8) / gap)]]
@@ -132,7 +138,7 @@ def heat_map(down: Scale, across: Scale, logs: Array, width: float) -> Plot:
     below = _below(across, length)
     elements = [
         _turned(6, height / 2, _title(down, height + 32), font_weight=600),
-        *(text(left - 8, tall * (slot + 0.5), clipped(label, 200), "end") for slot, label in ticks),
+        *(text(left - 8, tall * (slot + 0.5), label, "end") for slot, label in _labelled(ticks, 200)),
         moved(left, 0, cells),
         moved(left, height, below.elements),
         moved(left + length + 20, 0, _legend(highest, min(height, 160))),

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from os.path import commonprefix
 from typing import Any
 from xml.etree.ElementTree import Element, tostring
 
@@ -10,6 +12,7 @@ INK, MUTED, RULE, ACCENT, TINT, PAPER = "#1c2230", "#5b6478", "#dfe3ec", "#3b5bd
 FONT_SIZE = 12
 MARGIN = 24
 HEADING = 76  # The height above a picture's content.
+CONTEXT = 3  # Characters that are kept before the place where labels differ.
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -58,6 +61,30 @@ def clipped(content: str, width: float, size: float = FONT_SIZE) -> str:
     while half >= 0 and (len(shown) > 300 or width_of(shown, size) > width):
         shown, half = f"{content[:half]}…{content[len(content) - half :]}", half - 1
     return shown
+
+
+def _alike(labels: Sequence[str]) -> list[list[int]]:
+    """The positions of the labels that read the same, in groups."""
+    groups = defaultdict(list)
+    for position, label in enumerate(labels):
+        groups[label].append(position)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def clipped_apart(contents: Sequence[str], width: float) -> list[str]:
+    """Shortened so that no two read the same: from where they differ or, failing that, with a number each."""
+    labels = [clipped(content, width) for content in contents]
+    for group in _alike(labels):
+        wholes = {contents[position] for position in group}
+        start = len(commonprefix(list(wholes))) - CONTEXT  # noqa: RUF071
+        if start > 0 and len(wholes) > 1:
+            for position in group:
+                labels[position] = clipped(f"…{contents[position][start:]}", width)
+    for group in _alike(labels):
+        for position in group:
+            number = f"#{position + 1} "
+            labels[position] = number + clipped(contents[position], width - width_of(number))
+    return labels
 
 
 def picture(name: str, caption: str, width: float, height: float, content: Iterable[Element]) -> bytes:

@@ -213,3 +213,25 @@ def test_threads_draw_the_same_graph():
     parts = network(40, lambda n: range(max(0, n - 2), n))
     with ThreadPoolExecutor(4) as threads:
         assert len(set(threads.map(lambda _: graph(parts, {}, "same"), range(12)))) == 1
+
+
+LONG = "The customer, who had been with us for years, said {} when we asked about renewing the contract"
+
+
+@pytest.mark.parametrize("others", [{}, {"Side": ["left", "right"]}])
+def test_long_labels_are_cut_so_that_they_still_differ(draw, others):
+    said = [LONG.format(word) for word in ("yes", "never", "maybe")]
+    texts = draw(weighed("1", Said=said, **others)).texts
+    assert [sum(word in text for text in texts) for word in ("yes", "never", "maybe")] == [1, 1, 1]
+
+
+def test_labels_that_cannot_be_told_apart_in_the_room_are_numbered(draw):
+    said = [LONG.format(first) + LONG.format(second) for first in "ab" for second in "ab"]
+    cut = [text for text in draw(weighed("1", Said=said)).texts if "…" in text]
+    assert len(set(cut)) == len(said)
+
+
+def test_long_names_in_a_graph_still_differ(draw):
+    tables = [{"variables": [LONG.format(word)], "rows": [[1, 1]]} for word in ("yes", "never")]
+    boxes = draw({"tables": tables}).boxes()
+    assert "never" in boxes[LONG.format("never")].find("text").text
