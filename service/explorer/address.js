@@ -12,7 +12,9 @@ export function here() {
 /** Keeps a view's state in the address, with no new entry in the history. */
 export const remember = (query) => history.replaceState(null, "", link(here().steps, query));
 
+export const reload = () => dispatchEvent(new Event("hashchange"));
+
 export function go(address) {
-  if (address === location.hash) dispatchEvent(new Event("hashchange"));
+  if (address === location.hash) reload();
   else location.hash = address;
 }

@@ -5,10 +5,17 @@ import { askForKey, key } from "./views/key.js";
 
 export const KINDS = ["distributions", "conditionals", "models"];
 
+export const SHEETS = ["csv", "xlsx"];
+export const NETWORKS = ["bif", "xmlbif", "net", "xdsl"];
+const [UNAUTHORIZED, FIRST_REFUSAL, FIRST_FAILURE] = [401, 400, 500];
+
+export const kindOf = ({ tables, given }) => (tables ? "models" : given?.length ? "conditionals" : "distributions");
+
+/** One that `mayPass` is no fault of the request, so the same request is worth another try. */
 export class Problem extends Error {
-  constructor({ detail, code, errors = [] }) {
+  constructor({ detail, code, errors = [], status, mayPass = status >= FIRST_FAILURE }) {
     super(detail);
-    Object.assign(this, { code, errors });
+    Object.assign(this, { code, errors, mayPass });
   }
 }
 
@@ -27,7 +34,10 @@ function urlOf({ path, query = {} }) {
   return url.href;
 }
 
-const headersOf = ({ body, headers }) => ({ ...(body && { "Content-Type": "application/json" }), ...headers });
+function headersOf({ body, file, headers }) {
+  const type = file ? "application/octet-stream" : body && "application/json";
+  return { ...(type && { "Content-Type": type }), ...headers };
+}
 
 /** XMLHttpRequest, since `fetch` does not tell how an upload is going. */
 function exchange(request, { signal, onProgress }) {
@@ -40,11 +50,20 @@ function exchange(request, { signal, onProgress }) {
     if (onProgress) call.upload.onprogress = (event) => onProgress(event.loaded / event.total);
     call.responseType = "blob";
     call.onload = () => resolve(call);
-    call.onerror = () => reject(new Problem({ detail: "The service did not answer." }));
+    call.onerror = () => reject(new Problem({ detail: "The service did not answer.", mayPass: true }));
     call.onabort = () => reject(signal.reason);
     signal?.addEventListener("abort", () => call.abort());
     call.send(request.file ?? JSON.stringify(request.body));
   });
+}
+
+/** The service speaks of a header that did not hold, which the user never saw. */
+function problemOf({ headers = {} }, answer) {
+  if (answer.code !== "stale-revision" || answer.errors?.length) return new Problem(answer);
+  const detail = headers["If-Match"]
+    ? "Someone else has changed this since the page read it, so nothing was done. Look at the newest revision first."
+    : "This name is taken. Choose another.";
+  return new Problem({ ...answer, detail });
 }
 
 /** The answer as it came, or a Problem. Once its signal is aborted, it gives neither. */
@@ -54,9 +73,14 @@ export async function send(request, options = {}) {
   const blob = call.response;
   const text = (await blob?.text()) ?? "";
   options.signal?.throwIfAborted();
-  if (call.status < 400) return { blob, text, etag: call.getResponseHeader("ETag") };
-  if (call.status === 401 && (key() !== sentKey || (await askForKey(Boolean(sentKey))))) return send(request, options);
-  throw new Problem(blob?.type.includes("json") ? parse(text) : { detail: `The answer was HTTP ${call.status}.` });
+  const { status } = call;
+  if (status < FIRST_REFUSAL) return { blob, text, etag: call.getResponseHeader("ETag") };
+  const hasNewKey = status === UNAUTHORIZED && (key() !== sentKey || (await askForKey(Boolean(sentKey))));
+  if (hasNewKey) return send(request, options);
+  throw problemOf(
+    request,
+    blob?.type.includes("json") ? parse(text) : { status, detail: `The answer was HTTP ${status}.` },
+  );
 }
 
 export const json = async (request, signal) => parse((await send(request, { signal })).text);
@@ -64,7 +88,7 @@ export const json = async (request, signal) => parse((await send(request, { sign
 /** A request to store something. With no `etag` it must be new, unless `replace`. */
 export function put(path, { etag, replace, ...content }) {
   const headers = etag ? { "If-Match": etag } : replace ? {} : { "If-None-Match": "*" };
-  return { method: "PUT", path, ...content, headers: { ...content.headers, ...headers } };
+  return { method: "PUT", path, ...content, headers };
 }
 
 /** Sends a request that changes what is stored, and tells the page. */

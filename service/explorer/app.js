@@ -3,17 +3,19 @@
 import { here } from "./address.js";
 import { KINDS } from "./api.js";
 import { fill, heading, html } from "./dom.js";
-import { attempt } from "./forms.js";
 import { bayes } from "./views/bayes.js";
 import { diagnostic } from "./views/diagnostic.js";
 import { create } from "./views/editor.js";
+import { acceptDrops } from "./views/files.js";
 import { home } from "./views/home.js";
 import { library } from "./views/library.js";
+import { predict } from "./views/predict.js";
 import { stored } from "./views/stored.js";
-import { acceptDrops, upload } from "./views/upload.js";
+import { upload } from "./views/upload.js";
+import { hasUnsavedTyping, showing } from "./work.js";
 
 const VIEWS = new Map([
-  ...Object.entries({ "": home, bayes, test: diagnostic, new: create, upload }),
+  ...Object.entries({ "": home, bayes, test: diagnostic, new: create, upload, predict }),
   ...KINDS.map((kind) => [kind, stored]),
 ]);
 const missing = () => heading("There is no such page", html("a", { href: "#/" }, "Go to the start"));
@@ -35,20 +37,24 @@ async function show() {
   const { signal } = visit;
   const { steps, query } = place();
   const view = (KINDS.includes(steps[0]) && !steps[1] ? null : VIEWS.get(steps[0])) ?? missing;
-  const page = html("div.page", html("p.loading", "Loading…"));
+  const page = html("div.page");
   fill(main, page);
   for (const item of document.querySelectorAll("header nav a"))
     item.ariaCurrent = item.hash === `#/${steps[0]}` ? "page" : null;
   if (!isFirst) main.focus({ preventScroll: true });
   scrollTo(0, 0);
-  await attempt(page, async () => fill(page, await view({ steps, query, signal })));
-  page.querySelector(":scope > .loading")?.remove();
+  await showing(page, page, (viewSignal) => view({ steps, query, signal: viewSignal }), signal)();
   if (!signal.aborted)
     document.title = [steps[0] && page.querySelector("h1")?.textContent, "bayesd"].filter(Boolean).join(" · ");
 }
 
 document.querySelector("#skip").addEventListener("click", () => main.focus());
-addEventListener("hashchange", show);
+addEventListener("hashchange", ({ oldURL = location.href }) => {
+  const stays = hasUnsavedTyping() && !confirm("What you typed here has not been saved. Leave, and lose it?");
+  if (stays) history.replaceState(null, "", oldURL);
+  else show();
+});
+addEventListener("beforeunload", (event) => hasUnsavedTyping() && event.preventDefault());
 acceptDrops();
 fill(document.querySelector("#library"), library());
 show();

@@ -38,6 +38,12 @@ export const notes = (list) =>
     list.map((note) => html("li", note)),
   );
 
+export function download(blob, name) {
+  const href = URL.createObjectURL(blob);
+  html("a", { href, download: name }).click();
+  URL.revokeObjectURL(href);
+}
+
 /** Labelled figures, from pairs. */
 export const figures = (pairs) =>
   html(

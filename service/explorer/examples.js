@@ -1,6 +1,7 @@
 // What the start page offers. Each stores its tables, and then opens a question about them.
 
 import { link } from "./address.js";
+import { combinations } from "./values.js";
 
 const YES_NO = ["yes", "no"];
 const die = (name) => ({ variables: [name], values: { [name]: [1, 2, 3, 4, 5, 6] }, weight: "1" });
@@ -8,8 +9,7 @@ const observing = (prior, ...observations) => link(["bayes"], { prior, observati
 
 /** From the percentage of "yes" for each combination of parents that are themselves yes or no. */
 function yesOrNo(variable, given, percentages) {
-  const combinations = given.reduce((rows) => rows.flatMap((row) => YES_NO.map((value) => [...row, value])), [[]]);
-  const rows = combinations.flatMap((row, n) => [
+  const rows = combinations(given.map(() => YES_NO)).flatMap((row, n) => [
     [...row, "yes", `${percentages[n]}%`],
     [...row, "no", `${100 - percentages[n]}%`],
   ]);
@@ -103,6 +103,25 @@ export const EXAMPLES = [
       },
     },
     opens: observing("coin-bias", { likelihood: "binomial_pmf(31, 40, Bias)" }),
+  },
+  {
+    title: "An A/B test",
+    question: "Page A sold to 120 of 1,000 visitors, and page B to 145. Is B better?",
+    shows: "An experiment",
+    stores: {
+      "conditionals/checkout-test": {
+        description: "How many visitors to each page bought something.",
+        given: ["Page"],
+        variables: ["Bought"],
+        counts: [
+          ["A", "yes", 120],
+          ["A", "no", 880],
+          ["B", "yes", 145],
+          ["B", "no", 855],
+        ],
+      },
+    },
+    opens: link(["conditionals", "checkout-test", "experiment"]),
   },
   {
     title: "A slow website",

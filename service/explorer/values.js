@@ -1,5 +1,9 @@
 // Values and probabilities as the service writes them: numbers of any length, "1/3", "2.8%", "3.2e-5000".
 
+const NOISE = 1e-14; // The relative error that arithmetic in doubles may leave.
+const DOUBLE_DIGITS = 17;
+const PLAIN_EXPONENTS = [-5, 8]; // Beyond these, a number is written with its exponent.
+
 /** JSON in which a number that a double would change keeps its digits, and is written back with them. */
 export function parse(text) {
   return JSON.parse(text, (_, value, context) => {
@@ -54,34 +58,80 @@ export function fromLog(log) {
   return `${10 ** (power - Math.floor(power))}e${Math.floor(power)}`;
 }
 
-/** To a few digits. Only 0 reads as 0. */
-export function short(cell, digits = 4) {
+/** Which side of a landmark a number is on, or 0 if they differ only as arithmetic in doubles would make them. */
+const sideOf = (number, landmark) =>
+  Math.abs(number - landmark) <= NOISE * Math.abs(landmark) ? 0 : Math.sign(number - landmark);
+
+/** A fraction in lowest terms is never 1, however near a double puts it. */
+const isAlmostOne = (cell) => sideOf(toNumber(cell), 1) === 0 && spell(cell).includes("/");
+
+/** To a few digits, and more where fewer would put it on or across 0, 1 or one of the `landmarks`. */
+export function short(cell, digits = 4, landmarks = []) {
   if (cell === null) return "undefined";
+  if (isAlmostOne(cell)) return "≈1";
   const [mantissa, exponent] = scientific(spell(cell));
-  if (exponent < -5 || exponent > 8) return `${Number(mantissa.toPrecision(digits))}e${exponent}`;
-  return String(Number(toNumber(cell).toPrecision(Math.max(digits, exponent + 1))));
+  const number = toNumber(cell);
+  const marks = [1, ...landmarks].map(toNumber);
+  const misleads = (rounded) => marks.some((mark) => sideOf(rounded, mark) !== sideOf(number, mark));
+  const isPlain = exponent >= PLAIN_EXPONENTS[0] && exponent <= PLAIN_EXPONENTS[1];
+  let precision = isPlain ? Math.max(digits, exponent + 1) : digits;
+  while (precision < DOUBLE_DIGITS && misleads(Number(number.toPrecision(precision)))) precision++;
+  return isPlain
+    ? String(Number(number.toPrecision(precision)))
+    : `${Number(mantissa.toPrecision(precision))}e${exponent}`;
 }
 
 /** Only what is impossible reads as 0%, and only what is certain as 100%. */
 export function percent(cell) {
   if (cell === null) return "undefined";
   const p = toNumber(cell);
-  if (p > 0.9995 && p < 1 - 1e-14) return ">99.9%";
+  if (isAlmostOne(cell) || (p >= 0.9995 && sideOf(p, 1) < 0)) return ">99.9%";
   if (p < 0.0001) return short(cell) === "0" ? "0%" : "<0.01%";
   return `${Number((100 * p).toFixed(p < 0.01 ? 2 : 1))}%`;
 }
 
+/** A percentage of any size or sign, with the digits that keep it in order with its `neighbours`. */
+export function percentBeside(cell, neighbours) {
+  if (cell === null) return "undefined";
+  const [own, ...landmarks] = [cell, 1, ...neighbours.filter((one) => one !== null)].map((one) => 100 * toNumber(one));
+  return `${short(own, 3, landmarks)}%`;
+}
+
 /** A fraction as it is, if it is short enough to read. */
-export const fractionOrShort = (cell) => (/^\d{1,12}\/\d{1,12}$/.test(spell(cell)) ? cell : short(cell));
+export const fractionOrShort = (cell, ...rounding) =>
+  /^-?\d{1,12}\/\d{1,12}$/.test(spell(cell)) ? cell : short(cell, ...rounding);
 
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 export const columnsOf = (table) => [...(table.given ?? []), ...table.variables];
 
+/** Nothing for no pairs, so that a request leaves the field out. */
+export const objectOf = (pairs) => (pairs.length ? Object.fromEntries(pairs) : undefined);
+
+export const combinations = (lists) =>
+  lists.reduce((rows, values) => rows.flatMap((row) => values.map((value) => [...row, value])), [[]]);
+
+export const distinct = (values) => [...new Map(values.map((value) => [spell(value), value])).values()];
+
+function binsOf(cuts) {
+  const ends = cuts.map(spell);
+  return [`< ${ends[0]}`, ...ends.slice(1).map((end, n) => `${ends[n]} to ${end}`), `>= ${ends.at(-1)}`];
+}
+
 /** The values of a table's column, in order. */
 export function domain(table, column) {
   const declared = new Map(Object.entries(table.values ?? {})).get(columnsOf(table)[column]);
-  return declared ?? [...new Map(table.rows.map((row) => [spell(row[column]), row[column]])).values()];
+  if (Array.isArray(declared)) return declared;
+  const seen = distinct(table.rows.map((row) => row[column]));
+  const bins = declared?.cuts ? binsOf(declared.cuts) : [];
+  return seen.every((value) => bins.includes(value)) ? bins : seen;
+}
+
+/** A row for each of a table's rows, which ends in its count. The service lists only the counts above 0. */
+export function countsOf({ rows, counts }) {
+  const outcome = (row) => JSON.stringify(row.slice(0, -1));
+  const counted = new Map(counts.map((row) => [outcome(row), row.at(-1)]));
+  return rows.map((row) => row.with(-1, counted.get(outcome(row)) ?? 0));
 }
 
 const KEYWORDS = new Set(["and", "or", "not", "in", "if", "else", "true", "false"]);

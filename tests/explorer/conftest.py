@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from operator import itemgetter
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -31,20 +32,21 @@ def running(browser, tmp_path_factory):
 def server(running):
     """With nothing stored."""
     for kind in ("models", "conditionals", "distributions"):
-        for item in running.get(f"/v1/{kind}?limit=1000")["items"]:
+        items = running.get(f"/v1/{kind}?limit=1000")["items"]
+        for item in sorted(items, key=itemgetter("updated_at"), reverse=True):  # A model goes before those in it.
             running.delete(f"/v1/{kind}/{item['name']}").ok()
     return running
 
 
 @pytest.fixture
 def page(browser, server):
-    """Chromium logs each refused request, so a test adds the statuses that it provokes to `page.refusals`."""
+    """Chromium logs each refusal, so a test adds the statuses or errors that it provokes to `page.refusals`."""
     page, faults = browser.new_page(base_url=server.url, viewport={"width": 1280, "height": 900}), []
     page.refusals = set()
 
     def logged(message):
-        status = re.search(r"responded with a status of (\d+)", message.text)
-        if message.type == "error" and not (status and int(status[1]) in page.refusals):
+        is_provoked = any(re.search(rf"(status of |net::){refusal}\b", message.text) for refusal in page.refusals)
+        if message.type == "error" and not is_provoked:
             faults.append(message.text)
 
     def requested(call):

@@ -38,8 +38,10 @@ def test_a_wrong_address_says_so(page, address):
 
 class TestWithKeys:
     @pytest.fixture
-    def server(self, browser, sqlite_url):
-        with Server(sqlite_url, api_keys="writer-0123456789", read_keys="reader-0123456789") as server:
+    def server(self, browser, sqlite_url, tmp_path):
+        access = tmp_path / "access.toml"
+        access.write_text('[growth]\nkey = "writer-0123456789"\nwrite = [""]\n')
+        with Server(sqlite_url, access_file=access, read_keys="reader-0123456789") as server:
             server.put("/v1/distributions/die", DIE, headers={"Authorization": "Bearer writer-0123456789"}).ok()
             yield server
 
@@ -67,3 +69,5 @@ class TestWithKeys:
         give("writer-0123456789")
         button(page, "Save").click()
         expect(page.locator(".receipt")).to_contain_text("Open sky")
+        page.goto("/#/distributions/sky/revisions")
+        expect(page.get_by_role("cell", name="growth")).to_be_visible()

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.explorer.steps import DIE, button, error_beside, field, figure, run_curl
+from tests.explorer.steps import DIE, PHONE, button, card, error_beside, field, figure, run_curl, value
 
 
 def test_the_start_page_answers_a_question_with_nothing_stored(page):
@@ -23,11 +23,12 @@ def test_the_start_page_answers_a_question_with_nothing_stored(page):
         ("A rare disease", "0.002 → 0.1642"),
         ("Monty Hall", "1/3 → 2/3"),
         ("A biased coin", "Mean0.7292"),  # Of Beta(4 + 31, 4 + 9).
+        ("An A/B test", "The chance that B is the best: 95%"),
         ("A slow website", "Query timeouts0.46 bits"),
     ],
 )
 def test_an_example_takes_one_click_and_fits_a_phone(page, example, answer):
-    page.set_viewport_size({"width": 360, "height": 740})
+    page.set_viewport_size(PHONE)
     page.goto("/")
     page.get_by_role("button", name=example).click()
     expect(page.locator("main")).to_contain_text(answer)
@@ -112,12 +113,12 @@ def test_bayes_shows_the_table_and_the_tree(page, server):
     field(page, "Observed").fill("Ball == 'red'")
     field(page, "Exact fractions").check()
     expect(page.locator(".scroll tbody tr").first.locator("td")).to_have_text(["a", "1/2", "9/16", "9/32", "9/10"])
-    expect(page.locator("text.result")).to_have_text(["9/32", "1/32"])
+    expect(page.locator("text.result")).to_have_text(["posterior 9/10", "posterior 1/10"])
     button(page, "Add a likelihood formula").click()
     page.keyboard.type("1 if Urn == 'a' else 9")
     expect(page.locator(".bars tbody .number")).to_have_text(["1/2 → 1/2"] * 2)
     page.reload()
-    expect(page.locator("text.result")).to_have_text(["9/32", "9/32"])
+    expect(page.locator("text.result")).to_have_text(["posterior 1/2"] * 2)
 
 
 def test_a_diagnostic_test_is_counted_out_of_ten_thousand(page):
@@ -132,11 +133,6 @@ def test_a_diagnostic_test_is_counted_out_of_ten_thousand(page):
     field(page, "Sensitivity").fill("0")
     field(page, "Specificity").fill("1")
     expect(page.locator(".verdict strong")).to_have_text("undefined")
-
-
-def value(page, variable, name):
-    card = page.get_by_role("group", name=variable, exact=True)
-    return card.get_by_role("button", name=re.compile(rf"^{re.escape(name)} "))
 
 
 def test_two_hundred_variables_can_be_searched_and_observed_by_keyboard(page, server):
@@ -155,11 +151,11 @@ def test_two_hundred_variables_can_be_searched_and_observed_by_keyboard(page, se
     expect(value(page, "v1", "on")).to_contain_text("100%")
     assert run_curl(page)["marginals"]["v2"]["on"] == pytest.approx(0.9)
     field(page, "To learn about").select_option("v2")
-    expect(page.locator(".card .values button").first).to_contain_text(re.compile("^v[45]"))
+    expect(card(page, "What to observe next").get_by_role("button").first).to_contain_text(re.compile("^v[45]"))
     page.reload()
     value(page, "v1", "off").click()
-    expect(page.locator(".card", has_text="Observed").get_by_role("alert").first).to_contain_text("probability 0")
-    page.get_by_role("button", name="v200 = on").click()
+    expect(card(page, "Observed").get_by_role("alert")).to_contain_text("probability 0")
+    page.locator(".chips button", has_text="v200 = on").click()
     expect(value(page, "v2", "off")).to_contain_text("100%")
 
 

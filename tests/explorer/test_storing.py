@@ -1,14 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.explorer.steps import DIE, button, error_beside, field, figure, run_curl
+from tests.explorer.steps import DIE, DROP, button, error_beside, field, figure, run_curl
 
 THIRDS = {"variables": ["n"], "values": {"n": ["1", 2**64 + 1, "x", "unseen"]}, "samples": ["1", 2**64 + 1, "x"]}
-DROP = """([name, text]) => {
-    const dataTransfer = new DataTransfer();
-    dataTransfer.items.add(new File([text], name));
-    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
-}"""
 
 
 def test_what_is_stored_can_be_searched_and_paged(page, server):
@@ -59,10 +54,11 @@ def test_editing_changes_only_what_was_edited_and_never_overwrites_another_chang
     expect(page.locator(".receipt")).to_contain_text("revision 2")
     stored = server.get("/v1/distributions/thirds?exact=true")
     assert stored["rows"] == [["1", "1/3"], [2**64 + 1, "1/3"], ["y", "1/3"]]
-    assert "unseen" in stored["values"]["n"]
+    assert stored["values"]["n"] == ["1", 2**64 + 1, "y", "unseen"]
     server.store("thirds", DIE)
+    field(page, "Message").fill("Too late")
     button(page, "Save").click()
-    expect(page.get_by_role("alert")).to_contain_text("is at revision 3")
+    expect(page.get_by_role("alert")).to_contain_text("Someone else has changed this")
 
 
 def test_one_table_of_a_model_is_edited(page, server):
@@ -104,8 +100,9 @@ def test_a_dropped_file_is_stored_with_its_notes_shown(page, server, tmp_path):
     button(page, "Store").click()
     expect(page.locator(".notes")).to_contain_text("0.99")
     expect(page.locator("#library li b")).to_have_text(["Ann-s-doors"])
+    field(page, "Message").fill("Again")
     button(page, "Store").click()
-    expect(error_beside(page, "Name")).to_be_visible()
+    expect(error_beside(page, "Name")).to_have_text("This name is taken. Choose another.")
     field(page, "Name").fill("again")
     (tmp_path / "Ann's doors.csv").write_text(text)
     assert run_curl(page, tmp_path)["variables"] == ["Door"]

@@ -6,17 +6,15 @@ import { highest } from "./scales.js";
 const CARD_WIDTH = 184;
 const PADDING = 24;
 
-/** From the picture: each variable's label and box, and each arrow's points and ends. */
+/** From the picture: each variable's box, and each arrow's points and ends. */
 export function readPicture(text) {
   const picture = new DOMParser().parseFromString(text, "image/svg+xml");
   const boxes = [...picture.querySelectorAll("[data-variable]")].map((group) => {
     const [x, y, width, height] = ["x", "y", "width", "height"].map((name) =>
       Number(group.querySelector("rect").getAttribute(name)),
     );
-    return [
-      group.getAttribute("data-variable"),
-      { label: group.querySelector("title").textContent, x, y, width, height },
-    ];
+    const isDecision = group.querySelector("rect").getAttribute("rx") === "0"; // Only decisions have square corners.
+    return [group.getAttribute("data-variable"), { isDecision, x, y, width, height }];
   });
   const points = (path) =>
     path

@@ -1,8 +1,20 @@
 // Two variables: a heat map, with each one's marginal along its edge.
 
 import { svg } from "../dom.js";
-import { domain, short, spell, toNumber } from "../values.js";
-import { axisBelow, CHARACTER, clipped, highest, label, legend, peaks, responsive, scale, turned } from "./scales.js";
+import { domain, fractionOrShort, short, spell, toNumber } from "../values.js";
+import { CHARACTER, clipped } from "./labels.js";
+import {
+  AXIS_HEIGHT,
+  axisBelow,
+  highest,
+  label,
+  legend,
+  peakIndices,
+  responsive,
+  scale,
+  tickLabels,
+  turned,
+} from "./scales.js";
 
 const MARGINAL = 56;
 
@@ -12,7 +24,7 @@ function edge(table, column) {
   const totals = values.map(() => 0);
   for (const row of table.rows) totals[indexOf.get(spell(row[column]))] += toNumber(row[2]);
   const side = scale(table.variables[column], values, totals, 104);
-  return { ...side, marginal: peaks(side, totals), slotOf: (row) => side.slots[indexOf.get(spell(row[column]))] };
+  return { ...side, values, totals, slotOf: (row) => side.slots[indexOf.get(spell(row[column]))] };
 }
 
 /** `event` is { name, rows }: the outcomes in which it can hold. */
@@ -43,27 +55,30 @@ export function heatMap(table, event) {
       const [a, b] = [x(across.slotOf(row)), y(down.slotOf(row))];
       const paint = { class: marked.has(key) ? "event" : "main", "fill-opacity": 0.06 + (0.94 * p) / top };
       const outcome = table.variables.map((name, column) => `${name} = ${spell(row[column])}`);
+      const exact = fractionOrShort(row[2], 3);
+      const figure = CHARACTER * exact.length < wide ? exact : short(row[2], 3);
       return [
         svg(
           "rect.cell",
           { x: a, y: b, width: wide - gap, height: tall - gap, ...paint },
-          tip(...outcome, short(row[2])),
+          tip(...outcome, fractionOrShort(row[2])),
         ),
-        wide > 54 &&
+        wide > CHARACTER * (figure.length + 1) &&
           tall > 18 &&
-          label(a + wide / 2, b + tall / 2, short(row[2], 3), "middle", {
+          label(a + wide / 2, b + tall / 2, figure, "middle", {
             class: p > 0.7 * top ? "on-colour" : "on-tint",
           }),
       ];
     }
 
     function marginal(side, place) {
-      const longest = highest(side.marginal);
-      return side.marginal.map((p, slot) =>
+      const { title, values, totals } = side;
+      const longest = highest(totals);
+      return peakIndices(side, totals).map((index, slot) =>
         svg(
           "rect.earlier.cell",
-          place(slot, ((MARGINAL - 8) * p) / longest),
-          tip(`${side.title} = ${side.labels[slot]}`, short(p)),
+          place(slot, ((MARGINAL - 8) * totals[index]) / longest),
+          tip(`${title} = ${spell(values[index])}`, short(totals[index])),
         ),
       );
     }
@@ -72,7 +87,7 @@ export function heatMap(table, event) {
       [...cells].map(cell),
       marginal(across, (slot, size) => ({ x: x(slot), y: MARGINAL - 6 - size, width: wide - gap, height: size })),
       marginal(down, (slot, size) => ({ x: left + length + 4, y: y(slot), width: size, height: tall - gap })),
-      ticks.map(([slot, text]) => label(left - 8, y(slot) + tall / 2, clipped(text, room), "end")),
+      tickLabels(ticks, room).map((text, n) => label(left - 8, y(ticks[n][0]) + tall / 2, text, "end")),
       turned(7, MARGINAL + depth / 2, clipped(down.title, depth + MARGINAL), "middle", { class: "title" }),
       axisBelow(across, left, MARGINAL + depth, length),
     ];
@@ -84,6 +99,6 @@ export function heatMap(table, event) {
       event && { name: `where ${event.name} can hold`, kind: "event" },
       { name: "marginals", kind: "earlier" },
     ]),
-    responsive(`A heat map of ${table.variables.join(" against ")}`, MARGINAL + depth + 46, draw),
+    responsive(`A heat map of ${table.variables.join(" against ")}`, MARGINAL + depth + AXIS_HEIGHT, draw),
   ];
 }

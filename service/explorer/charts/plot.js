@@ -1,8 +1,24 @@
 // One variable: bars for words, columns for a few numbers, and a line for a fine grid.
 
 import { html, svg } from "../dom.js";
-import { fractionOrShort, short, toNumber } from "../values.js";
-import { axisBelow, highest, label, legend, peaks, responsive, roundNumbers, scale, turned } from "./scales.js";
+import { fractionOrShort, short, spell, toNumber } from "../values.js";
+import {
+  AXIS_HEIGHT,
+  axisBelow,
+  highest,
+  label,
+  legend,
+  peakIndices,
+  peaks,
+  responsive,
+  roundNumbers,
+  scale,
+  turned,
+} from "./scales.js";
+
+const MOST_SLOTS = 600;
+
+const mainOf = (series) => series.find(({ kind }) => kind === "main");
 
 /**
  * Each of `series` is { name, kind, cells }, with a cell for each value, and is drawn over those before it.
@@ -10,7 +26,7 @@ import { axisBelow, highest, label, legend, peaks, responsive, roundNumbers, sca
  */
 export function plot({ title, values, series, band, measure = "probability", height = 280 }) {
   const drawn = series.filter(Boolean).map((one) => ({ ...one, numbers: one.cells.map(toNumber) }));
-  const side = scale(title, values, drawn.find(({ kind }) => kind === "main").numbers, 600);
+  const side = { ...scale(title, values, mainOf(drawn).numbers, MOST_SLOTS), values };
   const top = highest(drawn.map(({ numbers }) => highest(numbers))) || 1;
   if (!side.isNumeric) return [legend(drawn), bars(side, drawn, measure, top)];
   const picture = responsive(`The ${measure} of each value of ${title}`, height, (width) =>
@@ -20,22 +36,21 @@ export function plot({ title, values, series, band, measure = "probability", hei
 }
 
 function bars(side, series, measure, top) {
-  const rows = side.kept.map((index, slot) => {
+  const rows = side.kept.map((index) => {
     const marks = series.map(({ kind, numbers }) =>
       html("i", { class: kind, style: { width: `${(100 * numbers[index]) / top}%` } }),
     );
     const shown = series.filter(({ kind }) => kind !== "event").map(({ cells }) => fractionOrShort(cells[index]));
-    const name = side.labels[slot];
     return html(
       "tr",
-      html("th", { scope: "row", title: name }, name),
+      html("th", { scope: "row" }, html("span", spell(side.values[index]))),
       html("td", html("div.track", marks)),
       html("td.number", shown.join(" → ")),
     );
   });
   return html(
     "table.bars",
-    html("thead", html("tr", html("th", side.title), html("td"), html("th.number", measure))),
+    html("thead", html("tr", html("th", html("span", side.title)), html("td"), html("th.number", measure))),
     html("tbody", rows),
   );
 }
@@ -43,7 +58,7 @@ function bars(side, series, measure, top) {
 function upright(side, series, band, measure, top, width, height) {
   const marks = roundNumbers(0, top, height > 240 ? 6 : 4);
   const left = 30 + 7 * highest(marks.map((mark) => short(mark).length));
-  const [length, floor] = [width - left - 14, height - 46];
+  const [length, floor] = [width - left - 14, height - AXIS_HEIGHT];
   const step = length / side.size;
   const x = (slot) => left + step * (slot + 0.5);
   const y = (p) => floor - ((floor - 10) * p) / top;
@@ -68,10 +83,11 @@ function upright(side, series, band, measure, top, width, height) {
     );
   }
 
-  function tooltip(name, slot) {
-    const lines = series.map((one, n) => `${one.name ?? measure}: ${short(tops[n][slot])}`);
+  /** A slot may hold several values. Every figure here is of the one that it names. */
+  function tooltip(index, slot) {
+    const lines = series.map(({ name, cells }) => `${name ?? measure}: ${fractionOrShort(cells[index])}`);
     const area = { x: x(slot - 0.5), y: 0, width: step, height: floor };
-    return svg("rect.hover", area, svg("title", [`${side.title} = ${name}`, ...lines].join("\n")));
+    return svg("rect.hover", area, svg("title", [`${side.title} = ${spell(side.values[index])}`, ...lines].join("\n")));
   }
 
   const [from, to] = band?.ends.map(side.position) ?? [];
@@ -85,6 +101,6 @@ function upright(side, series, band, measure, top, width, height) {
     series.map(side.isGrid ? line : columns),
     svg("path.axis", { d: `M${left} ${floor}h${length}` }),
     axisBelow(side, left, floor, length),
-    side.labels.map(tooltip),
+    peakIndices(side, mainOf(series).numbers).map(tooltip),
   ];
 }

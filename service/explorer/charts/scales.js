@@ -2,16 +2,12 @@
 
 import { fill, html, svg } from "../dom.js";
 import { isNumber, spell, toNumber } from "../values.js";
+import { CHARACTER, clipped, clippedApart } from "./labels.js";
 
 const MOST_LABELS = 40;
-export const CHARACTER = 7; // Pixels, on average.
+export const AXIS_HEIGHT = 46; // Pixels.
 
 export const highest = (numbers) => numbers.reduce((a, b) => Math.max(a, b), 0);
-
-export function clipped(text, width) {
-  const half = Math.max(1, Math.floor(width / CHARACTER / 2));
-  return text.length > 2 * half + 1 ? `${text.slice(0, half)}…${text.slice(-half)}` : text;
-}
 
 /** The multiples in a range of 1, 2 or 5 times a power of ten. */
 export function roundNumbers(low, high, most) {
@@ -48,7 +44,6 @@ export function scale(title, values, weights, room) {
     size: kept.length,
     slots: values.map((_, index) => slotOf.get(index)),
     kept,
-    labels,
     isNumeric,
     ticks: () => [...labels.entries()],
     position: (value) => labels.indexOf(spell(value)),
@@ -62,19 +57,29 @@ function numberLine(title, numbers, order, room) {
   const size = isGrid ? Math.ceil(numbers.length / Math.ceil(numbers.length / room)) : room;
   const position = (value) => share(toNumber(value)) * (size - 1);
   const slots = numbers.map((number) => Math.round(position(number)));
-  const labels = [];
-  for (const [index, slot] of slots.entries()) labels[slot] ??= String(numbers[index]);
   const ticks = (most) => roundNumbers(low, high, most).map((mark) => [position(mark), String(mark)]);
-  return { title, size, slots, labels, isNumeric: true, isGrid, ticks, position };
+  return { title, size, slots, isNumeric: true, isGrid, ticks, position };
+}
+
+/** For each slot that has values, the index of the one whose number is highest. The other slots are holes. */
+export function peakIndices(side, numbers) {
+  const indices = new Array(side.size);
+  for (const [index, slot] of side.slots.entries()) {
+    const isHighest = slot !== undefined && !(numbers[indices[slot]] >= numbers[index]);
+    if (isHighest) indices[slot] = index;
+  }
+  return indices;
 }
 
 /** The highest number in each slot. */
-export function peaks(side, numbers) {
-  const tops = new Array(side.size).fill(0);
-  for (const [index, slot] of side.slots.entries())
-    if (slot !== undefined) tops[slot] = Math.max(tops[slot], numbers[index]);
-  return tops;
-}
+export const peaks = (side, numbers) => Array.from(peakIndices(side, numbers), (index) => numbers[index] ?? 0);
+
+/** Labels for ticks, no two alike. */
+export const tickLabels = (ticks, width) =>
+  clippedApart(
+    ticks.map(([, text]) => text),
+    width,
+  );
 
 /** Text whose middle is at the height `y`. */
 export const label = (x, y, text, anchor = "middle", attributes = {}) =>
@@ -83,18 +88,16 @@ export const label = (x, y, text, anchor = "middle", attributes = {}) =>
 export const turned = (x, y, text, anchor, attributes) =>
   label(x, y, text, anchor, { transform: `rotate(-90 ${x} ${y})`, ...attributes });
 
-/** A horizontal axis, 46 pixels high, with as many labels as fit. */
+/** A horizontal axis, with as many labels as fit. */
 export function axisBelow(side, left, y, length) {
   const step = length / side.size;
   const ticks = side.ticks(Math.max(3, Math.floor(length / 70)));
   const gap = ticks.length > 1 ? step * (ticks[1][0] - ticks[0][0]) : length;
   const widest = Math.min(side.isNumeric ? 170 : 56, CHARACTER * highest(ticks.map(([, text]) => text.length)));
   const every = Math.ceil((widest + 6) / gap);
+  const texts = tickLabels(ticks, Math.min(gap * every - 6, 200));
   return [
-    ticks.map(
-      ([slot, text], n) =>
-        n % every === 0 && label(left + step * (slot + 0.5), y + 13, clipped(text, Math.min(gap * every - 6, 200))),
-    ),
+    ticks.map(([slot], n) => n % every === 0 && label(left + step * (slot + 0.5), y + 13, texts[n])),
     label(left + length / 2, y + 35, clipped(side.title, length), "middle", { class: "title" }),
   ];
 }

@@ -1,32 +1,55 @@
 // A tree diagram, left to right.
 
 import { svg } from "../dom.js";
-import { clipped, label, responsive } from "./scales.js";
+import { CHARACTER, clippedApart } from "./labels.js";
+import { highest, label, responsive } from "./scales.js";
 
-const LEAF = 44;
+const LEAF = 50; // Pixels, as are the next.
+const LINE = 15;
+const GAP = 8;
+const LONGEST_BEND = 56;
 
-/** A branch is { name, figure, share }, and has `branches` of its own or a `result`. `isMarked` stands out. */
+/**
+ * A branch is { name, figure, share }, and has `branches` of its own or `results`, which are lines of text.
+ * If it `isMarked`, it stands out, and so does its last result.
+ */
 export function tree(description, branches) {
   const leaves = branches.flatMap((branch) => branch.branches);
-  const height = LEAF * leaves.length;
   const middle = (nodes) => nodes.reduce((sum, node) => sum + y(node), 0) / nodes.length;
-  const y = (node) => (node.branches ? middle(node.branches) : LEAF * (leaves.indexOf(node) + 0.5) + 6);
+  const y = (node) => (node.branches ? middle(node.branches) : LEAF * (leaves.indexOf(node) + 0.5) + GAP);
+  const longest = (texts) => CHARACTER * highest(texts.map((text) => text.length));
+  const margin = GAP + longest(leaves.flatMap((leaf) => leaf.results));
 
-  return responsive(description, height + 8, (width) => {
-    const reach = (width - 76) / 2;
-    const bend = Math.min(56, reach * 0.3);
-    function draw(node, x, from) {
-      const [to, end] = [y(node), x + reach];
-      const d = `M${x} ${from}C${x + bend / 2} ${from} ${x + bend / 2} ${to} ${x + bend} ${to}H${end}`;
-      const room = reach - bend - 14 - 7 * node.figure.length;
-      return [
-        svg("path.branch", { d, class: node.isMarked && "marked", "stroke-width": 1.25 + 5 * Math.min(1, node.share) }),
-        label(x + bend, to - 13, [svg("title", node.name), clipped(node.name, room)], "start", { class: "title" }),
-        label(end - 6, to - 13, node.figure, "end"),
-        node.branches?.map((branch) => draw(branch, end, to)),
-        node.result && label(end + 8, to, node.result, "start", { class: node.isMarked && "result" }),
-      ];
+  function results({ results: lines, isMarked }, x, centre) {
+    const top = centre - (LINE * (lines.length - 1)) / 2;
+    const isBold = (n) => isMarked && n === lines.length - 1;
+    return lines.map((text, n) => label(x + GAP, top + LINE * n, text, "start", { class: isBold(n) && "result" }));
+  }
+
+  return responsive(description, LEAF * leaves.length + 2 * GAP, (width) => {
+    const reach = (width - margin) / 2;
+    const bend = Math.min(LONGEST_BEND, reach / 4);
+    function fork(nodes, x, from) {
+      const end = x + reach;
+      const names = clippedApart(
+        nodes.map((node) => node.name),
+        reach - bend,
+      );
+      return nodes.map((node, n) => {
+        const to = y(node);
+        const d = `M${x} ${from}C${x + bend / 2} ${from} ${x + bend / 2} ${to} ${x + bend} ${to}H${end}`;
+        return [
+          svg("path.branch", {
+            d,
+            class: node.isMarked && "marked",
+            "stroke-width": 1.25 + 5 * Math.min(1, node.share),
+          }),
+          label(x + bend, to - 13, [svg("title", node.name), names[n]], "start", { class: "title" }),
+          label(x + bend, to + 12, node.figure, "start"),
+          node.branches ? fork(node.branches, end, to) : results(node, end, to),
+        ];
+      });
     }
-    return branches.map((branch) => draw(branch, 2, middle(branches)));
+    return fork(branches, 2, middle(branches));
   });
 }

@@ -1,17 +1,24 @@
 // From a prior and observations to a posterior, with the working.
 
 import { link, remember } from "../address.js";
-import { ask, fault, json } from "../api.js";
+import { ask, change, fault, json } from "../api.js";
 import { plot } from "../charts/plot.js";
 import { tree } from "../charts/tree.js";
-import { button, card, figures, grid, heading, html } from "../dom.js";
-import { checkbox, expression, field, fieldsOf, form, input, live, suggestions } from "../forms.js";
+import { button, card, figures, fill, grid, heading, html, notes } from "../dom.js";
+import { checkbox, discreteField, expression, field, fieldsOf, form, input, nameField, suggestions } from "../forms.js";
 import { fractionOrShort, fromLog, isNumber, parse, percent, short, spell, toNumber, typed } from "../values.js";
-import { storedNames } from "./library.js";
+import { live, writingForm } from "../work.js";
+import { storedItems } from "./library.js";
+import { receipt } from "./receipt.js";
 import { requests } from "./requests.js";
 
 const MOST_BRANCHES = 8;
 const WORKING = ["prior", "likelihood", "joint", "posterior"];
+const NEEDED = {
+  table: "Name the conditional too.",
+  observed: "Say what was observed too.",
+  likelihood: "Write the formula too.",
+};
 
 /** The fields of one observation: of a table and an event, or of a formula. */
 function observationRow(observation, tables, onRemove) {
@@ -45,36 +52,41 @@ function observationRow(observation, tables, onRemove) {
   return row;
 }
 
-/** Those that are filled in. Each field learns where in the request it went. */
+/** Those that have anything in them. Each field learns where in the request it went. */
 function readObservations(list) {
   const observations = [];
   for (const row of list.children) {
     const controls = [...row.querySelectorAll("[data-part]")];
-    const isComplete = controls.every(({ dataset, value }) => dataset.part === "times" || value.trim());
-    const pointer = isComplete ? `/observations/${observations.length}` : "/unsent";
+    const isBegun = controls.some(({ value }) => value.trim());
+    const pointer = isBegun ? `/observations/${observations.length}` : "/unsent";
+    row.dataset.pointer = pointer;
     for (const control of controls) control.parentNode.dataset.pointer = `${pointer}/${control.dataset.part}`;
-    const parts = controls.map(({ dataset, value }) => [
-      dataset.part,
-      dataset.part === "times" ? typed(value.trim()) : value.trim(),
-    ]);
-    if (isComplete) observations.push(Object.fromEntries(parts.filter(([, value]) => value !== "")));
+    const { times, ...parts } = Object.fromEntries(controls.map(({ dataset, value }) => [dataset.part, value.trim()]));
+    if (isBegun) observations.push({ ...parts, ...(times && { times: typed(times) }) });
   }
   return observations;
+}
+
+function refuseHalfFilled(observations) {
+  for (const [index, observation] of observations.entries()) {
+    const empty = Object.keys(NEEDED).find((part) => observation[part] === "");
+    if (empty) throw fault(`/observations/${index}/${empty}`, NEEDED[empty]);
+  }
 }
 
 /** A likelihood above 1 is a density, and has no branch for anything else. */
 function treeOf(hypotheses) {
   const areChances = hypotheses.every(({ likelihood }) => toNumber(likelihood ?? 0) <= 1);
-  const branches = hypotheses.map(({ value, prior, likelihood, joint }) => {
+  const branches = hypotheses.map(({ value, prior, likelihood, joint, posterior }) => {
     const [share, rest] = [toNumber(prior), 1 - toNumber(likelihood ?? 0)];
     const seen = {
       name: "observed",
       figure: fractionOrShort(likelihood),
       share: toNumber(joint),
-      result: fractionOrShort(joint),
+      results: [`joint ${fractionOrShort(joint)}`, `posterior ${fractionOrShort(posterior)}`],
       isMarked: true,
     };
-    const other = { name: "otherwise", figure: short(rest), share: share * rest, result: short(share * rest) };
+    const other = { name: "otherwise", figure: short(rest), share: share * rest, results: [short(share * rest)] };
     return {
       name: spell(value),
       figure: fractionOrShort(prior),
@@ -82,7 +94,7 @@ function treeOf(hypotheses) {
       branches: areChances && likelihood !== null ? [seen, other] : [seen],
     };
   });
-  const hint = "Multiply along a path. Each posterior is one orange path’s share of all the orange paths.";
+  const hint = "Multiply along a path for its joint. A posterior is one orange path’s share of all the orange paths.";
   return card(
     "The tree",
     tree("Each hypothesis, and what it makes of the observations", branches),
@@ -90,12 +102,26 @@ function treeOf(hypotheses) {
   );
 }
 
+/** Stores the posterior, from the very revisions that gave the answer. */
+function keeping({ body }, sources) {
+  const pinned = (name) => (Object.hasOwn(sources, name) ? `${name}@${sources[name]}` : name);
+  const observations = body.observations.map((one) => ({ ...one, table: one.table && pinned(one.table) }));
+  const name = nameField("");
+  const [outcome, commands] = [html("div"), html("div")];
+  const request = () =>
+    ask("bayes", { ...body, prior: pinned(body.prior), observations, bayes_table: false, save_as: name.value });
+  const fields = writingForm(
+    async () => fill(outcome, receipt((await change(request())).saved, fields)),
+    html("div.row", field("Name for the posterior", name, { pointer: "/save_as" }), html("button.primary", "Keep")),
+  );
+  fields.addEventListener("input", () => fill(commands, name.value && requests({ Keep: request() })));
+  return card("Keep the posterior, to be the next prior", fields, outcome, commands);
+}
+
 async function results(request, signal) {
-  const {
-    bayes_table: { columns, rows },
-    distribution,
-    log_evidence,
-  } = await json(request, signal);
+  const answer = await json(request, signal);
+  const { distribution, log_evidence } = answer;
+  const { columns, rows } = answer.bayes_table;
   const width = distribution.variables.length;
   const hypotheses = rows.map((row) => ({
     value: width > 1 ? row.slice(0, width).map(spell).join(", ") : row[0],
@@ -103,7 +129,8 @@ async function results(request, signal) {
   }));
   const column = (name) => hypotheses.map((hypothesis) => hypothesis[name]);
   const isNumeric = column("value").every(isNumber);
-  const summary = isNumeric && (await json(ask("summary", { source: distribution }), signal));
+  const summarizing = isNumeric && ask("summary", { source: distribution, discrete: request.body.discrete });
+  const summary = summarizing && (await json(summarizing, signal));
   const band = summary && { name: "90% credible interval", ends: summary.interval };
   const best = hypotheses.reduce((a, b) => (toNumber(b.posterior) > toNumber(a.posterior) ? b : a));
   const series = [
@@ -124,28 +151,40 @@ async function results(request, signal) {
       plot({ title: distribution.variables.join(", "), values: column("value"), series, band }),
       figures([
         ["Most likely", `${spell(best.value)}${summary ? "" : `, at ${percent(best.posterior)}`}`],
-        summary && ["Mean", short(summary.mean)],
+        summary && ["Mean", short(summary.mean, 4, summary.interval)],
         summary && [band.name, band.ends.map(spell).join(" to ")],
         ["Probability of the observations", short(fromLog(log_evidence ?? 0))],
       ]),
+      notes(answer.notes),
     ),
     isShort && html("div.pair", working, treeOf(hypotheses)),
-    requests({ Bayes: request }),
+    requests({ Bayes: request, "Mean and interval": summarizing }),
     !isShort && working,
+    keeping(request, answer.sources),
   ];
+}
+
+/** The fields could not show any other, and would turn it into another question. */
+function fitsFields({ times, ...parts }) {
+  const isText = Object.entries(parts).every(([part, text]) => Object.hasOwn(NEEDED, part) && typeof text === "string");
+  return isText && !("likelihood" in parts && Object.keys(parts).length > 1);
 }
 
 function observationsIn(query) {
   try {
-    return parse(query.observations ?? "[{}]").map((observation) => ({ ...observation }));
+    const observations = parse(query.observations ?? "[{}]").map((observation) => ({ ...observation }));
+    if (observations.every(fitsFields)) return observations;
   } catch {
-    throw fault("", "The observations in this address cannot be read. It may have been cut short.");
+    // It is refused below.
   }
+  throw fault("", "The observations in this address cannot be read. It may have been cut short.");
 }
 
 export async function bayes({ query, signal: leaving }) {
   const kinds = [["distributions", "models"], ["conditionals"]];
-  const [priors, tables] = (await Promise.all(kinds.map((some) => storedNames(some, leaving)))).map(suggestions);
+  const namesOf = async (some) => suggestions((await storedItems(some, leaving)).map(({ name }) => name));
+  const [priors, tables] = await Promise.all(kinds.map(namesOf));
+  const discrete = discreteField(query.discrete);
   const rowOf = (observation) =>
     observationRow(observation, tables, (row) => {
       row.remove();
@@ -163,6 +202,7 @@ export async function bayes({ query, signal: leaving }) {
         pointer: "/variables",
       }),
       field("Exact fractions", checkbox("exact", query.exact)),
+      discrete.node,
     ),
     list,
     html(
@@ -178,13 +218,19 @@ export async function bayes({ query, signal: leaving }) {
     fields,
     output,
     (signal) => {
-      const { prior, variable, exact } = fieldsOf(fields);
+      const state = fieldsOf(fields);
+      const { prior, variable } = state;
       const observations = readObservations(list);
-      remember({ prior, variable, observations: observations.length && JSON.stringify(observations), exact });
+      remember({ ...state, observations: observations.length && JSON.stringify(observations) });
       if (!prior.trim())
         return html("p.hint", "Choose a prior, or begin with ", html("a", { href: link([]) }, "an example"), ".");
-      const optional = { variables: variable ? [variable] : undefined, exact: exact ? true : undefined };
-      return results(ask("bayes", { prior: prior.trim(), observations, ...optional }), signal);
+      refuseHalfFilled(observations);
+      const optional = {
+        variables: variable ? [variable] : undefined,
+        exact: state.exact && true,
+        discrete: state.discrete && true,
+      };
+      return results(ask("bayes", { prior: prior.trim(), observations, ...optional }), signal).catch(discrete.offer);
     },
     leaving,
   );

@@ -1,35 +1,66 @@
 // A table as a grid of fields. A cell that is not touched is sent back exactly as it came.
 
 import { button, fill, html } from "../dom.js";
-import { input, select } from "../forms.js";
-import { columnsOf, spell, typed } from "../values.js";
+import { field, input, select } from "../forms.js";
+import { columnsOf, distinct, spell, typed } from "../values.js";
 
-export function cells(table, onChange) {
+// What the last column may hold, the part of a document that takes it, and how it is written.
+const MEASURES = {
+  probability: { part: "rows", hint: "Write a probability as 0.25, 1/4 or 25%." },
+  weight: { part: "rows", hint: "Weights are scaled to total 1, and only their proportions are kept." },
+  count: { part: "counts", hint: "Counts are kept, so the table can go on learning." },
+};
+
+const measureOf = (table) => (table.counts ? "count" : table.normalize ? "weight" : "probability");
+
+export function cells(table) {
   const declared = new Map(Object.entries(table.values ?? {}));
-  const columns = columnsOf(table).map((name) => ({
+  const original = table.counts ?? table.rows;
+  const columns = columnsOf(table).map((name, index) => ({
     name,
     isGiven: table.given?.includes(name),
     values: declared.get(name),
+    rowsByValue: Map.groupBy(original, (row) => spell(row[index])),
   }));
-  const rows = table.rows.map((row) => [...row]);
-  const node = html("div.stack", { "data-pointer": "/rows" });
+  const copies = new Map(original.map((row) => [row, [...row]]));
+  const rows = [...copies.values()];
+  const node = html("div.stack");
+  const smoothing = input(null, spell(table.smoothing ?? ""), { placeholder: "0" });
+  let measure = measureOf(table);
+
+  /** A listed value that has lost all its rows gives its place to what they now hold. One that never had any stays. */
+  function valuesOf({ values, rowsByValue }, index) {
+    if (!Array.isArray(values)) return values; // Cuts and ranges say for themselves what the values are.
+    const current = rows.map((row) => row[index]);
+    const inUse = new Set(current.map(spell));
+    function successors(value) {
+      const had = rowsByValue.get(spell(value));
+      if (!had || inUse.has(spell(value))) return [value];
+      const left = had.map((row) => copies.get(row)).filter((row) => rows.includes(row));
+      return left.map((row) => row[index]).filter((now) => !rowsByValue.has(spell(now)));
+    }
+    return distinct([...values.flatMap(successors), ...current]);
+  }
 
   /** The given columns come first in a document, wherever they are in the grid. */
   const order = () => [...columns.keys()].sort((a, b) => Boolean(columns[b].isGiven) - Boolean(columns[a].isGiven));
 
   function content() {
     const names = (isGiven) => columns.filter((column) => Boolean(column.isGiven) === isGiven).map(({ name }) => name);
-    const values = columns.flatMap(({ name, values: known }, index) => {
-      const all = known && new Map([...known, ...rows.map((row) => row[index])].map((value) => [spell(value), value]));
-      return all ? [[name, [...all.values()]]] : [];
-    });
+    const values = columns.map((column, index) => [column.name, valuesOf(column, index)]).filter(([, all]) => all);
     const positions = [...order(), columns.length];
     return {
       ...table,
       given: names(true).length ? names(true) : undefined,
       variables: names(false),
       values: values.length ? Object.fromEntries(values) : undefined,
-      rows: rows.map((row) => positions.map((index) => row[index])),
+      rows: undefined,
+      counts: undefined,
+      [MEASURES[measure].part]: rows.map((row) => positions.map((index) => row[index])),
+      normalize: measure === "weight" || undefined,
+      smoothing: measure === "probability" || !smoothing.value.trim() ? undefined : typed(smoothing.value.trim()),
+      estimated: measure === "count" ? table.estimated : undefined,
+      rounded: measure === "count" ? undefined : table.rounded,
     };
   }
 
@@ -41,7 +72,7 @@ export function cells(table, onChange) {
         act();
         draw();
         [...node.querySelectorAll(selector)].at(-1)?.focus();
-        onChange();
+        node.dispatchEvent(new Event("input", { bubbles: true }));
       },
       { "aria-label": name },
     );
@@ -62,10 +93,10 @@ export function cells(table, onChange) {
 
   function line(row, position) {
     const cell = (value, index) => {
-      const isProbability = index === columns.length;
-      const oninput = ({ target }) => (row[index] = isProbability ? target.value : typed(target.value.trim()));
-      const name = `Row ${position + 1}, ${isProbability ? "probability" : `column ${index + 1}`}`;
-      const pointer = isProbability && `/rows/${position}`;
+      const isMeasure = index === columns.length;
+      const oninput = ({ target }) => (row[index] = isMeasure ? target.value : typed(target.value.trim()));
+      const name = `Row ${position + 1}, ${isMeasure ? measure : `column ${index + 1}`}`;
+      const pointer = isMeasure && `/${MEASURES[measure].part}/${position}`;
       return html("td", { "data-pointer": pointer }, input(null, spell(value), { oninput, "aria-label": name }));
     };
     return html(
@@ -83,8 +114,20 @@ export function cells(table, onChange) {
     columns.push({ name: "" });
   }
 
+  function measureHeader() {
+    const chooser = select(null, measure, Object.keys(MEASURES));
+    chooser.ariaLabel = "What the numbers are";
+    chooser.addEventListener("input", () => {
+      measure = chooser.value;
+      draw();
+      node.querySelector("thead th:last-of-type select").focus();
+    });
+    return html("th", chooser);
+  }
+
   function draw() {
-    const head = html("thead", html("tr", columns.map(header), html("th", "probability"), html("td")));
+    const head = html("thead", html("tr", columns.map(header), measureHeader(), html("td")));
+    node.dataset.pointer = `/${MEASURES[measure].part}`;
     fill(
       node,
       html("div.scroll", html("table.cells", head, html("tbody", rows.map(line)))),
@@ -92,8 +135,9 @@ export function cells(table, onChange) {
         "div.actions",
         reshaping("Add a row", () => rows.push(new Array(columns.length + 1).fill("")), "tbody td:first-child input"),
         reshaping("Add a column", addColumn, "thead input"),
-        html("span.hint", "Write a probability as 0.25, 1/4 or 25%."),
+        html("span.hint", MEASURES[measure].hint),
       ),
+      measure !== "probability" && field("Smoothing, added to each", smoothing, { pointer: "/smoothing" }),
     );
   }
 

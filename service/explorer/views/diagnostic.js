@@ -2,11 +2,13 @@
 
 import { remember } from "../address.js";
 import { ask, json } from "../api.js";
-import { axisBelow, label, legend, responsive, turned } from "../charts/scales.js";
+import { curves, probabilityAxis } from "../charts/curves.js";
+import { legend } from "../charts/scales.js";
 import { tree } from "../charts/tree.js";
 import { card, figures, heading, html, svg } from "../dom.js";
-import { field, fieldsOf, form, input, live } from "../forms.js";
+import { field, fieldsOf, form, input } from "../forms.js";
 import { percent, short, toNumber } from "../values.js";
+import { live } from "../work.js";
 import { requests } from "./requests.js";
 
 const POPULATION = 10_000;
@@ -21,7 +23,9 @@ const GROUPS = [
   ["false_negative", "missed", "have it, test negative"],
   ["true_negative", "rest", "do not, test negative"],
 ];
-const people = (number) => number.toLocaleString("en", { maximumFractionDigits: number < 1 ? 4 : 1 });
+const CURVE_STEPS = 200;
+const people = (number) =>
+  Number(short(number, 5, [POPULATION])).toLocaleString("en", { maximumSignificantDigits: 15 });
 
 /** A dot for each person, in 80 rows of 125. */
 function crowd(counts) {
@@ -44,8 +48,8 @@ function countsTree(counts) {
     node(name, positive + negative, {
       figure: people(positive + negative),
       branches: [
-        node("positive", positive, { result: people(positive), isMarked: true }),
-        node("negative", negative, { result: people(negative) }),
+        node("positive", positive, { results: [people(positive)], isMarked: true }),
+        node("negative", negative, { results: [people(negative)] }),
       ],
     });
   return tree("10,000 people, by condition and result", [
@@ -60,36 +64,20 @@ function curve({ prevalence, sensitivity, specificity }) {
     { name: "after a positive result", kind: "event", at: posterior(sensitivity, 1 - specificity) },
     { name: "after a negative result", kind: "main", at: posterior(1 - sensitivity, specificity) },
   ];
-  const priors = Array.from({ length: 201 }, (_, n) => (1 - Math.cos((Math.PI * n) / 200)) / 2); // Denser at the steep ends.
-  const marks = [0, 0.25, 0.5, 0.75, 1];
-  const picture = responsive("The posterior against the prior", 280, (width) => {
-    const [left, length, floor] = [62, width - 82, 234];
-    const point = (prior, p) => [left + length * prior, floor - (floor - 10) * p];
-    const side = {
-      title: "prior: the prevalence",
-      size: 1,
-      isNumeric: true,
-      ticks: () => marks.map((mark) => [mark - 0.5, percent(mark)]),
-    };
-    const draw = ({ kind, at }) => {
-      const [cx, cy] = point(prevalence, at(prevalence));
-      const points = priors.filter((prior) => at(prior) >= 0).map((prior) => point(prior, at(prior)));
-      return [
-        svg("polyline.line", { class: kind, points: points.join(" ") }),
-        cy >= 0 && svg("circle", { class: kind, cx, cy, r: 5 }),
-      ];
-    };
-    return [
-      marks.map((mark) => [
-        svg("path.rule", { d: `M${point(0, mark)}h${length}` }),
-        label(left - 8, point(0, mark)[1], percent(mark), "end"),
-      ]),
-      turned(7, floor / 2, "posterior", "middle", { class: "title" }),
-      axisBelow(side, left, floor, length),
-      lines.map(draw),
-    ];
-  });
-  return [legend(lines), picture];
+  // The priors are denser at the ends, where the curves are steep.
+  const priors = Array.from({ length: CURVE_STEPS + 1 }, (_, n) => (1 - Math.cos((Math.PI * n) / CURVE_STEPS)) / 2);
+  const defined = (some, at) => some.map((prior) => [prior, at(prior)]).filter(([, p]) => !Number.isNaN(p));
+  const series = lines.map(({ at, ...line }) => ({
+    ...line,
+    points: defined(priors, at),
+    dots: defined([prevalence], at),
+  }));
+  return curves(
+    "The posterior against the prior",
+    probabilityAxis("prior: the prevalence"),
+    probabilityAxis("posterior"),
+    series,
+  );
 }
 
 const mapValues = (object, change) =>

@@ -1,11 +1,10 @@
 // One or two variables of a source, with an event shaded and a condition applied.
 
-import { remember } from "../address.js";
 import { ask, json } from "../api.js";
 import { heatMap } from "../charts/heatmap.js";
 import { plot } from "../charts/plot.js";
-import { card, figures, html } from "../dom.js";
-import { checkbox, expression, field, fieldsOf, form, live, select } from "../forms.js";
+import { card, figures, html, notes } from "../dom.js";
+import { checkbox, discreteField, expression, field, fieldsOf, form, select } from "../forms.js";
 import {
   domain,
   equals,
@@ -13,12 +12,16 @@ import {
   fromLog,
   isNumber,
   nameInExpression,
+  objectOf,
   percent,
   short,
   spell,
   toNumber,
 } from "../values.js";
+import { live } from "../work.js";
+import { choicesIn } from "./diagram.js";
 import { requests } from "./requests.js";
+import { rowsOf } from "./table.js";
 
 const INTERVALS = ["50%", "80%", "90%", "95%", "99%"];
 
@@ -66,7 +69,7 @@ async function oneVariable(situation, table, event, interval, signal) {
   ];
   const numbers = figures([
     ["Most likely", spell(summary.mode)],
-    isNumeric && ["Mean", short(summary.mean)],
+    isNumeric && ["Mean", short(summary.mean, 4, summary.interval)],
     isNumeric && ["Median", spell(summary.median)],
     isNumeric && ["Standard deviation", short(summary.std)],
     isNumeric && [band.name, summary.interval.map(spell).join(" to ")],
@@ -90,59 +93,68 @@ function sampleEvent({ variables: [name], rows }) {
   return isNumber(value) ? `${nameInExpression(name)} >= ${spell(value)}` : equals(name, value);
 }
 
-export function distribution({ reference, document, query, signal: leaving }) {
-  const names = document.variables ?? Object.keys(document.graph);
-  const against = query.against ?? (!query.variable && document.variables?.length === 2 ? names[1] : "");
+export function distribution({ source, item, query, keep, signal: leaving }) {
+  const names = item.variables ?? Object.keys(item.graph);
+  const against = query.against ?? (!query.variable && item.variables?.length === 2 ? names[1] : "");
   const event = expression("event", query.event);
   const interval = field("Credible interval", select("interval", query.interval ?? "90%", INTERVALS));
+  const decided = [...choicesIn(query.do)];
+  const discrete = discreteField(query.discrete);
   const fields = form(
     "form.controls",
     null,
     html(
       "div.row",
-      field("Variable", select("variable", query.variable, names)),
-      names.length > 1 &&
-        field("Against", select("against", against, [["", "nothing"], ...names]), { pointer: "/variables" }),
+      field("Variable", select("variable", query.variable, names), { pointer: "/variables" }),
+      (names.length > 1 || against) &&
+        field("Against", select("against", against, [["", "nothing"], ...names]), { pointer: "/variables/1" }),
       interval,
       field("Exact fractions", checkbox("exact", query.exact)),
+      discrete.node,
     ),
     html(
       "div.row",
       field("Event, to shade", event),
       field("Given, what you know", expression("given", query.given, "nothing yet")),
     ),
+    decided.length > 0 &&
+      html("p.hint", `Decided in the network: ${decided.map((pair) => pair.join(" = ")).join(", ")}.`),
   );
   const output = html("div.stack");
 
-  live(
-    fields,
-    output,
-    async (signal) => {
-      const state = fieldsOf(fields);
-      remember(state);
-      const variables = [...new Set([state.variable, state.against || state.variable])];
-      const situation = { source: reference, given: state.given.trim() || undefined };
-      const exact = Boolean(state.exact);
-      const joint = ask("joint", { ...situation, variables, exact: exact || undefined });
-      const [{ distribution: table, log_evidence }, part] = await Promise.all([
-        json(joint, signal),
-        state.event.trim() && eventOn(situation, variables, state.event.trim(), exact, signal),
-      ]);
-      event.placeholder = `such as ${sampleEvent(table)}`;
-      const shown =
-        variables.length > 1
-          ? { chart: heatMap(table, part || null) }
-          : await oneVariable(situation, table, part, state.interval, signal);
-      interval.hidden = !shown.cumulative;
-      const evidence =
-        situation.given && html("p.hint", `What is given had a probability of ${short(fromLog(log_evidence))}.`);
-      return [
-        card(null, part && verdict(part), shown.chart, evidence),
-        requests({ Probability: part?.request, Distribution: joint, Summary: shown.request }),
-        shown.cumulative,
-      ];
-    },
-    leaving,
-  );
+  async function render(signal) {
+    const state = fieldsOf(fields);
+    keep({ ...state, do: query.do });
+    const variables = [...new Set([state.variable, state.against || state.variable])];
+    const situation = {
+      source,
+      given: state.given.trim() || undefined,
+      do: objectOf(decided),
+      discrete: state.discrete && true,
+    };
+    const exact = Boolean(state.exact);
+    const joint = ask("joint", { ...situation, variables, exact: exact || undefined });
+    const [{ distribution: table, log_evidence, notes: said }, part] = await Promise.all([
+      json(joint, signal),
+      state.event.trim() && eventOn(situation, variables, state.event.trim(), exact, signal),
+    ]);
+    event.placeholder = `such as ${sampleEvent(table)}`;
+    const shown =
+      variables.length > 1
+        ? { chart: heatMap(table, part || null) }
+        : await oneVariable(situation, table, part, state.interval, signal);
+    interval.hidden = !shown.cumulative;
+    const evidence =
+      situation.given && html("p.hint", `What is given had a probability of ${short(fromLog(log_evidence))}.`);
+    const hasFigures = variables.length === 1 && !shown.cumulative; // Only the bars of words have room for fractions.
+    return [
+      card(null, part && verdict(part), shown.chart, evidence, notes(said)),
+      exact && !hasFigures && card("Exact fractions", rowsOf(table)),
+      requests({ Probability: part?.request, Distribution: joint, Summary: shown.request }),
+      shown.cumulative,
+    ];
+  }
+
+  live(fields, output, (signal) => render(signal).catch(discrete.offer), leaving);
   return [fields, output];
 }

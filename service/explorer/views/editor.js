@@ -1,11 +1,13 @@
 // Creating and changing what is stored: as a grid where that suits, and as JSON always.
 
-import { link } from "../address.js";
-import { change, fault, get, pathOf, put, send } from "../api.js";
-import { button, card, fill, heading, html, notes } from "../dom.js";
-import { attempt, field, form, input } from "../forms.js";
-import { parse, pretty } from "../values.js";
+import { change, fault, get, json, kindOf, pathOf, put } from "../api.js";
+import { button, card, fill, heading, html } from "../dom.js";
+import { field, fieldsOf, messageField, nameField } from "../forms.js";
+import { countsOf, parse, pretty } from "../values.js";
+import { agree, attempt, writingForm } from "../work.js";
 import { cells } from "./cells.js";
+import { originOf } from "./origin.js";
+import { receipt } from "./receipt.js";
 import { requests } from "./requests.js";
 
 const MOST_CELLS = 4000;
@@ -18,24 +20,16 @@ const FIRST_TABLE = {
   ],
 };
 
-const kindOf = (content) => (content.tables ? "models" : content.given?.length ? "conditionals" : "distributions");
-
-function suitsGrid({ variables, given = [], rows, values = {} }) {
-  if (![variables, given, rows, ...Object.values(values ?? [0])].every(Array.isArray)) return false;
+function suitsGrid({ variables, given = [], counts, rows = counts }) {
+  if (![variables, given, rows].every(Array.isArray) || (counts && rows !== counts)) return false;
   const width = given.length + variables.length + 1;
-  return rows.length * width <= MOST_CELLS && rows.every((row) => row?.length === width && Array.isArray(row));
+  return rows.length * width <= MOST_CELLS && rows.every((row) => Array.isArray(row) && row.length === width);
 }
 
-export const nameField = (value) =>
-  input("name", value, {
-    required: true,
-    pattern: "[A-Za-z0-9][\\w.\\-]{0,127}",
-    title: "Letters, digits, _, - and ., starting with a letter or digit.",
-  });
-
-export function receipt({ name, kind, revision, notes: said }) {
-  const address = html("a", { href: link([`${kind}s`, name]) }, `Open ${name}`);
-  return html("div.receipt", { role: "status" }, html("p", `Stored as revision ${revision}. `, address), notes(said));
+/** A table with counts is edited by its counts, since its rows follow from them. */
+function editable(content) {
+  if (content.tables) return { ...content, tables: content.tables.map(editable) };
+  return content.counts ? { ...content, rows: undefined, counts: countsOf(content) } : content;
 }
 
 function asJson(content) {
@@ -47,81 +41,91 @@ function asJson(content) {
       throw fault("", `This is not JSON. ${error.message}`);
     }
   }
-  const hint = "A table has rows, a weight formula or samples. A model has tables.";
+  const hint = "A table has rows, counts, a weight formula, samples or causes. A model has tables.";
   return { node: field("The document", area, { pointer: "", hint }), content: read };
 }
 
-/** `requestFor(content)` is what Save sends, and `onSaved` hears of each success. */
-function editor(first, requestFor, before, onSaved) {
-  const [slot, outcome, shown] = [html("div"), html("div"), html("div")];
+/** `requestFor({ body, query })` is what Save sends, once the user has agreed to any `warning`. */
+function editor({ first, before, warning, requestFor, onSaved }) {
+  const [slot, outcome, commands] = [html("div"), html("div"), html("div")];
   const toggle = button("", () => attempt(fields, () => open(current.content(), !isGrid)));
-  const fields = form("form.stack", save, before, slot, html("div.actions", html("button.primary", "Save"), toggle));
+  const fields = writingForm(
+    save,
+    before,
+    slot,
+    messageField(),
+    html("div.actions", html("button.primary", "Save"), toggle),
+  );
+  const request = () => requestFor({ body: current.content(), query: { message: fieldsOf(fields).message } });
   let current, isGrid;
 
   function preview() {
     fill(outcome);
     try {
-      fill(shown, requests({ Save: requestFor(current.content()) }));
+      fill(commands, requests({ Save: request() }));
     } catch {
-      fill(shown); // Half-typed JSON. Save says what is wrong with it.
+      fill(commands); // The JSON is half typed. Save says what is wrong with it.
     }
   }
 
   function open(content, wantsGrid) {
     if (wantsGrid && !suitsGrid(content))
-      throw fault("", `The grid is for a table with rows, of up to ${MOST_CELLS} cells.`);
+      throw fault("", `The grid is for a table with either rows or counts, of up to ${MOST_CELLS} cells.`);
     isGrid = wantsGrid;
-    current = isGrid ? cells(content, preview) : asJson(content);
+    current = isGrid ? cells(content) : asJson(content);
     toggle.textContent = isGrid ? "Edit as JSON" : "Edit as a grid";
     fill(slot, current.node);
     preview();
   }
 
   async function save() {
-    if (fields.ariaBusy === "true") return;
-    fields.ariaBusy = "true";
-    await attempt(fields, async () => {
-      const saved = await change(requestFor(current.content()));
-      onSaved(saved);
-      fill(outcome, receipt(saved));
-    });
-    fields.ariaBusy = "false";
+    if (warning) agree(warning);
+    const saved = await change(request());
+    warning = undefined;
+    onSaved(saved);
+    fill(outcome, receipt(saved, fields));
+    outcome.scrollIntoView({ block: "nearest" });
   }
 
   fields.addEventListener("input", preview);
-  toggle.hidden = Boolean(first.tables);
+  toggle.hidden = Boolean(first.tables || first.causes);
   open(first, suitsGrid(first));
-  return [card(null, fields, outcome), shown];
+  return [card(null, fields, outcome), commands];
 }
 
 export function create() {
   const name = nameField("weather");
   const etags = new Map();
-  function requestFor(body) {
-    const path = pathOf(kindOf(body), name.value);
-    return put(path, { body, etag: etags.get(name.value) });
-  }
   return [
     heading(
       "A new table",
       "Give each outcome a row. Mark a column as given to make a conditional, with one distribution for each of its values.",
     ),
-    editor(FIRST_TABLE, requestFor, field("Name", name), (saved) => etags.set(saved.name, saved.etag)),
+    editor({
+      first: FIRST_TABLE,
+      before: field("Name", name),
+      requestFor: (content) =>
+        put(pathOf(kindOf(content.body), name.value), { ...content, etag: etags.get(name.value) }),
+      onSaved: (saved) => etags.set(saved.name, saved.etag),
+    }),
   ];
 }
 
-/** Read exactly, so that no fraction is rounded, and saved only over the revision that was read. */
-export async function edit({ kind, reference, query, signal, onSaved }) {
-  const path = query.variable ? pathOf(kind, reference, "tables", query.variable) : pathOf(kind, reference);
-  let { text, etag } = await send(get(path, { exact: true }), { signal });
-  const { name, kind: _, revision, sources, graph, ...content } = parse(text);
-  return editor(
-    content,
-    (body) => put(path, { body, etag }),
-    null,
-    (saved) => {
+/** It is read exactly, so that no fraction is rounded, and saved only over the revision that was read. */
+export async function edit({ kind, name, source, etag, item, query: { variable }, showRevision, signal }) {
+  const pathAt = (reference) => pathOf(kind, reference, ...(variable ? ["tables", variable] : []));
+  const content = await json(get(pathAt(source), { exact: true }), signal);
+  for (const added of ["name", "kind", "revision", "sources", "graph"]) delete content[added];
+  const origin = variable && (await originOf(item, variable, signal));
+  const cutting = `Saving gives ${name} a copy of its own, and cuts its link to the stored table.`;
+  return editor({
+    first: editable(content),
+    before: origin && html("p.receipt", origin.words, " ", cutting),
+    warning: origin && `${cutting} Go on?`,
+    requestFor: (edited) => put(pathAt(name), { ...edited, etag }),
+    onSaved(saved) {
       etag = saved.etag;
-      onSaved(saved);
+      showRevision(saved.revision);
     },
-  );
+  });
 }

@@ -5,8 +5,9 @@ import { ask, change, json, put } from "../api.js";
 import { plot } from "../charts/plot.js";
 import { button, card, heading, html } from "../dom.js";
 import { EXAMPLES } from "../examples.js";
-import { attempt, expression, field, form, live } from "../forms.js";
+import { expression, field, form } from "../forms.js";
 import { domain } from "../values.js";
+import { attempt, live } from "../work.js";
 import { cellsOf, eventOn, verdict } from "./distribution.js";
 import { requests } from "./requests.js";
 
@@ -80,9 +81,11 @@ export function home({ query, signal }) {
       "p.hint",
       "A click stores the example’s tables. For your own, ",
       html("a", { href: "#/new" }, "type a table"),
-      " or ",
+      ", ",
       html("a", { href: "#/upload" }, "drop a file"),
-      " on this page.",
+      " on this page, or ",
+      html("a", { href: "#/predict" }, "predict a column"),
+      " of a data set.",
     ),
   ];
 }

@@ -3,18 +3,19 @@
 import { link } from "../address.js";
 import { get, json, KINDS } from "../api.js";
 import { button, html } from "../dom.js";
-import { form, input, latest, live } from "../forms.js";
+import { form, input } from "../forms.js";
 import { count } from "../values.js";
+import { latest, live } from "../work.js";
 
 export function notation({ variables, given, variable_count }) {
   const more = variable_count > variables.length + (given?.length ?? 0) ? ", …" : "";
   return `P(${variables.join(", ")}${more}${given?.length ? ` | ${given.join(", ")}` : ""})`;
 }
 
-/** The names that are stored of some kinds, or the first thousand of each. */
-export async function storedNames(kinds, signal) {
+/** The outlines of what is stored of some kinds, or the first thousand of each. */
+export async function storedItems(kinds, signal) {
   const pages = await Promise.all(kinds.map((kind) => json(get(kind, { limit: 1000 }), signal)));
-  return pages.flatMap(({ items }) => items.map(({ name }) => name));
+  return pages.flatMap(({ items }) => items);
 }
 
 function markCurrent(node) {
@@ -33,7 +34,7 @@ function entry(item) {
 
 async function section(kind, q, leaving) {
   const list = html("ul");
-  const more = button("Show more", latest(list, list, load, leaving));
+  const more = button("Show more", latest({ root: list, output: list, work: load, leaving }));
   let cursor;
   async function load(signal) {
     const page = await json(get(kind, { q, cursor, limit: 30 }), signal);

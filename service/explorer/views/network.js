@@ -1,28 +1,26 @@
-// A model's graph with live marginals, and what to observe next.
+// A model's graph with live marginals, and the panels beside it.
 
-import { link, remember } from "../address.js";
-import { ask, fault, get, json, send } from "../api.js";
+import { link } from "../address.js";
+import { ask, fault, send } from "../api.js";
 import { graph, readPicture } from "../charts/graph.js";
+import { clippedApart } from "../charts/labels.js";
 import { button, card, fill, html } from "../dom.js";
-import { field, form, input, latest, select, suggestions } from "../forms.js";
-import { equals, fromLog, parseInOrder, short, spell, toNumber, typed } from "../values.js";
+import { field, form, input, select, suggestions } from "../forms.js";
+import { equals, fromLog, objectOf, parseInOrder, short, spell, typed } from "../values.js";
+import { attempt, latest, showing } from "../work.js";
+import { choicesIn, decisionsOf, evenChoices, unsettled } from "./diagram.js";
+import { best, next, why, worthChecking } from "./panels.js";
+import { drawing } from "./picture.js";
 import { requests } from "./requests.js";
 import { variableCard } from "./variable.js";
 
-const MOST_ADVISED = 6;
-
-function observedIn(query) {
-  try {
-    return new Map(Object.entries(JSON.parse(query.given ?? "{}")).map(([name, value]) => [name, spell(value)]));
-  } catch {
-    throw fault("", "What was observed in this address cannot be read. It may have been cut short.");
-  }
-}
+const HEADING_WIDTH = 150; // Pixels, as is the next.
+const NARROW_SCREEN = 700;
 
 /** Nothing, for a graph that is too large to draw: it is still shown as a list. */
 async function pictureOf(path, signal) {
   try {
-    return readPicture((await send(get(path, { format: "svg" }), { signal })).text);
+    return readPicture((await send(drawing(path), { signal })).text);
   } catch (problem) {
     if (problem.code === "too-large") return undefined;
     throw problem;
@@ -31,111 +29,167 @@ async function pictureOf(path, signal) {
 
 const marginalsOf = async (request, signal) => parseInOrder((await send(request, { signal })).text);
 
-function advice(ranking, cards, onChoose) {
-  const useful = ranking.filter(({ independent }) => !independent).slice(0, MOST_ADVISED);
-  const most = toNumber(useful[0]?.mutual_information ?? 0) || 1;
-  const row = ({ variable, mutual_information: bits }) =>
-    button(
-      [html("span", cards.get(variable).label), html("span.number", `${short(bits, 2)} bits`)],
-      () => onChoose(variable),
-      {
-        style: { "--share": toNumber(bits) / most },
-      },
-    );
-  return useful.length
-    ? html("div.values", useful.map(row))
-    : html("p.hint", "No other variable, alone, would tell you more about it.");
+function cardsOf(marginals, { labels = {} }, decisions, onObserve) {
+  const labelled = new Map(Object.entries(labels));
+  const names = [...marginals.keys()];
+  const texts = names.map((name) => labelled.get(name) || name);
+  const headings = clippedApart(texts, HEADING_WIDTH);
+  function make(name, n) {
+    const values = [...marginals.get(name).keys()];
+    return variableCard({
+      name,
+      label: texts[n],
+      heading: headings[n],
+      values,
+      isDecision: decisions.has(name),
+      onObserve,
+    });
+  }
+  return new Map(names.map((name, n) => [name, make(name, n)]));
 }
 
-export async function network({ reference: source, path, document, query, signal: leaving }) {
-  const observed = observedIn(query);
-  const [picture, before] = await Promise.all([
-    pictureOf(path, leaving),
-    marginalsOf(ask("marginals", { source }), leaving),
-  ]);
-  const labels = new Map(Object.entries(document.labels ?? {}));
-  const cards = new Map(
-    [...before.get("marginals")].map(([name, marginal]) => [
-      name,
-      variableCard(name, labels.get(name) || name, [...marginal.keys()], observe),
-    ]),
+/** The variable whose name or label is the text, or else starts with it, or else has it, in either case. */
+function find(text, cards) {
+  const wanted = text.trim().toLowerCase();
+  const matches = [(own) => own === wanted, (own) => own.startsWith(wanted), (own) => own.includes(wanted)];
+  if (cards.has(text)) return text;
+  for (const match of matches) {
+    for (const [name, { label }] of cards) if (match(name.toLowerCase()) || match(label.toLowerCase())) return name;
+  }
+  throw fault("/find", `No variable has “${text}” in its name.`);
+}
+
+/** A card that shows what `question(scene)` renders. A fault in the observations is shown once, beside them. */
+function panel(title, controls, question, leaving) {
+  const output = html("div.stack");
+  const node = card(title, controls, output);
+  let asked;
+  async function render(signal) {
+    try {
+      return await asked.render(signal);
+    } catch (problem) {
+      const isOfEvidence = problem.code === "impossible-evidence" || problem.errors?.[0]?.pointer.startsWith("/given");
+      if (isOfEvidence) return html("p.hint", "This waits until the observations are mended.");
+      throw problem;
+    }
+  }
+  const show = showing(node, output, render, leaving);
+  /** It gives the requests that it makes. */
+  function refresh(scene) {
+    asked = question(scene);
+    show();
+    return asked.requests;
+  }
+  return { node, refresh };
+}
+
+export async function network(page) {
+  const { name: model, source, path, item, query, keep, isNewest, signal: leaving } = page;
+  const chosen = choicesIn(query.given);
+  const picture = await pictureOf(path, leaving);
+  const decisions = await decisionsOf(page, picture);
+  const before = await marginalsOf(
+    ask("marginals", { source, override: decisions.size ? evenChoices(decisions) : undefined }),
+    leaving,
   );
+  const cards = cardsOf(before.get("marginals"), item, decisions, observe);
   const names = [...cards.keys()];
-  const named = new Map([...names.map((name) => [cards.get(name).label, name]), ...names.map((name) => [name, name])]);
-  const known = suggestions([...named.keys()]);
+  const labelOf = (name) => cards.get(name)?.label ?? name;
+  const chances = names.filter((name) => !decisions.has(name));
   const target = select(
     "target",
     query.target,
-    names.map((name) => [name, cards.get(name).label]),
+    (chances.length ? chances : names).map((name) => [name, labelOf(name)]),
   );
-  const layout = select("layout", query.layout ?? (innerWidth < 700 ? "list" : "graph"), [
-    ...(picture ? [["graph", "Graph"]] : []),
-    ["list", "List"],
-  ]);
-  const finder = input(null, "", {
-    list: known.id,
-    placeholder: "by name",
-    onchange: () => named.has(finder.value) && reveal(named.get(finder.value)),
-  });
-  const [stage, chips, ranking, shown] = [html("div"), html("div.stack"), html("div"), html("div")];
-  const facts = card("Observed", html("div", { "data-pointer": "/given" }, chips));
-  const next = card("What to observe next", field("To learn about", target), ranking);
-  let drawn;
+  const value = select("value", query.value, cards.get(target.value)?.offered ?? []);
+  const layouts = [...(picture ? [["graph", "Graph"]] : []), ["list", "List"]];
+  const prefersList = !picture || (query.layout ? query.layout === "list" : innerWidth < NARROW_SCREEN);
+  const layout = select("layout", prefersList ? "list" : "graph", layouts);
+  const known = suggestions([...new Set([...names.map(labelOf), ...names])]);
+  const finder = input("find", "", { list: known.id, placeholder: "part of a name", onchange: search });
+  const finding = form(
+    "form.card.finding",
+    search,
+    html("div.row", field("Find", finder), field("Show as", layout)),
+    known,
+  );
+  const [stage, chips, evidence, commands] = [html("div.stage"), html("div"), html("p.hint"), html("div")];
+  const facts = html(
+    "section.card.facts",
+    html("h2", decisions.size ? "Observed and decided" : "Observed"),
+    chips,
+    evidence,
+  );
+  const hasStakes = decisions.size > 0 || item.utilities;
+  const subject = html("div.row", field("To learn about", target), field("Its value", value, { pointer: "/event" }));
+  const panels = [
+    hasStakes && panel("The best decision", null, best, leaving),
+    decisions.size > 0 && panel("Worth checking first", null, worthChecking, leaving),
+    panel("How likely, and why", subject, why, leaving),
+    panel("What to observe next", null, next, leaving),
+  ].filter(Boolean);
+  // The model's document does not say whether a stored table that it names has counts.
+  const mayHaveCounts = item.tables.some((entry) => entry.counts || !entry.variables);
+  const refreshMarginals = latest({ root: facts, output: stage, work: askMarginals, forget: paint, leaving });
+  let scene, drawn;
 
-  const given = () => (observed.size ? Object.fromEntries(observed) : undefined);
-  const questions = () => ({
-    Marginals: ask("marginals", { source, given: given() }),
-    "What next": ask("dependence", { source, given: given(), target: target.value }),
-    Picture: picture && get(path, { format: "svg" }),
-  });
+  function currentScene() {
+    const { decided = [], observed = [] } = Object.groupBy(chosen, ([name]) =>
+      decisions.has(name) ? "decided" : "observed",
+    );
+    const waiting = unsettled(item.graph, decisions, chosen);
+    const settled = names.filter((name) => !waiting.has(name));
+    const situation = { source, given: objectOf(observed), do: objectOf(decided) };
+    const condition = observed.map(([name, text]) => equals(name, spell(typed(text)) === text ? typed(text) : text));
+    const chart = { given: condition.join(" and "), do: JSON.stringify(situation.do) };
+    const marginals =
+      settled.length > 0 && ask("marginals", { ...situation, variables: waiting.size ? settled : undefined });
+    const subject = { target: target.value, value: value.value };
+    return { situation, chosen, waiting, settled, chart, marginals, ...subject, mayHaveCounts, labelOf, reveal };
+  }
 
+  /** Without an answer, the cards show no figures. */
   function paint(answer) {
-    const condition = [...observed]
-      .map(([name, value]) => equals(name, spell(typed(value)) === value ? typed(value) : value))
-      .join(" and ");
-    for (const [variable, marginal] of answer.get("marginals")) {
-      const chart = link(["models", source, "chart"], { variable, given: condition });
-      cards
-        .get(variable)
-        .update({ marginal, chart, observed: observed.get(variable), isTarget: variable === target.value });
+    for (const [variable, { update }] of cards) {
+      const chart = link(["models", isNewest ? model : source, "chart"], { variable, ...scene.chart });
+      const marginal = answer?.get("marginals").get(variable);
+      update({ marginal, chart, observed: chosen.get(variable), isTarget: variable === scene.target });
     }
+    const probability = answer && scene.situation.given && short(fromLog(answer.get("log_evidence")), 3);
+    fill(evidence, probability && `Before you saw it, this had a probability of ${probability}.`);
   }
 
   async function askMarginals(signal) {
-    if (!observed.size) return paint(before);
-    const answer = await marginalsOf(questions().Marginals, signal);
-    const evidence = short(fromLog(answer.get("log_evidence")), 3);
-    paint(answer);
-    chips.append(html("p.hint", `Before you saw it, this had a probability of ${evidence}.`));
+    if (!chosen.size && !decisions.size) paint(before);
+    else paint(scene.marginals ? await marginalsOf(scene.marginals, signal) : undefined);
   }
 
-  async function askRanking(signal) {
-    const { dependence } = await json(questions()["What next"], signal);
-    fill(ranking, advice(dependence, cards, reveal));
-  }
-
-  const refreshMarginals = latest(facts, stage, askMarginals, leaving);
-  const refreshRanking = latest(next, ranking, askRanking, leaving);
-
-  function refresh() {
-    const chip = ([name, value]) =>
-      button(`${cards.get(name)?.label ?? name} = ${value}`, () => observe(name, value), { title: "Forget this" });
+  function refresh({ passOn = chosen.size > 0 } = {}) {
+    scene = currentScene();
+    const chip = ([name, text]) =>
+      button(`${labelOf(name)} = ${text}`, () => observe(name, text), { title: "Forget this" });
     fill(
       chips,
-      observed.size
-        ? html("div.chips", [...observed].map(chip))
+      chosen.size
+        ? html("div.chips", [...chosen].map(chip))
         : html("p.hint", "Nothing yet. Click a value to observe it."),
     );
-    fill(shown, requests(questions()));
-    remember({ given: JSON.stringify(given()), target: target.value, layout: query.layout });
+    const address = {
+      given: JSON.stringify(objectOf([...chosen])),
+      target: scene.target,
+      value: scene.value,
+      layout: query.layout,
+    };
+    keep(address, passOn ? { chart: scene.chart } : {});
     refreshMarginals();
-    refreshRanking();
+    const asked = Object.assign({}, ...panels.map((one) => one.refresh(scene)));
+    fill(commands, requests({ Marginals: scene.marginals, ...asked, Picture: picture && drawing(path) }));
   }
 
-  function observe(name, value) {
-    if (observed.get(name) === value) observed.delete(name);
-    else observed.set(name, value);
-    refresh();
+  function observe(name, text) {
+    if (chosen.get(name) === text) chosen.delete(name);
+    else chosen.set(name, text);
+    refresh({ passOn: true });
   }
 
   function reveal(name) {
@@ -144,22 +198,38 @@ export async function network({ reference: source, path, document, query, signal
     node.focus();
   }
 
+  function search() {
+    attempt(finding, () => finder.value.trim() && reveal(find(finder.value, cards)));
+  }
+
   function arrange() {
     drawn = layout.value === "graph" ? graph(picture, cards) : undefined;
     const nodes = [...cards.values()].map(({ node }) => node);
     fill(stage, drawn?.node ?? html("div.variables", nodes));
-    requestAnimationFrame(() => drawn?.centre(cards.get(target.value).node));
+    requestAnimationFrame(() => {
+      drawn?.centre(cards.get(target.value)?.node ?? nodes[0]);
+      for (const { showLikeliest } of cards.values()) showLikeliest();
+    });
   }
 
-  target.addEventListener("input", refresh);
+  target.addEventListener("input", () => {
+    fill(value, [...select(null, null, cards.get(target.value)?.offered ?? []).options]);
+    value.selectedIndex = 0;
+    refresh();
+  });
+  value.addEventListener("input", () => refresh());
   layout.addEventListener("input", () => {
     query.layout = layout.value;
     arrange();
     refresh();
   });
   arrange();
-  paint(before);
+  scene = currentScene();
+  paint();
   refresh();
-  const finding = form("form.card", null, html("div.row", field("Find", finder), field("Show as", layout)), known);
-  return [html("div.network", html("div.stack", facts, next, finding), stage), shown];
+  const beside = html(
+    "div.stack.panels",
+    panels.map(({ node }) => node),
+  );
+  return [html("div.network", finding, stage, facts, beside), commands];
 }

@@ -21,6 +21,7 @@ export function requests(named) {
   }
 
   async function copyCommand() {
+    if (copy.closest("[aria-busy=true]")) return; // The command is of an answer that is about to be replaced.
     try {
       await navigator.clipboard.writeText(command);
       copy.textContent = "Copied";

@@ -1,32 +1,82 @@
-// A name's history, and deleting it.
+// A name's history: rolling back, pruning and deleting. Each is refused if there is a revision that the page has not seen.
 
-import { go, link } from "../address.js";
-import { change, get, json, pathOf } from "../api.js";
-import { button, card, grid, html } from "../dom.js";
-import { attempt } from "../forms.js";
+import { go, link, reload } from "../address.js";
+import { change, get, json, pathOf, put } from "../api.js";
+import { button, card, fill, grid, html } from "../dom.js";
+import { field, form, input } from "../forms.js";
+import { count } from "../values.js";
+import { agree, attempt } from "../work.js";
 import { requests } from "./requests.js";
 
-export async function revisions({ kind, document: { name }, query, signal }) {
-  const request = get(pathOf(kind, name, "revisions"), { limit: 50, cursor: query.cursor });
-  const removal = { method: "DELETE", path: pathOf(kind, name) };
-  const { items, next } = await json(request, signal);
-  const cells = ({ revision, created_at, cause }) => [
-    html("a", { href: link([kind, `${name}@${revision}`]) }, `${name}@${revision}`),
-    new Date(created_at).toLocaleString(),
-    cause,
-  ];
-  async function remove() {
-    if (!confirm(`Delete ${name} and all of its revisions? This cannot be undone.`)) return;
-    await change(removal);
-    go("#/");
+const PAGE_SIZE = 50;
+
+export async function revisions({ kind, name, item, etag, query, signal }) {
+  const path = pathOf(kind, name);
+  const listing = get(`${path}/revisions`, { limit: PAGE_SIZE, cursor: query.cursor });
+  const { items, next } = await json(listing, signal);
+  const kept = input("keep", "1", { type: "number", min: 1, required: true });
+  const headers = { "If-Match": etag };
+  const removal = { method: "DELETE", path, headers };
+  const pruning = () => ({ method: "DELETE", path: `${path}/revisions`, query: { keep: kept.value }, headers });
+  const rollingBack = (from) => put(path, { body: { from }, query: { message: `Rolled back to ${from}` }, etag });
+  const previous = items.find(({ revision }) => revision < item.revision);
+  const commands = html("div");
+
+  function perform(question, request, afterwards) {
+    return attempt(history, async () => {
+      agree(question);
+      await change(request);
+      afterwards();
+    });
   }
-  const actions = html(
-    "div.actions",
-    next && html("a.button", { href: link([kind, name, "revisions"], { cursor: next }) }, "Older revisions"),
-    button("Delete, with all revisions", () => attempt(actions, remove), { class: "danger" }),
+
+  function rollBack(from) {
+    const pinning = kind === "models" ? " It will hold that revision’s tables, and no longer follow newer ones." : "";
+    perform(`Make a new revision that is a copy of ${from}?${pinning}`, rollingBack(from), reload);
+  }
+
+  function prune() {
+    const question = `Keep only the newest ${count(kept.valueAsNumber, "revision")} of ${name}, and any that a model holds?`;
+    perform(`${question} This cannot be undone.`, pruning(), () => go(link([kind, name, "revisions"])));
+  }
+
+  function remove() {
+    const question = `Delete ${name}, with revision ${item.revision} and all before it? This cannot be undone.`;
+    perform(question, removal, () => go("#/"));
+  }
+
+  function cells({ revision, created_at, cause, author, message }) {
+    const reference = `${name}@${revision}`;
+    const offer = button("Roll back", () => rollBack(reference), { "aria-label": `Roll back to ${reference}` });
+    return [
+      [
+        html("a", { href: link([kind, reference]) }, reference),
+        html("p.hint", new Date(created_at).toLocaleString()),
+        revision < item.revision && offer,
+      ],
+      author,
+      [message, html("p.hint", cause)],
+    ];
+  }
+
+  function showCommands() {
+    const back = previous && rollingBack(`${name}@${previous.revision}`);
+    fill(commands, requests({ Revisions: listing, "Roll back": back, Prune: pruning(), Delete: removal }));
+  }
+
+  const history = card(
+    null,
+    grid(["revision", "author", "change"], items, cells),
+    next && html("a", { href: link([kind, name, "revisions"], { cursor: next }) }, "Older revisions"),
+    form(
+      "form.row",
+      prune,
+      field("Revisions to keep", kept),
+      html("button", "Prune the older ones"),
+      button("Delete, with all revisions", remove, { class: "danger" }),
+    ),
   );
-  return [
-    card(null, grid(["revision", "time", "made by"], items, cells), actions),
-    requests({ Revisions: request, Delete: removal }),
-  ];
+  kept.addEventListener("input", showCommands);
+  showCommands();
+  return [history, commands];
 }

@@ -1,68 +1,111 @@
 // The rows of a stored table, or of one table of a model, and their downloads.
 
-import { link, remember } from "../address.js";
-import { get, json, pathOf, send } from "../api.js";
-import { button, card, grid, html } from "../dom.js";
-import { attempt, checkbox, field, fieldsOf, form, live, select } from "../forms.js";
-import { columnsOf, spell } from "../values.js";
+import { link } from "../address.js";
+import { get, json, NETWORKS, pathOf, send, SHEETS } from "../api.js";
+import { button, card, download, grid, html } from "../dom.js";
+import { checkbox, field, fieldsOf, form, select } from "../forms.js";
+import { columnsOf, countsOf, pretty, spell } from "../values.js";
+import { attempt, live } from "../work.js";
 import { notation } from "./library.js";
+import { originOf } from "./origin.js";
 import { requests } from "./requests.js";
 
-const rows = (content) => grid([...columnsOf(content), "probability"], content.rows, (row) => row.map(spell), 1);
+const spelled = (row) => row.map(spell);
 
-function downloads({ path, reference }, formats) {
-  async function save(format) {
-    const href = URL.createObjectURL((await send(get(path, { format, exact: format === "json" }))).blob);
-    html("a", { href, download: `${reference}.${format}` }).click();
-    URL.revokeObjectURL(href);
+function causes({ variables, causes: rows, leak = [] }) {
+  const unprompted = leak.map((row) => ["no cause (leak)", "", ...row]);
+  return [
+    grid(["cause", "when it is", ...variables, "chance"], [...rows, ...unprompted], spelled, 1),
+    html("p.hint", "Each is the chance that this cause alone brings that level. The most severe level brought holds."),
+  ];
+}
+
+export function rowsOf(content) {
+  if (content.causes) return causes(content);
+  if (!content.counts) return grid([...columnsOf(content), "probability"], content.rows, spelled, 1);
+  const rows = countsOf(content).map((row, index) => [...row, content.rows[index].at(-1)]);
+  const smoothing = content.smoothing ? `Smoothing adds ${spell(content.smoothing)} to each count. ` : "";
+  const estimate = content.estimated ? "Some counts were expected from cases with gaps, and not seen." : "";
+  return [
+    grid([...columnsOf(content), "count", "probability"], rows, spelled, 2),
+    (smoothing || estimate) && html("p.hint", smoothing, estimate),
+  ];
+}
+
+/** JSON is always exact, so that it can be uploaded as it was. */
+function downloads({ path, source, item }, formats, exact) {
+  async function save(query) {
+    download((await send(get(path, query))).blob, `${source}.${query.format}`);
   }
-  const offer = (format) => button(format.toUpperCase(), () => attempt(bar, () => save(format)));
-  const bar = html("div.actions", html("span.hint", "Download"), formats.map(offer));
+  const offer = (label, query) => button(label, () => attempt(bar, () => save(query)));
+  const isExact = (format) => format === "json" || (SHEETS.includes(format) && exact);
+  const bar = html(
+    "div.actions",
+    html("span.hint", "Download"),
+    ["json", "svg", ...formats].map((format) => offer(format.toUpperCase(), { format, exact: isExact(format) })),
+    item.counts && offer("CSV of counts", { format: "csv", counts: true }),
+  );
   return bar;
 }
 
 function withFields(page, controls, formats, render) {
-  const fields = form(
-    "form.controls",
-    null,
-    html("div.row", controls, field("Exact fractions", checkbox("exact", page.query.exact))),
-  );
-  const output = html("div.stack");
-  live(
-    fields,
-    output,
-    (signal) => {
-      remember(fieldsOf(fields));
-      return render(fieldsOf(fields), signal);
-    },
-    page.signal,
-  );
-  return [fields, output, downloads(page, ["json", "svg", ...formats])];
+  const exact = field("Exact fractions", checkbox("exact", page.query.exact));
+  const fields = form("form.controls", null, html("div.row", controls, exact));
+  const [output, files] = [html("div.stack"), html("div")];
+  function show(signal) {
+    const state = fieldsOf(fields);
+    page.keep(state);
+    files.replaceChildren(downloads(page, formats, state.exact));
+    return render(state, signal);
+  }
+  live(fields, output, show, page.signal);
+  return [fields, output, files];
 }
 
 export function table(page) {
-  return withFields(page, [], ["csv", "xlsx"], async ({ exact }, signal) => {
+  return withFields(page, [], SHEETS, async ({ exact }, signal) => {
     const request = get(page.path, { exact });
-    return [card(null, rows(exact ? await json(request, signal) : page.document)), requests({ Table: request })];
+    return [card(null, rowsOf(exact ? await json(request, signal) : page.item)), requests({ Table: request })];
   });
 }
 
+/** The usual way to edit keeps the model's link to a stored table. */
+function editing(name, variable, origin) {
+  const offer = (href, label) => href && html("a.button", { href }, label);
+  const inModel = link(["models", name, "edit"], { variable });
+  return html(
+    "div.actions",
+    offer(origin ? origin.editing : inModel, "Edit this table"),
+    origin && offer(inModel, "Edit a copy for this model alone"),
+  );
+}
+
+function utility(term) {
+  if (typeof term === "string") return html("code", term);
+  return grid([...term.given, term.name ?? "utility"], term.rows, spelled, 1);
+}
+
 export function modelTables(page) {
-  const { document, reference, query } = page;
-  const definitions = new Map(Object.entries(document.define ?? {}));
-  const chooser = field("Variable", select("variable", query.variable, Object.keys(document.graph)));
-  return withFields(page, chooser, ["bif", "xmlbif", "net", "xdsl"], async ({ variable, exact }, signal) => {
-    if (definitions.has(variable)) {
-      return [
-        card("A defined variable", html("code", `${variable} = ${definitions.get(variable)}`)),
-        requests({ Model: get(page.path) }),
-      ];
-    }
-    const request = get(pathOf("models", reference, "tables", variable), { exact });
-    const content = await json(request, signal);
-    const editing =
-      reference === document.name &&
-      html("a.button", { href: link(["models", reference, "edit"], { variable }) }, "Edit this table");
-    return [card(notation(content), rows(content), html("div.actions", editing)), requests({ Table: request })];
+  const { item, name, source, isNewest, query } = page;
+  const definitions = new Map(Object.entries(item.define ?? {}));
+  const chooser = field("Variable", select("variable", query.variable, Object.keys(item.graph)));
+  const untabled = (title, text) => [card(title, html("code", text)), requests({ Model: get(page.path) })];
+  const decisions = new Map((item.decisions ?? []).map((decision) => [decision.variable, decision]));
+  const utilities = item.utilities && card("Utilities, which add up", item.utilities.map(utility));
+  const tables = withFields(page, chooser, NETWORKS, async ({ variable, exact }, signal) => {
+    if (decisions.has(variable)) return untabled("A decision", pretty(decisions.get(variable)));
+    if (definitions.has(variable)) return untabled("A defined variable", `${variable} = ${definitions.get(variable)}`);
+    const request = get(pathOf("models", source, "tables", variable), { exact });
+    const [content, origin] = await Promise.all([json(request, signal), originOf(item, variable, signal)]);
+    return [
+      card(
+        notation(content),
+        rowsOf(content),
+        origin && html("p.hint", origin.words),
+        isNewest && editing(name, variable, origin),
+      ),
+      requests({ Table: request }),
+    ];
   });
+  return [tables, utilities];
 }

@@ -1,123 +1,125 @@
-// Storing a file, which may be dropped anywhere on the page.
+// Storing a file.
 
-import { go } from "../address.js";
-import { change, pathOf, put } from "../api.js";
-import { card, fill, heading, html } from "../dom.js";
-import { attempt, checkbox, field, fieldsOf, form, input, select } from "../forms.js";
-import { nameField, receipt } from "./editor.js";
+import { change, kindOf, NETWORKS, pathOf, put, SHEETS } from "../api.js";
+import { button, card, fill, heading, html } from "../dom.js";
+import { checkbox, field, fieldsOf, messageField, nameField, select } from "../forms.js";
+import { writingForm } from "../work.js";
+import { carry, fileChooser, namesOf, readingOptions, textOption } from "./files.js";
+import { receipt } from "./receipt.js";
 import { requests } from "./requests.js";
 
-const TABLES = ["csv", "xlsx"];
-const FORMATS = [...TABLES, "bif", "xmlbif", "net", "xdsl"];
-const ALSO = new Map([
-  ["tsv", "csv"],
-  ["txt", "csv"],
-  ["xml", "xmlbif"],
-]);
+const FORMATS = [...SHEETS, "json", ...NETWORKS];
+const ALSO = new Map(Object.entries({ tsv: "csv", txt: "csv", xml: "xmlbif" }));
 const LAYOUTS = [
   ["long", "A row for each outcome"],
   ["wide", "A crosstab"],
   ["observations", "A row for each observation"],
 ];
-const ALL = LAYOUTS.map(([layout]) => layout);
-// Each is an option's name, its label, what it is when left empty, and the layouts that it belongs to.
-const OPTIONS = [
-  ["variables", "Variables", "the other columns", ALL],
-  ["given", "Given", "none: a distribution", ALL],
-  ["probability", "Probability column", "the last", ["long"]],
-  ["across", "Variable across the top", "", ["wide"]],
-  ["columns", "Its columns", "the other columns", ["wide"]],
-  ["edges", "Edges, to learn a model", "none, or a->b,b->c", ["observations"]],
-  ["smoothing", "Smoothing", "0", ALL],
-  ["sheet", "Sheet", "the only one", ALL],
-];
-let dropped;
+// Any other option goes with both kinds of spreadsheet, and with every layout.
+const FORMATS_OF = {
+  charset: ["csv", ...NETWORKS],
+  separator: ["csv"],
+  sheet: ["xlsx"],
+  normalize: [...SHEETS, ...NETWORKS],
+};
+const LAYOUTS_OF = {
+  probability: ["long"],
+  across: ["wide"],
+  columns: ["wide"],
+  counts: ["long", "wide"],
+  normalize: ["long", "wide"],
+  edges: ["observations"],
+  missing: ["observations"],
+  times: ["observations"],
+  ignore: ["observations"],
+};
 
-export function acceptDrops() {
-  const hasFiles = (event) => event.dataTransfer.types.includes("Files");
-  addEventListener("dragover", (event) => {
-    if (!hasFiles(event)) return;
-    event.preventDefault();
-    document.body.classList.add("dropping");
-  });
-  addEventListener("dragleave", () => document.body.classList.remove("dropping"));
-  addEventListener("drop", (event) => {
-    if (!hasFiles(event)) return;
-    event.preventDefault();
-    document.body.classList.remove("dropping");
-    dropped = event.dataTransfer.files;
-    go("#/upload");
-  });
+const meaningOptions = () => [
+  field("Layout", select("layout", "long", LAYOUTS)),
+  textOption("variables", "Variables", "the other columns"),
+  textOption("given", "Given", "none: a distribution"),
+  textOption("probability", "Probability column", "the last"),
+  textOption("across", "Variable across the top"),
+  textOption("columns", "Its columns", "the other columns"),
+  textOption("edges", "Edges, to learn a model", "none, or a->b,b->c"),
+  textOption("times", "Column of times seen", "none: each row is one case"),
+  textOption("ignore", "Columns to ignore", "none"),
+  textOption("smoothing", "Smoothing", "0"),
+  textOption("sheet", "Sheet", "the only one"),
+  field("The numbers are counts", checkbox("counts")),
+  field("The numbers are weights", checkbox("normalize")),
+];
+
+function applies(option, format, layout) {
+  const suitsLayout = !SHEETS.includes(format) || (LAYOUTS_OF[option]?.includes(layout) ?? true);
+  return suitsLayout && (FORMATS_OF[option] ?? SHEETS).includes(format);
+}
+
+async function kindInJson(file) {
+  try {
+    return kindOf(JSON.parse(await file.text()));
+  } catch {
+    return kindOf({}); // The service will say what is wrong with the file.
+  }
 }
 
 export function upload() {
-  const chooser = html("input", { type: "file", required: true, onchange: chosen });
-  const [name, format, layout] = [nameField(""), select("format", "csv", FORMATS), select("layout", "long", LAYOUTS)];
-  const options = [
-    [field("Layout", layout), ALL],
-    ...OPTIONS.map(([option, label, placeholder, layouts]) => [
-      field(label, input(option, "", { placeholder })),
-      layouts,
-    ]),
-    [field("The numbers are counts", checkbox("normalize")), ["long", "wide"]],
-  ];
-  const [sample, outcome, shown] = [html("pre.sample", { hidden: true, tabindex: 0 }), html("div"), html("div")];
-  const store = html("button.primary", "Store");
-  const fields = form(
-    "form.stack",
+  const { chooser, node: dropzone } = fileChooser("Drop a file anywhere, or choose one", chosen);
+  const [name, format] = [nameField(""), select("format", "csv", FORMATS)];
+  const [meaning, reading] = [meaningOptions(), readingOptions()];
+  const more = html("details", html("summary", "How the file is read"), html("div.options", reading));
+  const predicting = button("Predict a column instead", () => carry(chooser.files, "#/predict"));
+  const [outcome, commands] = [html("div"), html("div")];
+  const fields = writingForm(
     save,
-    html("div.dropzone", field("Drop a file anywhere, or choose one", chooser, { pointer: "" })),
-    sample,
+    dropzone,
     html(
       "div.row",
       field("Name", name),
       field("Format", format),
+      messageField(),
       field("Replace what has this name", checkbox("replace")),
     ),
-    html(
-      "div.options",
-      options.map(([node]) => node),
-    ),
-    html("div.actions", store),
+    html("div.options", meaning),
+    more,
+    html("div.actions", html("button.primary", "Store"), predicting),
   );
+  let isStored = false;
 
-  function request() {
+  async function request() {
     const { name: stored, replace, ...query } = fieldsOf(fields);
-    const kind =
-      query.edges || !TABLES.includes(query.format) ? "models" : query.given ? "conditionals" : "distributions";
-    const headers = { "Content-Type": "application/octet-stream" };
-    return put(pathOf(kind, stored), { query, replace, headers, file: chooser.files[0] });
-  }
-
-  function update() {
-    for (const [node, layouts] of options) {
-      const control = node.querySelector("[name]");
-      const suitsFormat = control.name === "sheet" ? format.value === "xlsx" : TABLES.includes(format.value);
-      node.hidden = control.disabled = !(suitsFormat && layouts.includes(layout.value));
-    }
-    fill(shown, chooser.files[0] && requests({ Store: request() }));
-  }
-
-  async function chosen() {
     const [file] = chooser.files;
-    if (!file) return;
-    const [, stem, extension = ""] = file.name.match(/^(.*?)(?:\.([^.]*))?$/s);
-    const meant = ALSO.get(extension.toLowerCase()) ?? extension.toLowerCase();
-    if (FORMATS.includes(meant)) format.value = meant;
-    name.value = stem
-      .replace(/[^\w.-]+/g, "-")
-      .replace(/^[^a-z\d]+/i, "")
-      .slice(0, 128);
-    update();
+    const isModel = query.edges || NETWORKS.includes(query.format);
+    const kind = query.format === "json" ? await kindInJson(file) : kindOf({ tables: isModel, given: query.given });
+    return put(pathOf(kind, stored), { query, replace, file });
+  }
+
+  async function update() {
+    for (const node of [...meaning, ...reading]) {
+      const control = node.querySelector("[name]");
+      node.hidden = control.disabled = !applies(control.name, format.value, fields.elements.layout.value);
+    }
+    more.hidden = reading.every((node) => node.hidden);
+    predicting.hidden = format.value !== "csv";
     fill(outcome);
-    sample.hidden = format.value !== "csv";
-    fill(
-      sample,
-      (await file.slice(0, 2000).text())
-        .split(/\r\n?|\n/)
-        .slice(0, 5)
-        .join("\n"),
-    );
+    fill(commands, chooser.files[0] && requests({ Store: await request() }));
+  }
+
+  /** What was said of the last file is not meant for the next. */
+  function forgetOptions() {
+    for (const control of fields.querySelectorAll("[name]")) {
+      if (control.type === "checkbox") control.checked = false;
+      else control.value = control.options?.[0].value ?? "";
+    }
+    isStored = false;
+  }
+
+  function chosen(file) {
+    if (isStored) forgetOptions();
+    const { name: stem, extension } = namesOf(file);
+    const meant = ALSO.get(extension) ?? extension;
+    if (FORMATS.includes(meant)) format.value = meant;
+    name.value = stem;
   }
 
   async function save() {
@@ -126,20 +128,25 @@ export function upload() {
       bar.value = share || 0;
       if (share === 1) fill(stage, "Reading the file…");
     }
-    store.disabled = true;
     fill(outcome, html("div.actions", bar, stage));
-    const isStored = await attempt(fields, async () => fill(outcome, receipt(await change(request(), { onProgress }))));
-    if (!isStored) fill(outcome);
-    store.disabled = false;
+    try {
+      fill(outcome, receipt(await change(await request(), { onProgress }), fields));
+      isStored = true;
+    } catch (problem) {
+      fill(outcome);
+      more.open = true;
+      throw problem;
+    }
   }
 
   fields.addEventListener("input", update);
-  if (dropped) [chooser.files, dropped] = [dropped, undefined];
   update();
-  chosen();
   return [
-    heading("Upload a file", "A table from CSV or Excel, or a network from BIF, XMLBIF, Hugin or GeNIe."),
+    heading(
+      "Upload a file",
+      "A table from CSV or Excel, a network from BIF, XMLBIF, Hugin or GeNIe, or either from JSON.",
+    ),
     card(null, fields, outcome),
-    shown,
+    commands,
   ];
 }

@@ -1,40 +1,65 @@
 // One variable of a network: a bar for each value, which a click observes.
 
+import { clippedApart } from "../charts/labels.js";
 import { button, fill, html } from "../dom.js";
-import { count, percent, short } from "../values.js";
+import { count, percent, short, toNumber } from "../values.js";
 
 const [HEAD, ROW] = [40, 22]; // Pixels, as in charts.css.
+const VALUE_WIDTH = 105;
 const MOST_IN_VIEW = 6;
 const MOST_VALUES = 200;
 
-export function variableCard(name, label, values, onObserve) {
-  const title = html("a", { title: label === name ? name : `${label} (${name})` }, label);
-  const rows = (values.length > MOST_VALUES ? [] : values).map((value) => {
+/** `heading` is the label, shortened to fit. */
+export function variableCard({ name, label, heading, values, isDecision, onObserve }) {
+  const title = html("a", { title: label === name ? name : `${label} (${name})`, "aria-label": label }, heading);
+  const listed = values.length > MOST_VALUES ? [] : values;
+  const texts = clippedApart(listed, VALUE_WIDTH);
+  const rows = listed.map((value, index) => {
     const figure = html("span.number");
-    return { value, figure, node: button([html("span", value), figure], () => onObserve(name, value)) };
+    return { value, figure, node: button([html("span", texts[index]), figure], () => onObserve(name, value)) };
   });
-  const body = rows.length
-    ? rows.map(({ node }) => node)
-    : html("p.hint", `${count(values.length, "value")}: see its chart`);
+  const list = html(
+    "div.values",
+    rows.map(({ node }) => node),
+  );
+  const hasMore = values.length > MOST_IN_VIEW;
+  const more = `${count(values.length, "value")}: ${rows.length ? "scroll for more" : "see its chart"}`;
   const node = html(
     "div.variable",
-    { role: "group", "aria-label": label, tabindex: -1 },
+    { role: "group", "aria-label": label, tabindex: -1, class: isDecision && "decision" },
     html("h3", title),
-    html("div.values", body),
+    list,
+    hasMore && html("p.hint", more),
   );
+  let likeliest;
 
+  /** A list that the user is in stays where it is. */
+  function showLikeliest() {
+    if (!hasMore || !likeliest || list.contains(document.activeElement)) return;
+    const { offsetTop, offsetHeight } = likeliest.node;
+    list.scrollTop = offsetHeight * Math.round(offsetTop / offsetHeight - MOST_IN_VIEW / 2);
+  }
+
+  /** Without a `marginal` it shows no figures, and its values can still be clicked. */
   function update({ marginal, observed, isTarget, chart }) {
     title.href = chart;
     node.classList.toggle("observed", observed !== undefined);
     node.classList.toggle("target", isTarget);
+    likeliest = undefined;
     for (const row of rows) {
-      const p = marginal.get(row.value);
-      row.node.style.setProperty("--share", p);
-      row.node.title = `${row.value}: ${short(p)}`;
+      const p = marginal?.get(row.value) ?? 0;
+      const figure = marginal ? percent(p) : isDecision ? "choose" : "–";
+      row.share = toNumber(p);
+      if (row.share > (likeliest?.share ?? 0)) likeliest = row;
+      row.node.style.setProperty("--share", row.share);
+      row.node.title = marginal ? `${row.value}: ${short(p)}` : row.value;
+      row.node.ariaLabel = `${row.value} ${figure}`;
       row.node.ariaPressed = String(observed === row.value);
-      fill(row.figure, percent(p));
+      fill(row.figure, figure);
     }
+    showLikeliest();
   }
 
-  return { node, label, update, height: HEAD + ROW * Math.min(Math.max(rows.length, 1), MOST_IN_VIEW) };
+  const height = HEAD + ROW * (Math.min(rows.length, MOST_IN_VIEW) + Number(hasMore));
+  return { node, label, offered: listed, height, update, showLikeliest };
 }

@@ -1,0 +1,27 @@
+// Where a model's table comes from: the model itself, or a stored name.
+
+import { link } from "../address.js";
+import { KINDS } from "../api.js";
+import { html } from "../dom.js";
+import { storedItems } from "./library.js";
+
+/** Nothing for a table that the model has inline. Otherwise { words }, with `editing` if a change there reaches the model. */
+export async function originOf(model, variable, signal) {
+  if (model.tables.some((entry) => entry.variables?.includes(variable))) return undefined;
+  const items = new Map((await storedItems(KINDS, signal)).map((item) => [item.name, item]));
+  for (const entry of model.tables.filter((entry) => !entry.variables)) {
+    const reference = entry.table ?? entry;
+    const [name, revision] = reference.split("@");
+    const renamed = new Map(Object.entries(entry.rename ?? {}));
+    const item = items.get(name);
+    if (!item?.variables.some((own) => (renamed.get(own) ?? own) === variable)) continue;
+    const kind = `${item.kind}s`;
+    const address = html("a", { href: link([kind, reference]) }, reference);
+    if (revision) return { words: ["This table comes from ", address, ", and stays at that revision."] };
+    return {
+      words: ["This table comes from ", address, ". A change there reaches each model that follows it."],
+      editing: link([kind, name, item.kind === "model" ? "tables" : "edit"]),
+    };
+  }
+  return { words: "This table comes from one of the stored names that the model lists." };
+}

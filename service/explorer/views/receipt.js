@@ -1,0 +1,16 @@
+// Word that something was stored.
+
+import { link } from "../address.js";
+import { html, notes } from "../dom.js";
+import { reworded } from "../errors.js";
+
+/** The notes call options by the labels that they have in `form`. */
+export function receipt({ name, kind, revision, notes: said = [] }, form) {
+  const address = html("a", { href: link([`${kind}s`, name]) }, `Open ${name}`);
+  return html(
+    "div.receipt",
+    { role: "status" },
+    html("p", `Stored as revision ${revision}. `, address),
+    notes(said.map((note) => reworded(note, form))),
+  );
+}

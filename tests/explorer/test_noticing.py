@@ -1,0 +1,80 @@
+"""Errors, waits and answers are where the user is looking."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.explorer.steps import DIE, PHONE, RAIN, WET, button, field, value
+
+COINS = [{"variables": [f"Coin {n}"], "rows": [["heads", 0.5], ["tails", 0.5]]} for n in range(12)]
+
+
+@pytest.mark.parametrize("size", [PHONE, {"width": 1024, "height": 700}])
+def test_on_a_small_screen_cards_stay_put_and_impossible_evidence_is_in_view(page, server, size):
+    page.refusals.add(422)
+    server.store("garden", {"tables": [*COINS, RAIN, WET]})
+    page.set_viewport_size(size)
+    page.goto("/#/models/garden?layout=list")
+    rain = value(page, "Rain", "yes")
+    rain.click()
+    place = rain.bounding_box()
+    rain.click()
+    expect(value(page, "Wet", "yes")).to_contain_text("40%")
+    assert rain.bounding_box() == place
+    rain.click()
+    value(page, "Wet", "no").click()
+    expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
+
+
+def test_an_error_in_a_long_grid_is_brought_into_view(page, server):
+    page.refusals.add(422)
+    server.store("long", {"variables": ["n"], "rows": [[n, "1/100"] for n in range(100)]})
+    page.goto("/#/distributions/long/edit")
+    field(page, "Row 2, probability").fill("some")
+    field(page, "Row 99, probability").focus()
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_be_in_viewport()
+
+
+def test_a_wait_shows_and_a_lost_answer_can_be_asked_for_again(page, server):
+    page.refusals.add("ERR_FAILED")
+    server.store("die", DIE)
+    held = []
+    page.route("**/joint", lambda route: held.append(route), times=1)
+    with page.expect_request("**/joint"):
+        page.goto("/#/distributions/die?event=Die>3")
+    waiting = page.locator("main [aria-busy=true]:empty")
+    expect(waiting).to_be_visible()
+    assert waiting.evaluate("(node) => getComputedStyle(node, '::before').content") == '"Loading…"'
+    held[0].abort()
+    button(page, "Try again").click()
+    expect(page.locator(".verdict strong")).to_have_text("0.5")
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_find_takes_part_of_a_name_and_says_when_there_is_none(page, server):
+    server.store("garden", {"tables": [RAIN, WET]})
+    page.goto("/#/models/garden")
+    field(page, "Find").fill("snow")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("No variable has “snow”")
+    field(page, "Find").fill("ET")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("group", name="Wet")).to_be_focused()
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_the_last_column_shows_on_a_phone(page, server):
+    names = [f"Characteristic_{n}" for n in range(4)]
+    server.store("wide", {"variables": names, "rows": [[*names, 1]]})
+    page.set_viewport_size(PHONE)
+    page.goto("/#/distributions/wide/table")
+    expect(page.locator("td.number")).to_be_in_viewport(ratio=0.9)
+
+
+def test_an_outgrown_grid_has_a_way_out(page, server):
+    page.refusals.add(422)
+    server.store("rate", {"variables": ["p"], "values": {"p": {"start": 0, "stop": 1, "step": 0.02}}, "weight": "1"})
+    page.goto('/#/bayes?prior=rate&observations=[{"likelihood":"binomial_pmf(50000, 100000, p)"}]')
+    expect(page.get_by_role("alert")).to_contain_text("“Only these points are possible”")
+    field(page, "Only these points are possible").check()
+    expect(page.locator(".figures")).to_contain_text("Mean0.5")
