@@ -79,6 +79,8 @@ def search(service, codes, data, file):
     ours, theirs = in_turns(
         lambda _: service.time(UPLOAD + "structure=search", data, CSV),
         lambda _: timed(lambda: their_graph.update(hill_climbing(file))),
+        seconds=10,
+        least=1,  # One round can take pyAgrum a minute.
     )
     return ours, theirs, bic(codes, service.ask("GET /v1/models/learned")["graph"]) - bic(codes, their_graph)
 
