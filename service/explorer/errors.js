@@ -3,14 +3,16 @@
 import { button, html } from "./dom.js";
 
 const IMPLIED_FIELDS = { "impossible-evidence": "/given", "stale-revision": "/name", conflict: "/name" };
-// The service's advice names the fields of a request, and here there are controls instead.
+// The service's advice names the fields of a request. Here there are controls instead, if the selector finds them.
 const PLAINER = [
-  [/set normalize to true/, "say so in the heading of their column"],
-  [/Set replace to true to replace it/, "Choose another name"],
-  [/prune those/, "prune those, under each model’s Revisions"],
-  [/Fix it with do/, "Choose one of its values in the network"],
-  [/ask \/v1\/compare/, "open their Experiment view"],
-  [/"discrete": true/, "“Only these points are possible”"],
+  ["set normalize to true", "say so in the heading of their column", ".cells"],
+  ["set normalize to true", "tick “The numbers are counts” or “The numbers are weights”", "[name=counts]:enabled"],
+  ["set normalize to true", "tick “The numbers are weights”", "[name=normalize]:enabled"],
+  ['"discrete": true', "“Only these points are possible”", "[name=discrete]"],
+  ["Set replace to true to replace it", "Choose another name"],
+  ["prune those", "prune those, under each model’s Revisions"],
+  ["Fix it with do", "Choose one of its values in the network"],
+  ["ask /v1/compare", "open their Experiment view"],
 ];
 const shownIn = new WeakMap();
 let serial = 0;
@@ -23,7 +25,8 @@ export function reworded(detail, root) {
     const label = `“${control.labels[0].textContent}”`;
     return value && value !== "true" ? `${label}: ${value}` : label;
   }
-  const plain = PLAINER.reduce((text, [advice, words]) => text.replace(advice, words), detail);
+  const fitting = PLAINER.filter(([, , selector]) => !selector || root.querySelector(selector));
+  const plain = fitting.reduce((text, [advice, words]) => text.replace(advice, words), detail);
   return plain.replace(/(?<=\s|^)([a-z]+)=([\w-]*)/g, labelled);
 }
 

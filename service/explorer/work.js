@@ -29,7 +29,8 @@ export function agree(question) {
 }
 
 /**
- * A function that runs `work(signal)` afresh. It abandons the run before, so answers never arrive out of order.
+ * A function that runs `work(signal)` afresh, and says whether it was done.
+ * It abandons the run before, so answers never arrive out of order.
  * `output` is marked as busy meanwhile, and `forget` takes the old answer away if there is no new one.
  */
 export function latest({ root, output, work, forget, leaving }) {
@@ -38,7 +39,7 @@ export function latest({ root, output, work, forget, leaving }) {
     run?.abort();
     run = new AbortController();
     const signal = AbortSignal.any([run.signal, leaving].filter(Boolean));
-    if (signal.aborted) return;
+    if (signal.aborted) return false;
     async function workOrForget() {
       try {
         await work(signal);
@@ -49,8 +50,9 @@ export function latest({ root, output, work, forget, leaving }) {
       }
     }
     output.ariaBusy = "true";
-    await attempt(root, workOrForget, refresh);
+    const isDone = await attempt(root, workOrForget, refresh);
     if (!signal.aborted) output.ariaBusy = "false";
+    return isDone;
   };
 }
 

@@ -39,7 +39,7 @@ def test_the_counts_of_a_table_are_what_is_edited(page, server):
     stored = server.get("/v1/distributions/age").json
     assert stored == stored | ages | {"counts": [["< 18", 2], [">= 18", 5]]}
     link(page, "table").click()
-    expect(page.locator("tbody tr").last.locator("td")).to_have_text([">= 18", "5", "0.6666666666666666"])
+    expect(page.locator("tbody tr").last.locator("td")).to_have_text([">= 18", "5", "0.666667"])
 
 
 def test_the_counts_in_a_model_are_edited_as_json(page, server):

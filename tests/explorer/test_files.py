@@ -51,6 +51,14 @@ def test_every_way_of_reading_reaches_the_service_and_none_outlasts_its_file(pag
     expect(page.locator(".request")).to_contain_text("/next?format=csv&layout=long'")
 
 
+def test_numbers_that_are_no_probabilities_point_to_the_boxes_for_them(page):
+    page.refusals.add(422)
+    page.goto("/")
+    page.evaluate(DROP, ["votes.csv", "Party,n\nred,30\nblue,45\n"])
+    button(page, "Store").click()
+    expect(page.get_by_role("alert")).to_contain_text("tick “The numbers are counts”")
+
+
 def test_a_second_click_on_store_does_nothing(page):
     page.goto("/")
     page.evaluate(DROP, ["once.csv", "x,p\na,1\n"])

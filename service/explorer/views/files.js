@@ -72,8 +72,8 @@ export const readingOptions = () => [
   choice("separator", "Separator", "detected", [...Object.keys(SEPARATORS), "none"]),
   choice("decimal", "Decimal mark", "detected", ["point", "comma"]),
   textOption("header", "Header line", "detected, or such as 3"),
-  textOption("names", "Column names", "for a file with no header: a,b,c"),
-  textOption("missing", "Marks of a gap", "NA, ? and the like. A comma for none"),
+  textOption("names", "Column names", "if it has no header: a,b,c"),
+  textOption("missing", "Marks of a gap", "NA, ?… A comma for none"),
   choice("totals", "Totals", "checked, then dropped", ["keep", "drop"]),
   textOption("charset", "Charset", "detected, or such as cp1252"),
 ];

@@ -4,18 +4,18 @@ import { link } from "../address.js";
 import { ask, fault, send } from "../api.js";
 import { graph, readPicture } from "../charts/graph.js";
 import { clippedApart } from "../charts/labels.js";
-import { button, card, fill, html } from "../dom.js";
+import { button, fill, html } from "../dom.js";
 import { field, form, input, select, suggestions } from "../forms.js";
 import { equals, fromLog, objectOf, parseInOrder, short, spell, typed } from "../values.js";
-import { attempt, latest, showing } from "../work.js";
+import { attempt, latest } from "../work.js";
 import { choicesIn, decisionsOf, evenChoices, unsettled } from "./diagram.js";
-import { best, next, why, worthChecking } from "./panels.js";
+import { best, next, panel, why, worthChecking } from "./panels.js";
 import { drawing } from "./picture.js";
 import { requests } from "./requests.js";
 import { variableCard } from "./variable.js";
 
-const HEADING_WIDTH = 150; // Pixels, as is the next.
-const NARROW_SCREEN = 700;
+const HEADING_WIDTH = 180; // Pixels, over two lines.
+const NARROW_SCREEN = 700; // Pixels.
 
 /** Nothing, for a graph that is too large to draw: it is still shown as a list. */
 async function pictureOf(path, signal) {
@@ -57,30 +57,6 @@ function find(text, cards) {
     for (const [name, { label }] of cards) if (match(name.toLowerCase()) || match(label.toLowerCase())) return name;
   }
   throw fault("/find", `No variable has “${text}” in its name.`);
-}
-
-/** A card that shows what `question(scene)` renders. A fault in the observations is shown once, beside them. */
-function panel(title, controls, question, leaving) {
-  const output = html("div.stack");
-  const node = card(title, controls, output);
-  let asked;
-  async function render(signal) {
-    try {
-      return await asked.render(signal);
-    } catch (problem) {
-      const isOfEvidence = problem.code === "impossible-evidence" || problem.errors?.[0]?.pointer.startsWith("/given");
-      if (isOfEvidence) return html("p.hint", "This waits until the observations are mended.");
-      throw problem;
-    }
-  }
-  const show = showing(node, output, render, leaving);
-  /** It gives the requests that it makes. */
-  function refresh(scene) {
-    asked = question(scene);
-    show();
-    return asked.requests;
-  }
-  return { node, refresh };
 }
 
 export async function network(page) {
@@ -181,8 +157,8 @@ export async function network(page) {
       layout: query.layout,
     };
     keep(address, passOn ? { chart: scene.chart } : {});
-    refreshMarginals();
-    const asked = Object.assign({}, ...panels.map((one) => one.refresh(scene)));
+    const hasMarginals = refreshMarginals();
+    const asked = Object.assign({}, ...panels.map((one) => one.refresh(scene, hasMarginals)));
     fill(commands, requests({ Marginals: scene.marginals, ...asked, Picture: picture && drawing(path) }));
   }
 

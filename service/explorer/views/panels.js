@@ -1,10 +1,11 @@
 // What stands beside a network: why, what to observe next, and the best decision.
-// Each takes the `scene` that network.js makes, and gives its `requests` and a way to `render` their answers.
+// Each question takes the `scene` that network.js makes, and gives its `requests` and a way to `render` their answers.
 
 import { ask, json, send } from "../api.js";
 import { highest } from "../charts/scales.js";
-import { button, grid, html, notes } from "../dom.js";
+import { button, card, grid, html, notes } from "../dom.js";
 import { count, parseInOrder, percent, percentBeside, short, toNumber } from "../values.js";
+import { showing } from "../work.js";
 
 const MOST_ADVISED = 6;
 const DIGITS = 4;
@@ -14,6 +15,32 @@ const TIE = 1e-9; // The share of a utility below which a difference is only rou
 const hint = (...words) => html("p.hint", words);
 const saying = (words) => ({ requests: {}, render: () => hint(words) });
 const WAITING = saying("It depends on a decision that is still open. Click one of that decision’s values.");
+
+/** A card that shows what `question(scene)` renders. A fault in the observations is shown once, beside them. */
+export function panel(title, controls, question, leaving) {
+  const output = html("div.stack");
+  const node = card(title, controls, output);
+  let asked, hasMarginals;
+  async function render(signal) {
+    try {
+      return await asked.render(signal);
+    } catch (problem) {
+      const isOfEvidence = !problem.mayPass && !(await hasMarginals);
+      signal.throwIfAborted();
+      if (isOfEvidence) return hint("This waits until the observations are mended.");
+      throw problem;
+    }
+  }
+  const show = showing(node, output, render, leaving);
+  /** It gives the requests that it makes. `marginals` promises to say whether the observations could be used. */
+  function refresh(scene, marginals) {
+    hasMarginals = marginals;
+    asked = question(scene);
+    show();
+    return asked.requests;
+  }
+  return { node, refresh };
+}
 
 /** A bar for each { variable, text, size, figure }, which a click finds in the graph. */
 function ranking(entries, { reveal }) {

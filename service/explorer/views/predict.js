@@ -66,7 +66,7 @@ export function predict({ signal }) {
     "div.options",
     { oninput: listColumns },
     readingOptions(),
-    textOption("cuts", "Cuts", "chosen, or such as age:18:65"),
+    textOption("cuts", "Cuts", "chosen, or age:18:65"),
     textOption("categories", "Numbers to keep uncut", "none, or columns"),
   );
   const more = html("details", html("summary", "How the file is read"), reading);
@@ -126,7 +126,10 @@ export function predict({ signal }) {
     const said = answer.notes?.map((note) =>
       reworded(note, fields).replace(/^Line \d+/, (line) => `${line} of ${test.name}`),
     );
-    const model = card("The model", await picture(path, `The graph of ${stored}`, signal), receipt(saved, fields));
+    const drawn = await picture(path, `The graph of ${stored}`, signal);
+    const frame = html("div.scroll", { tabindex: 0 }, drawn);
+    drawn.addEventListener("load", () => (frame.scrollLeft = (frame.scrollWidth - frame.clientWidth) / 2));
+    const model = card("The model", frame, receipt(saved, fields));
     fill(output, evaluation({ ...answer, notes: said }, target), model, requests({ Learn: learning, Test: testing }));
     output.firstChild.scrollIntoView({ block: "nearest" });
   }

@@ -4,13 +4,21 @@ import { link } from "../address.js";
 import { get, json, NETWORKS, pathOf, send, SHEETS } from "../api.js";
 import { button, card, download, grid, html } from "../dom.js";
 import { checkbox, field, fieldsOf, form, select } from "../forms.js";
-import { columnsOf, countsOf, pretty, spell } from "../values.js";
+import { columnsOf, countsOf, pretty, short, spell } from "../values.js";
 import { attempt, live } from "../work.js";
 import { notation } from "./library.js";
 import { originOf } from "./origin.js";
 import { requests } from "./requests.js";
 
+const DIGITS = 6;
 const spelled = (row) => row.map(spell);
+
+/** A fraction is shown whole. A decimal has all its digits in a tooltip. */
+function withProbability(row) {
+  const whole = spell(row.at(-1));
+  const probability = whole.includes("/") ? whole : html("span", { title: whole }, short(row.at(-1), DIGITS));
+  return spelled(row).with(-1, probability);
+}
 
 function causes({ variables, causes: rows, leak = [] }) {
   const unprompted = leak.map((row) => ["no cause (leak)", "", ...row]);
@@ -22,12 +30,12 @@ function causes({ variables, causes: rows, leak = [] }) {
 
 export function rowsOf(content) {
   if (content.causes) return causes(content);
-  if (!content.counts) return grid([...columnsOf(content), "probability"], content.rows, spelled, 1);
+  if (!content.counts) return grid([...columnsOf(content), "probability"], content.rows, withProbability, 1);
   const rows = countsOf(content).map((row, index) => [...row, content.rows[index].at(-1)]);
   const smoothing = content.smoothing ? `Smoothing adds ${spell(content.smoothing)} to each count. ` : "";
   const estimate = content.estimated ? "Some counts were expected from cases with gaps, and not seen." : "";
   return [
-    grid([...columnsOf(content), "count", "probability"], rows, spelled, 2),
+    grid([...columnsOf(content), "count", "probability"], rows, withProbability, 2),
     (smoothing || estimate) && html("p.hint", smoothing, estimate),
   ];
 }
