@@ -53,6 +53,38 @@ def test_it_may_reach_new_values_and_be_causes(sqlite_api):
     assert answer["distribution"]["rows"] == [["new", 0.4375], ["worn", 0.5625]]
 
 
+def test_causes_may_start_from_a_value_that_the_belief_has_yet_to_reach(sqlite_api):
+    sqlite_api.store("belief", table("Wear", new=1))
+    wearing = {"given": ["Old"], "variables": ["Wear"], "values": {"Wear": ["new", "worn"]}, "leak": [["worn", 0.25]]}
+    for _ in range(2):
+        body = {"transition": wearing | {"causes": [["Old", "worn", "worn", 1]]}, "exact": True}
+        answer = sqlite_api.post(UPDATE, body).ok()
+    assert answer["distribution"]["rows"] == [["new", "9/16"], ["worn", "7/16"]]
+    sqlite_api.post(UPDATE, {"transition": wearing | {"causes": [["Old", "torn", "worn", 1]]}}).refused("unknown-value")
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_numbers_that_fall_in_one_bin_add_up(sqlite_api, exact):
+    sqlite_api.store("belief", {"variables": ["Load"], "values": {"Load": {"cuts": [1]}}, "rows": [[0, 1]]})
+    rows = [[old, *row] for old in (0, 1) for row in ([0, 0.5], [2, 0.25], [3, 0.25])]
+    rising = {"given": ["Old"], "variables": ["Load"], "values": {"Old": {"cuts": [1]}}, "rows": rows}
+    answer = sqlite_api.post(UPDATE, {"transition": rising, "exact": exact}).ok()
+    assert [Fraction(chance) for _, chance in answer["distribution"]["rows"]] == [Fraction(1, 2)] * 2
+    assert Fraction(answer["evidence"]) == 1
+
+
+def test_a_belief_with_cuts_gains_no_other_bins(sqlite_api):
+    sqlite_api.store("belief", {"variables": ["Load"], "values": {"Load": {"cuts": [1]}}, "rows": [[0, 1]]})
+    rising = {"given": ["Old"], "variables": ["Load"], "rows": [[0, 7, 1], [2, 7, 1]]}
+
+    def moved(cut):
+        values = {"Old": {"cuts": [1]}, "Load": {"cuts": [cut]}}
+        return sqlite_api.post(UPDATE, {"transition": rising | {"values": values}})
+
+    moved(5).refused("unknown-value", "cuts")
+    assert moved(1).ok()["distribution"]["rows"][-1] == [">= 1", 1]
+
+
 @pytest.mark.parametrize(
     ("body", "code"),
     [

@@ -10,7 +10,7 @@ from service.base.problems import Problem, listed
 from service.probability.networks.network import Network
 from service.probability.questions import basics
 from service.probability.questions.situation import Situation
-from service.probability.tables.causes import AnyTable
+from service.probability.tables.causes import AnyTable, Causes
 from service.probability.tables.frame import Frame
 from service.probability.tables.rows import distinct_rows
 from service.probability.tables.table import Table
@@ -25,6 +25,8 @@ def moved(belief: Table, transition: AnyTable, exact: bool) -> Table:
             "them a step earlier, under another name and in the same order."
         )
         raise Problem("incompatible-tables", detail)
+    if isinstance(transition, Causes):  # They may have rows for a level that the belief has yet to reach.
+        transition = transition.as_table({transition.given[0]: _widened(belief.domains[0], transition.levels)})
     earlier = belief.renamed(dict(zip(transition.variables, transition.given, strict=True)))
     # Updating goes on even when a belief has outgrown its grid.
     situation = Situation(Network([earlier, transition]), exact=exact, discrete=True)
@@ -36,14 +38,17 @@ def _laid_out_as(belief: Table, later: Table) -> Table:
     """A belief keeps its values in their order, with any new ones after them, and keeps its rows of probability 0."""
     domains, columns = [], []
     for own, other, codes in zip(belief.domains, later.domains, later.frame.codes(), strict=True):
-        lookup = own.codes_of(other)
-        if lookup is not None and lookup.min() < 0:
-            own = Domain([*own.values, *other.decode(np.flatnonzero(lookup < 0))])
-            lookup = own.codes_of(other)
-        domains.append(own)
+        domains.append(_widened(own, other))
+        lookup = domains[-1].codes_of(other)
         columns.append(codes if lookup is None else lookup[codes])
-    frame, holders, _ = distinct_rows((), belief.variables, domains, columns)
-    table = replace(later, frame=frame, probabilities=later.probabilities[holders])
+    frame, _, ranks = distinct_rows((), belief.variables, domains, columns)
+    # Several numbers may fall in one bin of the belief's cuts.
+    table = replace(later, frame=frame, probabilities=later.probabilities.group_sums(ranks, len(frame)))
     if belief.frame.listed is not None or math.prod(frame.sizes) > budget().limits.max_entries:
         return table
     return replace(table, frame=Frame((), frame.variables, frame.domains), probabilities=table.dense())
+
+
+def _widened(own: Domain, other: Domain) -> Domain:
+    lookup = own.codes_of(other)
+    return own if lookup is None else own.followed_by(other.decode(np.flatnonzero(lookup < 0)))
