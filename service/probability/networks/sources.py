@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from service.base.limits import budget
 from service.base.problems import Problem, listed, quoted, unknown_variable
-from service.probability.networks.decisions import Decision, Utility
+from service.probability.networks.decisions import Decision, Utility, with_memory
 from service.probability.tables.causes import AnyTable
 from service.probability.tables.frame import BYTES_PER_OBJECT
 from service.probability.tables.part import Part
@@ -95,6 +95,11 @@ def replaced(parts: Sequence[Part], tables: Sequence[Part]) -> list[Part]:
             if name in stand_in:
                 raise Problem("incompatible-tables", f"Two tables stand in for {quoted(name)}.", position)
             stand_in[name] = table
+    decisions = [part for part in parts if isinstance(part, Decision)]
+    if any(decision.name in stand_in for decision in decisions):
+        # The later decisions must list what a replaced one knew and chose, or they would forget it.
+        remembering = with_memory(decisions)
+        parts = [next(remembering) if isinstance(part, Decision) else part for part in parts]
     result: list[Part] = []
     placed: set[Part] = set()
     for part in parts:

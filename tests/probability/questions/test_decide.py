@@ -141,6 +141,14 @@ def test_a_fixed_decision_passes_on_what_it_knew(shared_api):
     }
 
 
+def test_a_decision_that_a_policy_overrides_passes_on_what_it_knew(shared_api):
+    decisions = [{"variable": "Look", "values": [1], "knowing": ["Coin"]}, {"variable": "Bet", "values": ["yes", "no"]}]
+    asked = {"source": COIN, "decisions": decisions, "utilities": ["Bet == Coin"]}
+    answer = shared_api.answer("decide", **asked, override=[{"variables": ["Look"], "rows": [[1, 1]]}])
+    assert answer["expected_utility"] == 1
+    assert answer == shared_api.answer("decide", **asked, do={"Look": 1})
+
+
 def test_a_situation_too_rare_for_doubles_has_its_rule(shared_api):
     source = [table("Coin", yes="1e-500", no=1) | {"normalize": True}]
     decisions = [{"variable": "Bet", "values": ["no", "yes"], "knowing": ["Coin"]}]
