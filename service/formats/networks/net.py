@@ -29,7 +29,7 @@ _ITEM = re.compile(rf'{STRING}|[^\s"(),]++')
 _USED = {"label", "states", "subtype", "state_values", "data", "model_data"}
 _WORDS = {Kind.CHANCE: "node", Kind.DECISION: "decision", Kind.UTILITY: "utility"}
 _KINDS = {word: kind for kind, word in _WORDS.items()}
-_KEYWORDS = {"net", "potential", "data", "experience", *_KINDS}
+_KEYWORDS = {"net", "node", "potential", "data", "experience"}
 _NAMES = Rule(
     lambda name: IDENTIFIER.fullmatch(name) and name not in _KEYWORDS,
     "a name has only ASCII letters, digits and '_', does not start with a digit, and is not a keyword",

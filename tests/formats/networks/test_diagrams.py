@@ -70,6 +70,14 @@ def test_an_export_reads_back_with_the_same_policies(shared_api, format, seed):
     assert rules(after) == pytest.approx(rules(before))
 
 
+def test_net_holds_variables_that_are_named_as_its_kinds_of_node(shared_api):
+    shared_api.store("oil", OIL)
+    shared_api.store("worded", {"tables": [{"table": "oil", "rename": {"Oil": "decision", "Result": "utility"}}]})
+    shared_api.put("/v1/models/back?format=net", data=shared_api.get("/v1/models/worded?format=net").ok().data).ok()
+    answer = shared_api.answer("decide", source="back", information=["decision"], exact=True)
+    assert (answer["expected_utility"], answer["information"]) == ("21", {"decision": "19"})
+
+
 def test_what_a_format_cannot_hold_is_named(shared_api):
     exported(shared_api, OIL, "bif").refused("invalid-request", "'Test'")
     undefined = OIL | {"utilities": ["1 / (Test == 'yes' or Result == 'none')"]}
