@@ -132,9 +132,12 @@ def _along(axis: Axis, left: Scope, right: Scope, scope: Scope) -> Kernel:
 def _matmul(left: Scope, right: Scope, summed: Scope, longest: Axis) -> tuple[Kernel, Scope]:
     """Both operands become stacks of matrices: (stack, rows, inner) times (stack, inner, columns).
 
-    The operand with the longest axis gives the columns, so that this axis ends up last in memory.
+    The operand with the longest axis gives the columns, so that this axis ends up last in memory. A tiny operand
+    never does: with its few values last, later steps would copy the result a few entries at a time.
     """
     is_swapped = longest not in right
+    if min(size_of(left), size_of(right)) < LONG_AXIS:
+        is_swapped = size_of(right) < size_of(left)
     if is_swapped:
         left, right = right, left
     larger = max(left, right, key=size_of)  # Following its order of axes spares the dearer copy.
