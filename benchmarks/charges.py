@@ -13,15 +13,18 @@ from importlib import import_module
 import orjson
 
 from benchmarks import networks
+from benchmarks.experts import diagram
 from benchmarks.timing import figure, markdown, ms
 from service.app import create_app
 from service.base.limits import MIB, OPERATIONS_PER_SECOND, Budget
 from service.settings import Settings
 from service.store.migrate import migrate
+from tests.support.experts import two_layers
 from tests.support.tables import experiment, noisy, steps, table, uniform
 
 ROWS, VARIABLES, OBSERVATIONS, TABLES, CASES = 50_000, 1000, 2500, 1000, 2000
 CELLS_OF_A_WORKBOOK = 5000
+PRESENT = 17  # Of the effects in a diagnosis. Each one doubles the work.
 # A charge is too low if a request takes over this many times as much.
 MOST_TIME, MOST_MEMORY = 2, 1.3
 COLLECTOR_THRESHOLDS = 100_000, 20, 20
@@ -324,6 +327,40 @@ def experiments(meter):
     yield "an error bar, on a chain", "POST probability", asked | {"source": source, "event": f"x{TABLES} == 1"}
 
 
+def experts(meter):
+    rng = random.Random(0)
+    yield "store many causes", "PUT models/alert", {"tables": two_layers(rng, TABLES, 1, TABLES)}
+    yield "marginals, of many causes", "POST marginals", {"source": "alert", "given": {"S0": "yes"}}
+    yield "sensitivity, to many causes", "POST sensitivity", {"source": "alert", "event": {"S0": "yes"}}
+    yield "store two layers of causes", "PUT models/faults", {"tables": two_layers(rng, 200, 120, 20)}
+    yield "read causes as json", "GET models/faults", None
+    yield "read causes as xdsl", "GET models/faults?format=xdsl", None
+    effects = {f"S{n}": "yes" if n < PRESENT else "no" for n in range(110)}
+    diagnosis = {"source": "faults", "given": effects, "variables": [f"F{n}" for n in range(200)]}
+    meter.send("POST marginals", diagnosis)  # The first question finds the network's order, on a budget of its own.
+    yield "marginals, of many present effects", "POST marginals", diagnosis
+    findings = {f"v{n}": "s0" for n in range(1, VARIABLES, 20)}
+    yield "explain", "POST explain", {"source": "net", "given": findings, "event": {"v0": "s0"}}
+    yield "store a diagram", "PUT models/diagram", diagram(120, 5)
+    yield "decide", "POST decide", {"source": "diagram"}
+    yield "decide, with information", "POST decide", {"source": "diagram", "information": [f"V{n}" for n in range(9)]}
+    yield (
+        "decide, exact",
+        "POST decide",
+        {"source": diagram(30, 0)["tables"], "utilities": ["V29 == 'a'"], "exact": True},
+    )
+    amounts = [[a, b, rng.randint(-99, 99)] for a in range(1, 301) for b in range(1, 301)]
+    large = {"source": "square", "utilities": [{"given": ["a", "b"], "rows": amounts}]}
+    yield "decide, by a large utility", "POST decide", large
+    yield "decide, by many utilities", "POST decide", {"source": "square", "utilities": ["a"] * (TABLES // 5)}
+    meter.send("PUT distributions/state", uniform("b", steps(1, 300)))
+    yield (
+        "a transition",
+        "POST distributions/state/update",
+        {"transition": _square() | {"given": ["a"], "variables": ["b"]}},
+    )
+
+
 def datasets():
     rng = random.Random(0)
 
@@ -353,6 +390,7 @@ def requests(meter):
     yield from observations(meter)
     yield from lessons(meter)
     yield from experiments(meter)
+    yield from experts(meter)
     yield from datasets()
 
 

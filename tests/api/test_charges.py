@@ -71,3 +71,15 @@ def test_a_late_cell_settles_the_quotes_and_the_encoding_of_a_whole_csv_file(sha
     assert text.startswith('\ufeff"x","probability"\r\n')
     assert text.count("\ufeff") == 1
     assert [line.partition(",")[0] for line in text.splitlines()[1:]] == [f'"{value}"' for value in values]
+
+
+def test_long_chances_and_each_use_of_many_are_charged_for(meter):
+    def causes(count, chance):
+        rows = [["x", value, "yes", chance] for value in range(1, count + 1)]
+        return {"given": ["x"], "variables": ["y"], "values": {"y": ["no", "yes"]}, "causes": rows}
+
+    assert meter.operations("PUT conditionals/long", causes(10, "1e-19000")) > 10 * 1_000_000
+    meter.send("PUT conditionals/many", causes(500, 0.5))
+    copies = [{"table": "many", "rename": {"y": f"y{number}"}} for number in range(20)]
+    asked = {"source": [uniform("x", steps(1, 500)), *copies], "variables": ["y0"]}
+    assert meter.operations("POST marginals", asked) > 20 * 500 * 10_000

@@ -196,7 +196,9 @@ class UtilityRows(Utility):
     @staticmethod
     def of(given: Sequence[str], rows: Sequence[Any], name: str = "", place: Place = ()) -> "UtilityRows":
         """A problem's place is (row, column)."""
-        budget().spend(CELL_OPERATIONS * len(rows) * (len(given) + 1), 0, "The utility", FEWER_TABLES)
+        count = len(rows) * (len(given) + 1)
+        budget().spend(CELL_OPERATIONS * count, 0, "The utility", FEWER_TABLES)
+        budget().retain(CELL_BYTES * count, "The utility", FEWER_TABLES)
         *columns, cells = transposed(rows, [*given, "the utility"])
         encode_columns(given, columns, {})
         with in_column(len(given)):

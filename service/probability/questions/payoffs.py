@@ -61,9 +61,8 @@ class Payoffs:
         self.network = network
         self.nodes: list[Sequence[Node]] = []  # For each utility.
         self.hazards: list[Hazard] = []
-        self._identity = (
-            object()
-        )  # It keys the passes, since an expression gets new axes each time that it is compiled.
+        # This keys the passes, since an expression gets new axes each time that it is compiled.
+        self._identity = object()
         self._rounded: Utility | None = None
         self._payoffs = list(map(self._payoff, network.utilities))
 

@@ -28,7 +28,7 @@ from service.probability.tables.totals import FLOAT_NOISE
 from service.probability.values.arrays import Array
 from service.probability.values.cuts import CutDomain
 from service.probability.values.domains import Domain
-from service.probability.values.integers import exact_cost, integers, is_affordable
+from service.probability.values.integers import allow_exact, exact_cost, integers, is_affordable
 from service.probability.values.notation import read_probability
 from service.probability.values.numbers import Numbers, Rational
 from service.probability.values.scalars import Value, outcome, read_value
@@ -39,6 +39,7 @@ EXACT_OPERATIONS = 5e7  # Rows that would cost more than this in fractions are r
 # These are nanoseconds and bytes: to read a row, and to compile a link however small it is.
 ROW_OPERATIONS, ROW_BYTES = 25_000, 600
 LINK_OPERATIONS, LINK_BYTES = 40_000, 1500
+READINGS = 2  # A chance is read once to place any mistake in it, and once for the weights.
 
 
 class Chance(NamedTuple):
@@ -130,8 +131,19 @@ class Causes(Part):
         return document
 
     def check(self) -> None:
-        """Refuses chances that are repeated, or that total more than 1."""
-        _ = self._weights
+        """Refuses chances that are repeated or total more than 1, and levels that are plainly in reverse."""
+        numerators, totals, rows = self._weights
+        if numerators[:, -1].any():
+            return
+        for cause, value, level, cell in self.chances:
+            row = LEAK if cause is None else rows[cause][_key(value)]
+            rest = Fraction(int(numerators[row, ABSENT]), int(totals[row]))
+            if level == ABSENT and 0 < read_probability(cell) < rest - FLOAT_NOISE:
+                first = outcome(self.variables, [self.levels.value(ABSENT)])
+                raise invalid(
+                    f"{first} is the first level, which stands for absence. Yet {self._who(cause, value)} brings it, "
+                    "and nothing brings the last. List the values from absent to most severe."
+                )
 
     @lazy
     def _weights(self) -> _Weights:
@@ -155,7 +167,11 @@ class Causes(Part):
 
     def _whole_numbers(self, by_level: Mapping[int, Fraction], cause: int | None, value: Value | None) -> list[int]:
         """One distribution over the levels, in which what is left over goes to the first."""
-        denominator = math.lcm(*[chance.denominator for chance in by_level.values()])
+        denominator = 1
+        for chance in by_level.values():
+            denominator = math.lcm(denominator, chance.denominator)
+            allow_exact(1, denominator.bit_length())
+        allow_exact(len(self.levels), denominator.bit_length())
         numerators = [0] * len(self.levels)
         for level, chance in by_level.items():
             numerators[level] = chance.numerator * (denominator // chance.denominator)
@@ -163,13 +179,8 @@ class Causes(Part):
         if -rest / denominator > FLOAT_NOISE:
             detail = f"The chances of {self._who(cause, value)} total {1 - rest / denominator:.15g}, which is over 1."
             raise Problem("bad-total", detail)
-        if numerators[ABSENT] and rest / denominator > FLOAT_NOISE:
-            raise invalid(
-                f"{outcome(self.variables, [self.levels.value(ABSENT)])} is the first level, which stands for absence, "
-                f"so {self._who(cause, value)} cannot bring it. List the values from absent to most severe."
-            )
-        if not numerators[ABSENT]:
-            numerators[ABSENT] = max(rest, 0)
+        if not numerators[ABSENT] or rest / denominator > FLOAT_NOISE:
+            numerators[ABSENT] += max(rest, 0)
         return numerators
 
     def _who(self, cause: int | None, value: Any) -> str:
@@ -253,7 +264,8 @@ class Causes(Part):
         entries = (values + len(self._weights.totals)) * len(self.levels) ** 2
         budget().allow_entries(entries, f"As a chain, {self.title}", "Use fewer levels.")
         operations, memory = exact_cost(entries, self._bits)
-        budget().spend(operations + LINK_OPERATIONS * len(self.given), 0, "The source", FEWER_TABLES)
+        operations += LINK_OPERATIONS * len(self.given) + ROW_OPERATIONS * len(self.chances)
+        budget().spend(operations, 0, "The source", FEWER_TABLES)
         budget().retain(int(memory) + LINK_BYTES * len(self.given), "The table", FEWER_TABLES)
 
     @property
@@ -333,7 +345,7 @@ def from_causes(
         with within(len(row) - 2):
             code = domains[effect].code(effect, level)
         with within(len(row) - 1):
-            read_probability(cell)
+            allow_exact(READINGS, read_probability(cell).denominator.bit_length())
         return Chance(cause, value, code, cell)
 
     chances = []

@@ -120,6 +120,19 @@ def test_mistakes_are_named(shared_api, change, code, mention):
     shared_api.ask("marginals", source=[FLU, COLD, FEVER | change]).refused(code, mention)
 
 
+def test_a_row_may_state_some_of_the_chance_of_the_first_level(shared_api):
+    stated = FEVER | {"causes": [*FEVER["causes"], ["Flu", "y", "none", 0.125]]}
+    expected = shared_api.answer("joint", source=[FLU, COLD, FEVER_IN_ROWS], exact=True)
+    assert shared_api.answer("joint", source=[FLU, COLD, stated], exact=True) == expected
+
+
+def test_chances_whose_common_denominator_is_enormous_are_refused(shared_api):
+    levels = range(200)
+    rows = [["Flu", "y", level, f"1/{10**400 + level}"] for level in levels[1:]]
+    fever = FEVER | {"values": {"Fever": list(levels)}, "causes": rows, "leak": []}
+    shared_api.put("/v1/conditionals/enormous", fever).refused("too-large", "BAYESD_MAX_EXACT_DIGITS")
+
+
 def test_they_serve_as_an_observation_and_as_an_override(shared_api):
     def answers(fever):
         observations = [{"table": fever, "observed": {"Fever": "mild"}}]
