@@ -11,13 +11,18 @@ from itertools import count
 
 import numpy as np
 
+from service.base.limits import budget
+from service.probability.learning.dataset import FEWER_COLUMNS
 from service.probability.learning.information import entropy, x_log_x
 from service.probability.values.arrays import Array
 from service.probability.values.notation import UNROUNDED
 from service.probability.values.scalars import Value, as_decimal, read_value
 
 MOST_PLACES_TRIED = 1024  # For a cut by the target. They are spread evenly over the cases.
-MOST_HALVINGS = 4  # So that gives at most 16 bins.
+MOST_COUNTS = 2**18  # Each place has one for each value of the target, so a target with very many gets fewer places.
+MOST_HALVINGS = 4  # This gives at most 16 bins.
+# These are nanoseconds and bytes to find one split, and for each of its counts. benchmarks/charges.py checks them.
+SPLIT_OPERATIONS, COUNT_OPERATIONS, COUNT_BYTES = 60_000, 20, 48
 # Takes the rank, the target's code and the weight of each case, and gives ascending ranks. None is the least.
 Cutter = Callable[[Array, Array, Array], Array]
 
@@ -41,10 +46,10 @@ def _equal_shares(bins: int, ranks: Array, targets: Array, weights: Array) -> Ar
 
 def by_target(ranks: Array, targets: Array, weights: Array) -> Array:
     """The cut that tells most about the target, and then the same on each side for as long as that is worth it."""
-    places = _equal_shares(MOST_PLACES_TRIED, ranks, targets, weights)
+    width = int(targets.max(initial=0)) + 1
+    places = _equal_shares(min(MOST_PLACES_TRIED, max(MOST_COUNTS // width, 2)), ranks, targets, weights)
     if not len(places):
         return places
-    width = int(targets.max()) + 1
     cells = bins_of_ranks(places, int(ranks.max()) + 1)[ranks] * width + targets
     counts = np.bincount(cells, weights, (len(places) + 1) * width).reshape(-1, width)
     return places[np.array(_splits(counts, 0)) - 1]
@@ -54,6 +59,8 @@ def _splits(counts: Array, halvings: int) -> list[int]:
     """`counts` has a row for each stretch of numbers. A split is the number of stretches below it."""
     if len(counts) < 2 or halvings == MOST_HALVINGS:
         return []
+    operations = SPLIT_OPERATIONS + COUNT_OPERATIONS * counts.size
+    budget().spend(operations, COUNT_BYTES * counts.size, "Cutting the numbers", FEWER_COLUMNS)
     running = counts.cumsum(0)
     below, above = running[:-1], running[-1] - running[:-1]
     left = sum(x_log_x(side.sum(1)) - x_log_x(side).sum(1) for side in (below, above))

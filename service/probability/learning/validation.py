@@ -17,6 +17,7 @@ FOLDS = 5
 MOST_FOLDS = 3 * FOLDS  # A small data set is dealt into folds several times.
 ENOUGH_HELD_OUT = 4000  # Rows, over all the folds that are used.
 MOST_HELD_OUT = 10_000  # Rows of one fold.
+MOST_PREDICTIONS = 2**18  # Of one fold. Each row has one for each value of the target.
 # Less than a quarter is seldom better, and then makes much too sure of a value that merely did not come up.
 SMOOTHINGS = [Fraction(2) ** power for power in range(-2, 7)]
 # These are nanoseconds and bytes for one table, and for each of its entries and predictions at each smoothing.
@@ -33,6 +34,7 @@ def folds(data: Dataset, target: int) -> Iterator[tuple[Dataset, Dataset]]:
     A row that counts for several cases is dealt as so many, so it makes no difference how equal cases were written.
     """
     copies = np.maximum(np.rint(data.weights), 1)
+    most_held_out = min(MOST_HELD_OUT, math.ceil(MOST_PREDICTIONS / data.sizes[target]))
     for seed in count():
         shuffled = np.random.default_rng(seed).permutation(len(data))
         order = shuffled[np.argsort(data.codes[target][shuffled], kind="stable")]
@@ -43,7 +45,7 @@ def folds(data: Dataset, target: int) -> Iterator[tuple[Dataset, Dataset]]:
             dealt = copies // FOLDS + (ends - 1 - fold) // FOLDS - (starts - 1 - fold) // FOLDS
             share = dealt / copies
             held_out = share.copy()
-            held_out[shuffled[share[shuffled] > 0][MOST_HELD_OUT:]] = 0
+            held_out[shuffled[share[shuffled] > 0][most_held_out:]] = 0
             yield data.weighted(data.weights * (1 - share)), data.weighted(data.weights * held_out)
 
 
