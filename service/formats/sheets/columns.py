@@ -94,10 +94,14 @@ def values_of(cells: Sequence[str]) -> Sequence[Any]:
     return [BOOLEANS[text] for text in texts] if BOOLEANS.keys() >= set(texts) else plain_numbers(texts) or texts
 
 
+def may_have_commas(sheet: Sheet, mark: str | None) -> bool:
+    """Whether its numbers may have decimal commas."""
+    return mark != POINT if mark else sheet.raw.separator != ","
+
+
 def with_points(sheet: Sheet, cells: Sequence[str], mark: str | None, refuse: Refuse) -> Sequence[str]:
     """If all are numbers with decimal commas, those numbers. Otherwise they stay as they are."""
-    separator = sheet.raw.separator
-    if mark == POINT or (not mark and separator == ",") or not all(map(is_number, cells)):
+    if not may_have_commas(sheet, mark) or not all(map(is_number, cells)):
         return cells
     numbers = [number for cell in cells if "%" not in cell and (number := plain(cell, COMMA))]
     if len(numbers) < len(cells):
@@ -105,7 +109,7 @@ def with_points(sheet: Sheet, cells: Sequence[str], mark: str | None, refuse: Re
     marks = Marks(cells)
     if mark or marks.proofs:
         return numbers
-    if marks.doubtful and ("," in marks.doubtful or separator == ";"):
+    if marks.doubtful and ("," in marks.doubtful or sheet.raw.separator == ";"):
         raise ambiguous(marks.doubtful, refuse)
     return cells
 

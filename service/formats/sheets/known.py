@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 from service.base.limits import budget
 from service.base.problems import quoted, suggestion
-from service.formats.sheets.cells import folded
-from service.formats.sheets.columns import OPERATIONS_PER_VALUE, with_points, with_same_accents
+from service.formats.sheets.cells import folded, is_number
+from service.formats.sheets.columns import OPERATIONS_PER_VALUE, may_have_commas, with_points, with_same_accents
 from service.formats.sheets.decimals import Refuse
 from service.formats.sheets.header import NO_HEADER
 from service.formats.sheets.sheet import Sheet
@@ -37,8 +37,17 @@ def values_as_in(domain: Domain, sheet: Sheet, cells: Sequence[str], refuse: Ref
     budget().spend(OPERATIONS_PER_VALUE * len(cells), 0, "Reading the values")
     if str in domain.kinds and not isinstance(domain, CutDomain):
         return _with_accents_of(domain, list(map(str, cells)))
-    texts = list(map(str, with_points(sheet, cells, sheet.options.decimal, refuse)))
+    texts = list(map(str, _numbers_with_points(sheet, cells, refuse)))
     return plain_numbers(texts) or [text if (value := spelled_by(text)) is None else value for text in texts]
+
+
+def _numbers_with_points(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> Sequence[str]:
+    """The variable is known to take numbers, so a cell of text does not make text of the others."""
+    if not may_have_commas(sheet, sheet.options.decimal):
+        return cells
+    numbers = list(filter(is_number, cells))
+    respelled = dict(zip(numbers, with_points(sheet, numbers, sheet.options.decimal, refuse), strict=True))
+    return [respelled.get(cell, cell) for cell in cells]
 
 
 def _with_accents_of(domain: Domain, texts: list[str]) -> list[str]:
