@@ -104,7 +104,8 @@ class _Evaluator:
         is_unscored = counts & ~is_scored
         causes = self._causes(scores, np.flatnonzero(is_unscored), truth)
         notes = [described(problem, row) for row, problem in causes.items()]
-        if self.unknown == REFUSE and any(scores.places[row] < 0 for row in causes):
+        mistakes = [problem.code for row, problem in causes.items() if scores.places[row] < 0]
+        if self.unknown == REFUSE and "unknown-value" in mistakes:
             notes.append("To read a value that its variable lacks as a gap, set unknown=skip.")
         if not is_scored.any():
             raise invalid(" ".join(["No case can be scored.", *notes]), "cases")

@@ -27,7 +27,7 @@ def ends_in_margin(sheet: Sheet, last: Chunk, others: int, known: Mapping[int, D
     position, row, above = positions[-1], rows[-1], rows[:-1]
     labels = [column for column, cell in enumerate(row[: sheet.named[-1] + 1]) if is_total(cleaned(cell))]
     labels = [column for column in labels if column not in known or known[column].find(cleaned(row[column])) is None]
-    if not labels or not above or sheet.options.totals == "keep":
+    if not labels or not others or sheet.options.totals == "keep":
         return False
     if any(other[labels[0]] == row[labels[0]] for other in above):
         return False

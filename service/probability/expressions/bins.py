@@ -8,7 +8,7 @@ from service.probability.expressions.operators import ORDERS
 from service.probability.expressions.syntax import Tree
 from service.probability.expressions.variables import Variable
 from service.probability.values.cuts import CutDomain
-from service.probability.values.scalars import is_number, read_value, shown, spelling
+from service.probability.values.scalars import is_number, read_value, shown, spelled_by, spelling
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _ON_NUMBERS = {"arithmetic", "call", *ORDERS}  # The operators that need the number itself.
@@ -59,8 +59,12 @@ def _refuse_excluded_number(tree: Tree, variables: Mapping[str, Variable]) -> No
     if comparison.operator == "in":
         constants = comparison.detail
     for operand in comparison.operands:
-        if (domain := _cuts_of(operand, variables)) and any(map(is_number, constants)):
+        if (domain := _cuts_of(operand, variables)) and any(map(_spells_a_number, constants)):
             raise _only_the_bin(operand.detail, domain, "one number cannot be ruled out")
+
+
+def _spells_a_number(constant: Any) -> bool:
+    return is_number(spelled_by(constant) if type(constant) is str else constant)
 
 
 def _only_the_bin(name: str, domain: CutDomain, consequence: str) -> Problem:

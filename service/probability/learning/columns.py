@@ -1,14 +1,17 @@
-"""Getting the columns of a data set ready: which of them name their rows, and their values in one order."""
+"""The columns of a data set: which of them name their rows or repeat the target, and their values in one order."""
 
 import numpy as np
 
 from service.base.limits import budget
 from service.probability.learning.cases import GAP, Column
+from service.probability.learning.dataset import Dataset
+from service.probability.learning.graphs import MOST_TABLE_ENTRIES
 from service.probability.values.arrays import Array
 from service.probability.values.domains import Domain
 from service.probability.values.scalars import as_decimal
 
 FEWEST_IDENTIFIERS = 3  # Two values are a yes and a no, however short the file.
+CASES_PER_TELLING_VALUE = 10  # With fewer, each value could go with one value of the target by chance.
 VALUE_OPERATIONS = 400  # Nanoseconds to sort one value. benchmarks/charges.py checks it.
 
 
@@ -23,6 +26,15 @@ def is_identifier(column: Column, weights: Array) -> bool:
     if domain.kinds == {int}:
         return int(max(domain.values)) - int(min(domain.values)) + 1 == len(domain)
     return not domain.numeric
+
+
+def gives_away(data: Dataset, variable: int, target: int) -> bool:
+    """Whether each of its values goes with just one of the target's, and not all with the same."""
+    if variable == target or data.sizes[variable] * data.sizes[target] > MOST_TABLE_ENTRIES:
+        return False
+    counts = data.counts([variable, target])
+    has_enough = counts.sum() >= CASES_PER_TELLING_VALUE * len(counts)
+    return bool(has_enough and np.count_nonzero(counts, 1).max() == 1 and np.count_nonzero(counts.sum(0)) > 1)
 
 
 def in_order(column: Column) -> Column:

@@ -15,7 +15,7 @@ import numpy as np
 from service.base.limits import budget
 from service.base.problems import Problem, invalid, listed, quoted, within
 from service.probability.learning.cases import Cases, Column
-from service.probability.learning.columns import in_order, is_identifier
+from service.probability.learning.columns import gives_away, in_order, is_identifier
 from service.probability.learning.cutting import in_equal_shares, written_cuts
 from service.probability.learning.dataset import FEWER_COLUMNS, Dataset
 from service.probability.learning.graphs import Constraints, ancestors_in, parents_in
@@ -111,7 +111,7 @@ class _Designer:
         if name in self.wishes.cuts:
             with within("cuts"):
                 domain = cut_domain(name, self.wishes.cuts[name])
-            return matched(self.cases, name, domain, None)
+            return matched(self.cases, name, domain, None, "If it marks a gap, list it in missing=.")
         if self.wishes.leaves_graph_open or self._has_more_numbers(name, MOST_CATEGORIES):
             return in_order(column)
         return column
@@ -207,6 +207,7 @@ class _Designer:
         choice = best_choice(data, target, cuttings(must, may), structures, smoothings)
         data = self._cut(data, choice.cutting.cuts(data, target))
         data = self._cut_evenly(data, self._numeric(MOST_CATEGORIES))  # These vary only where the target is a gap.
+        self._note_giveaways(data, target)
         if wishes.structure == SEARCH:
             graph = self._searched(data, constraints)
             return graph, best_choice(data, target, cuttings((), ()), {SEARCH: lambda _: graph}, smoothings).smoothing
@@ -232,6 +233,12 @@ class _Designer:
         if is_dear or (self.wishes.structure == SEARCH and not numeric):
             del both[TREE]
         return both
+
+    def _note_giveaways(self, data: Dataset, target: int) -> None:
+        """Beside such a column any model looks perfect, so validation cannot choose one that suits the others."""
+        if names := [name for variable, name in enumerate(self.names) if gives_away(data, variable, target)]:
+            note = f"The target follows from any one of these columns, in every case that has it: {listed(names)}."
+            self.notes.append(f"{note} If one is not known before the target is, list it in ignore=.")
 
     def _note_structure(self, choice: Choice, is_compared: bool) -> None:
         if is_compared:

@@ -12,6 +12,7 @@ from service.probability.values.domains import Domain
 from service.probability.values.scalars import Value
 
 REFUSE, SKIP, ADD = "refuse", "skip", "add"  # What may be done with a value that its variable lacks.
+SKIP_OR_ADD = "If it is meant, set unknown to skip or, for a table's variable, to add."
 VALUE_OPERATIONS = 1500  # Nanoseconds to look one value up. benchmarks/charges.py checks it.
 
 
@@ -36,7 +37,7 @@ def used_values(column: Column) -> list[Value]:
     return [column.domain.value(code) for code in sorted(codes.union(chosen)) if code > GAP]
 
 
-def matched(cases: Cases, name: str, domain: Domain, skipped: Skipped | None) -> Column:
+def matched(cases: Cases, name: str, domain: Domain, skipped: Skipped | None, advice: str = SKIP_OR_ADD) -> Column:
     """The column of a variable, in the codes of its domain. An unknown value is refused, unless it is `skipped`."""
     column = cases.columns.get(name)
     if column is None:
@@ -45,7 +46,7 @@ def matched(cases: Cases, name: str, domain: Domain, skipped: Skipped | None) ->
     found = domain.codes_of(column.domain)
     codes = list(range(len(domain))) if found is None else found.tolist()
     if GAP in codes:
-        _account_for_unknown(cases, name, domain, codes, skipped)
+        _account_for_unknown(cases, name, domain, codes, skipped, advice)
     choices = [[codes[code] for code in choice] for choice in column.choices]
     # A choice that has an unknown value says nothing. Negative codes count from the end of the lookup.
     of_choices = [GAP if GAP in choice else GAP - 1 - place for place, choice in enumerate(choices)]
@@ -53,7 +54,9 @@ def matched(cases: Cases, name: str, domain: Domain, skipped: Skipped | None) ->
     return Column(domain, lookup[column.codes], choices)
 
 
-def _account_for_unknown(cases: Cases, name: str, domain: Domain, codes: list[int], skipped: Skipped | None) -> None:
+def _account_for_unknown(
+    cases: Cases, name: str, domain: Domain, codes: list[int], skipped: Skipped | None, advice: str
+) -> None:
     column = cases.columns[name]
     for written, code in enumerate(codes):
         if code != GAP:
@@ -66,5 +69,5 @@ def _account_for_unknown(cases: Cases, name: str, domain: Domain, codes: list[in
         try:
             domain.code(name, value)
         except Problem as problem:
-            problem.detail += " If it is meant, set unknown to skip or, for a table's variable, to add."
+            problem.detail += f" {advice}"
             raise cases.locate(problem, int(np.isin(column.codes, holding).argmax()), name) from None

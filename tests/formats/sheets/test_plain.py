@@ -82,3 +82,10 @@ def test_a_file_gives_the_same_answers_whichever_way_it_is_read(shared_api, monk
     monkeypatch.setattr(delimited, "plain_block", noted_block)
     assert answers() == by_the_csv_module
     assert any(blocks) or trouble == "bare returns"
+
+
+@pytest.mark.parametrize("rows", [2 * sheet.CHUNK - 1, 2 * sheet.CHUNK])
+def test_a_total_before_blank_rows_is_dropped_wherever_a_chunk_begins(shared_api, rows):
+    data = "\n".join(["A,B", *["a,x"] * rows, f"Total,{rows}", *[","] * 3 * sheet.CHUNK])
+    shared_api.put("/v1/distributions/totalled?layout=observations", data=data, headers=CSV).ok()
+    assert shared_api.get("/v1/distributions/totalled")["counts"] == [["a", "x", rows]]

@@ -9,8 +9,8 @@ from sklearn.datasets import load_breast_cancer, load_iris, load_wine
 from sklearn.naive_bayes import CategoricalNB
 
 from benchmarks.datasets import naive_bayes_loss
-from service.base.limits import Limits
-from service.probability.learning.cutting import written_cuts
+from service.base.limits import MIB, Budget, Limits, Memory
+from service.probability.learning.cutting import by_target, written_cuts
 from tests.conftest import in_process
 from tests.support.datasets import CSV, as_csv, learned, upload, with_gaps
 
@@ -228,3 +228,38 @@ def test_too_many_columns_for_a_tree_get_naive_bayes_or_a_refusal(sqlite_url):
     with in_process(sqlite_url, limits=Limits(max_operations=10**9)) as api:
         assert "would take too long" in upload(api, columns, "target=x0").ok()["notes"][0]
         upload(api, columns, "target=x0&structure=tree").refused("too-large", "tree", "variables=")
+
+
+def test_a_target_with_many_values_is_validated_within_the_memory_limit(sqlite_url):
+    labels = np.arange(4000) % 400
+    columns = {"size": (labels + np.random.default_rng(0).random(4000)).round(2), "kind": [f"k{n}" for n in labels]}
+    with in_process(sqlite_url, limits=Limits(max_memory_bytes=80 * MIB)) as api:
+        assert learned(api, columns, "target=kind")["graph"] == {"size": ["kind"], "kind": []}
+
+
+def test_cutting_by_the_target_is_charged_for_each_of_its_values():
+    def charge(values):
+        ranks = np.arange(1000)
+        with Budget(Limits(), Memory()) as account:
+            by_target(ranks, ranks * values // 1000, np.ones(1000))
+        return account.operations
+
+    assert charge(50) > 5 * charge(2) > 0
+
+
+def test_a_column_that_gives_the_target_away_is_named(shared_api):
+    columns = patients()
+    assert not any("follows from" in note for note in learned(shared_api, columns, "target=ill")["notes"])
+    treated = ["yes" if ill else "no" for ill in columns["ill"]]
+    bed = ["ward" if ill else None for ill in columns["ill"]]
+    model = learned(shared_api, columns | {"treated": treated, "bed": bed}, "target=ill")
+    (note,) = (note for note in model["notes"] if "follows from" in note)
+    assert "'treated'" in note
+    assert "'bed'" not in note
+    assert "treated" in model["graph"]
+
+
+def test_text_in_a_column_to_cut_is_refused_with_options_that_an_upload_has(shared_api):
+    refusal = upload(shared_api, "age,ill\n5,y\nn.a.,n\n70,n\n", "target=ill&cuts=age:18")
+    refusal.refused("unknown-value", "Line 3", "'n.a.'", "missing=")
+    assert "unknown" not in refusal["detail"]

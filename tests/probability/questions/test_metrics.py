@@ -100,6 +100,7 @@ def test_unscored_cases_are_counted_and_their_first_causes_named(shared_api):
     cases = [{"Disease": "no"}, 7, {"Disease": ["yes", "no"]}, {"Tset": "x", "Disease": "no"}]
     answer = shared_api.answer("evaluate", source="screening", target="Disease", cases=cases)
     assert [note[:6] for note in answer["notes"][:3]] == ["Case 2", "Case 3", "Case 4"]
+    assert "unknown=skip" not in answer["notes"][-1]
 
 
 def test_a_target_with_cuts_is_compared_by_its_bin(shared_api):

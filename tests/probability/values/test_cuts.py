@@ -1,5 +1,6 @@
 """A variable with cuts takes a number wherever it takes a value."""
 
+import math
 from decimal import Decimal
 from fractions import Fraction
 
@@ -107,6 +108,7 @@ def test_a_comparison_along_a_cut_is_answered(shared_api, event, expected):
         "max(Age, 3) < 18",
         "Age < Age",
         "Age != 40",
+        "Age != '40'",
         "Age not in [40]",
         "not Age == 40",
     ],
@@ -161,3 +163,11 @@ def test_cuts_that_make_no_bins_are_refused(shared_api, cuts, mention, place):
 @pytest.mark.parametrize("value", ["old", True])
 def test_what_is_neither_a_number_nor_a_bin_is_refused(shared_api, value):
     shared_api.ask("marginals", source=AGE, given={"Age": value}).refused("unknown-value", "Give a number", "'< 18'")
+
+
+def test_decimal_commas_find_their_bins_beside_cells_that_are_not_numbers(shared_api):
+    shared_api.store("commas", {"tables": [AGE, ILL]})
+    data = "Age;Ill\n17,5;y\n18 to 65;y\nadult;y\n65,0;y\n"
+    answer = shared_api.post("/v1/evaluate?format=csv&source=commas&target=Ill", data=data).ok()
+    assert (answer["cases"], answer["unscored"]) == (3, 1)
+    assert answer["log_loss"] == pytest.approx(-sum(map(math.log, RISKS.values())) / 3)
