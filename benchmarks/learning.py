@@ -190,7 +190,7 @@ def expectation_maximization(name, bif):
 
 
 def gaps(chosen):
-    small = {name: bif for name, bif in chosen.items() if 20 <= bif.count(b"variable ") <= 40 and len(bif) < 100_000}
+    small = {name: bif for name, bif in chosen.items() if 25 <= bif.count(b"variable ") <= 40 and len(bif) < 100_000}
     heading = [f"EM on {COMPARED_CASES:,} cases", "over HTTP", "against pyAgrum", "log likelihood, less pyAgrum's"]
     return markdown([*heading, f"{MOST_CASES:,} cases"], *(expectation_maximization(*each) for each in small.items()))
 
