@@ -9,6 +9,7 @@ from service.store.database import Unavailable
 from service.store.turns import Turns
 
 Job = TypeVar("Job")
+HEAD_START_SECONDS = 0.1  # The leader gets to be one of the few that wait long, since all the others depend on it.
 
 
 class _Member(Generic[Job]):
@@ -65,7 +66,7 @@ class Gathering:
     def _wait(self, key: Hashable, member: _Member) -> None:
         """As long as any writer may wait for a lock. A job that has been taken is past giving up."""
         deadline = time.monotonic() + self._turns.timeout
-        if member.call.acquire(timeout=self._turns.first_wait()):
+        if member.call.acquire(timeout=self._turns.first_wait() + HEAD_START_SECONDS):
             return
         with self._turns.long_wait() as may_wait:
             if may_wait and member.call.acquire(timeout=max(deadline - time.monotonic(), 0)):

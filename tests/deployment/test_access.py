@@ -50,7 +50,7 @@ def keyed(tmp_path_factory):
 
 @pytest.mark.parametrize(("method", "rule"), ROUTES)
 def test_each_route_against_no_key_a_read_key_and_a_write_key(keyed, method, rule):
-    writes = method in ("PUT", "DELETE") or rule.endswith("/update")
+    writes = method in ("PUT", "DELETE") or rule.endswith(("/update", "/learn"))
     callers = {}, bearer(WRONG_KEY), {"Authorization": f"Basic {WRITE_KEY}"}, bearer(READ_KEY), bearer(WRITE_KEY)
     expected = ["admitted" if is_public(rule) else 401] * 3 + [403 if writes else "admitted", "admitted"]
     assert [status(keyed, method, rule, {"Host": "bayesd.example"} | sent) for sent in callers] == expected

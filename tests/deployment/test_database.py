@@ -44,7 +44,13 @@ def written(database):
 def test_the_schema_equals_the_migrations(opened, database_url):
     with opened(database_url).reading() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
-        assert compare_metadata(context, metadata) == []
+        differences = compare_metadata(context, metadata)
+        if connection.dialect.name == "sqlite":
+            # SQLAlchemy does not reflect the options of a foreign key that was added along with its column.
+            as_created = connection.exec_driver_sql("SELECT sql FROM sqlite_master WHERE name = 'blobs'").scalar_one()
+            assert "DEFERRABLE INITIALLY DEFERRED" in as_created
+            differences = [each for each in differences if getattr(each[1], "column_keys", None) != ["base"]]
+        assert differences == []
         (found := MetaData()).reflect(connection)
         for table in metadata.sorted_tables:  # Alembic compares neither primary keys nor collations.
             actual = found.tables[table.name]

@@ -5,15 +5,14 @@ import os
 import random
 import signal
 import sqlite3
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
 import pytest
 
-from tests.deployment.traffic import assert_retry_later, at_once, repeating
+from tests.deployment.traffic import assert_retry_later, repeating
 from tests.support.server import Server, eventually
-from tests.support.tables import COIN, empty
+from tests.support.tables import empty
 
 VALUES = {"Arm": ["A", "B"], "Bought": [True, False]}
 SHOP = empty(["Arm"], "Bought", **VALUES)
@@ -54,16 +53,15 @@ def test_cases_from_two_replicas_equal_one_upload_though_workers_are_killed(data
         assert shop["revision"] == second.get("/v1/models/funnel")["revision"] < len(acknowledged)
 
 
-def test_calls_that_wait_for_a_locked_database_leave_room_for_readers(sqlite_url):
-    with Server(sqlite_url, database_timeout_seconds=4) as server, ThreadPoolExecutor() as pool:
+def test_only_a_few_calls_wait_long_for_a_locked_database(sqlite_url):
+    with Server(sqlite_url, database_timeout_seconds=60) as server, ThreadPoolExecutor(8) as pool:
         server.store("shop", SHOP)
-        server.store("coin", COIN)
         with closing(sqlite3.connect(sqlite_url.removeprefix("sqlite:///"), isolation_level=None)) as other:
             other.execute("BEGIN IMMEDIATE")
-            writes = pool.submit(at_once, 8, lambda n: server.post("/v1/conditionals/shop/learn", {"cases": [case(n)]}))
-            time.sleep(2)
-            server.answer("joint", source="coin")
-            assert not writes.done()
-            for reply in writes.result():
-                assert_retry_later(reply)
-        assert server.get("/v1/conditionals/shop")["counts"] == []
+            calls = [pool.submit(server.post, "/v1/conditionals/shop/learn", {"cases": [case(n)]}) for n in range(8)]
+            eventually(lambda: sum(call.done() for call in calls) >= 4, seconds=30)
+            assert server.get("/v1/conditionals/shop").ok()["counts"] == []
+        refused = [call.result() for call in calls if call.result().status != 200]
+        for reply in refused:
+            assert_retry_later(reply)
+        assert sum(row[-1] for row in server.get("/v1/conditionals/shop")["counts"]) == len(calls) - len(refused)
