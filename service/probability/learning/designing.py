@@ -192,7 +192,11 @@ class _Designer:
     def _for_all(self, data: Dataset, constraints: Constraints) -> tuple[Array, Fraction]:
         data = self._cut_evenly(data, self._numeric(MOST_CATEGORIES))
         graph = tree(data, constraints, None) if self.wishes.structure == TREE else self._searched(data, constraints)
-        return graph, smoothing_of_tables(data, graph) if self.wishes.smoothing is None else self.wishes.smoothing
+        return graph, self._smoothing_for_all(data, graph)
+
+    def _smoothing_for_all(self, data: Dataset, graph: Array) -> Fraction:
+        """A search takes this too when it has a target, since most of its tables have no bearing on the target."""
+        return smoothing_of_tables(data, graph) if self.wishes.smoothing is None else self.wishes.smoothing
 
     def _for_target(self, data: Dataset, constraints: Constraints, target: int) -> tuple[Array, Fraction]:
         wishes = self.wishes
@@ -210,7 +214,7 @@ class _Designer:
         self._note_giveaways(data, target)
         if wishes.structure == SEARCH:
             graph = self._searched(data, constraints)
-            return graph, best_choice(data, target, cuttings((), ()), {SEARCH: lambda _: graph}, smoothings).smoothing
+            return graph, self._smoothing_for_all(data, graph)
         if wishes.structure is None:
             self._note_structure(choice, is_compared=len(structures) > 1)
         return structures[choice.structure](data), choice.smoothing

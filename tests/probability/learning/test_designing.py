@@ -263,3 +263,10 @@ def test_text_in_a_column_to_cut_is_refused_with_options_that_an_upload_has(shar
     refusal = upload(shared_api, "age,ill\n5,y\nn.a.,n\n70,n\n", "target=ill&cuts=age:18")
     refusal.refused("unknown-value", "Line 3", "'n.a.'", "missing=")
     assert "unknown" not in refusal["detail"]
+
+
+def test_a_target_that_a_search_leaves_alone_does_not_blur_the_other_tables(shared_api):
+    pairs = ["u", "u", "v", "v"] * 26
+    learned(shared_api, {"A": pairs, "B": pairs, "Y": ["y", "n"] * 52}, "structure=search&target=Y")
+    answer = shared_api.answer("probability", source="learned", event={"B": "u"}, given={"A": "u"})
+    assert answer["probability"] == pytest.approx(52.25 / 52.5)
