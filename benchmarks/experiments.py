@@ -7,6 +7,7 @@ import numpy as np
 from benchmarks import networks, peers
 from benchmarks.aims import faster, slower
 from benchmarks.timing import Connection, bayesd, in_turns, markdown, ms, timed
+from tests.support.postgres import Postgres
 from tests.support.tables import experiment
 
 FIVE_ARMS = [(120, 880), (130, 870), (125, 875), (145, 855), (140, 860)]
@@ -51,7 +52,7 @@ def comparing(service):
         yield [what, f"{ms(seconds)} ms", ""]
 
 
-def choosing(service):
+def choosing(service, database):
     def after_a_write(number, call):
         service.time("POST /v1/conditionals/five/learn", {"data": {"Arm": number % 5, "Bought": number % 8 == 0}})
         return call()
@@ -60,7 +61,7 @@ def choosing(service):
         empty = Connection(port)
         calls = lambda: service.time("POST /v1/choose", RATES), lambda: empty.time("POST /empty")
         times = in_turns(*(lambda _, call=call: call() for call in calls), seconds=3)
-        yield slower("one of five arms chosen", *times, "an empty Flask route")
+        yield slower(f"one of five arms chosen, on {database}", *times, "an empty Flask route")
         times = in_turns(lambda n: after_a_write(n, calls[0]), lambda _: calls[1](), seconds=5)
         yield slower("the same, just after a write", *times, "an empty Flask route")
 
@@ -100,5 +101,9 @@ def run():
     with bayesd() as server:
         service = Connection(server.port)
         service.time("PUT /v1/conditionals/five", experiment(FIVE_ARMS))
-        rows = [*comparing(service), *choosing(service), *error_bars(service)]
+        rows = [*comparing(service), *choosing(service, "SQLite"), *error_bars(service)]
+    with Postgres() as postgres, bayesd(postgres.new_database()) as server:
+        service = Connection(server.port)
+        service.time("PUT /v1/conditionals/five", experiment(FIVE_ARMS))
+        rows += choosing(service, "Postgres")
     return markdown(["job", "over HTTP", "against"], *rows)

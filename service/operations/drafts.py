@@ -32,7 +32,7 @@ def draft_of_additions(
     """Only what was added, unless it is time for a whole copy. The table is cached, since its next cases need it."""
     if additions.needs_whole_copy(before, after, added):
         return draft_of_table(after)
-    state = additions.link(revision, added)
+    state = additions.increment(revision, added)
     additions.States(snapshot.catalog.cache, revision).remember(state.digest, after)
     return Draft(revision.kind, revision.scaffold, state, _outline_of_table(after), held={})
 

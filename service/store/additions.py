@@ -1,6 +1,6 @@
 """A counted table's state as what was added to the state before it. This is a storage format, as `codec` is.
 
-Such blobs form a chain, which starts at a whole copy. Each names its revision, so no two chains share a link.
+Such blobs form a chain, which starts at a whole copy. Each names its revision, so no two chains share an increment.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -22,7 +22,7 @@ from service.store.revisions import Revision
 from service.store.schema import blobs
 
 # A whole copy is made once the chain has cost as much as one would. So copies at most double the cost of learning.
-CELLS_PER_LINK = 200  # What a link costs apart from its cells, to write and to replay.
+CELLS_PER_INCREMENT = 200  # What an increment costs apart from its cells, to write and to replay.
 SHORTEST_CHAIN = 100
 STATES_KEPT = 8  # Of one table, in a worker's cache. A reader may be a few revisions behind a writer.
 
@@ -34,7 +34,7 @@ _CHAIN = select(_last.union_all(select(blobs).where(*_is_next)))
 Rows = Callable[[Executable, Mapping[str, Any]], Sequence[Any]]
 
 
-def link(before: Revision, additions: Sequence[Addition]) -> Blob:
+def increment(before: Revision, additions: Sequence[Addition]) -> Blob:
     written = [
         [
             each.values,
@@ -63,7 +63,7 @@ def needs_whole_copy(before: CountedTable, after: CountedTable, additions: Seque
         return True
     words = 1 + after.denominator.bit_length() // WORD_BITS
     whole = words * len(after.settled) + sum(after.head.sizes)
-    return after.additions >= SHORTEST_CHAIN and CELLS_PER_LINK * after.additions + len(after.recent) >= whole
+    return after.additions >= SHORTEST_CHAIN and CELLS_PER_INCREMENT * after.additions + len(after.recent) >= whole
 
 
 class States:

@@ -50,12 +50,12 @@ def _is_last(blob: FromClause) -> ColumnElement[bool]:
 
 
 def _dropping_chains() -> Executable:
-    """From some last links, back as far as nothing uses the links. A whole copy may be shared, and is left."""
-    link = blobs.alias("link")
-    unused = select(link.c.digest, link.c.base).where(link.c.base.is_not(None), *_is_unused(link))
-    is_start = link.c.digest.in_(bindparam("digests", expanding=True))
-    last = unused.where(is_start, _is_last(link)).cte("chain", recursive=True)
-    chain = last.union_all(unused.where(link.c.digest == last.c.base))
+    """From the ends of some chains, back as far as nothing uses them. A whole copy may be shared, and is left."""
+    increment = blobs.alias("increment")
+    unused = select(increment.c.digest, increment.c.base).where(increment.c.base.is_not(None), *_is_unused(increment))
+    is_start = increment.c.digest.in_(bindparam("digests", expanding=True))
+    last = unused.where(is_start, _is_last(increment)).cte("chain", recursive=True)
+    chain = last.union_all(unused.where(increment.c.digest == last.c.base))
     return delete(blobs).where(blobs.c.digest.in_(select(chain.c.digest))).returning(blobs.c.digest, blobs.c.base)
 
 
@@ -250,9 +250,9 @@ def _collect(changes: Transaction, contents: Iterable[Sequence[str | None]], in_
     for start in range(0, len(digests), BLOBS_AT_ONCE):
         bases = _drop_unused(changes, digests[start : start + BLOBS_AT_ONCE])
         while bases:
-            links = changes.connection.execute(_DROP_CHAINS, {"digests": bases}).all()
-            dropped = {digest for digest, _ in links}
-            bases = _drop_unused(changes, sorted({*bases, *(base for _, base in links)} - dropped))
+            increments = changes.connection.execute(_DROP_CHAINS, {"digests": bases}).all()
+            dropped = {digest for digest, _ in increments}
+            bases = _drop_unused(changes, sorted({*bases, *(base for _, base in increments)} - dropped))
 
 
 def _drop_unused(changes: Transaction, digests: Sequence[str]) -> list[str]:

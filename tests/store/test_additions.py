@@ -21,7 +21,7 @@ def short_chains(monkeypatch):
 
 
 def stored_blobs(api):
-    """How many there are, how many of them are links, and their bytes."""
+    """How many there are, how many of them are increments, and their bytes."""
     query = select(func.count(), func.count(blobs.c.base), func.sum(func.length(blobs.c.data)))
     return api.app.extensions["bayesd"].catalog.database.rows(query)[0]
 
@@ -86,7 +86,7 @@ def test_with_keep_the_disk_stays_bounded(api):
     assert read(api, 61) == history[-1]
 
 
-def test_two_tables_with_one_history_do_not_share_their_links(api):
+def test_two_tables_with_one_history_do_not_share_their_increments(api):
     for name in ("words", "twin"):
         api.store(name, empty([], "Word", Word=["a", "b"]))
         api.post(f"/v1/distributions/{name}/learn", {"data": {"Word": "a"}}).ok()

@@ -50,9 +50,11 @@ def _is_a_number(tree: Tree) -> bool:
     return tree.operator == "constant" and is_number(tree.detail)
 
 
-def _refuse_excluded_number(tree: Tree, variables: Mapping[str, Variable]) -> None:
+def _refuse_excluded_number(comparison: Tree, variables: Mapping[str, Variable]) -> None:
     """To have seen 40 is to have seen its bin. But to rule out 40 is not to rule out its bin."""
-    comparison = tree.operands[0] if tree.operator == "not" else tree
+    if comparison.operator in ("not", "and", "or"):
+        for operand in comparison.operands:
+            _refuse_excluded_number(operand, variables)
     if comparison.operator not in ("==", "!=", "in"):
         return
     constants: list[Any] = [operand.detail for operand in comparison.operands if operand.operator == "constant"]

@@ -111,6 +111,7 @@ def test_a_comparison_along_a_cut_is_answered(shared_api, event, expected):
         "Age != '40'",
         "Age not in [40]",
         "not Age == 40",
+        "not (Age < 18 or Age == 40)",
     ],
 )
 def test_an_expression_that_needs_more_than_the_bin_is_refused(shared_api, event):
