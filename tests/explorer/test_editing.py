@@ -28,6 +28,16 @@ def test_editing_a_stored_table_from_its_model_keeps_the_link(page, server):
     save(page)
     assert "cuts its link" in questions[0]
     assert not server.get("/v1/models/garden")["sources"]
+    expect(page.get_by_text("This table comes from")).to_have_count(0)
+
+
+def test_editing_a_table_of_an_inner_model_opens_that_table(page, server):
+    server.store("inner", {"tables": [RAIN, WET]})
+    server.store("garden", {"tables": [{"table": "inner", "rename": {"Wet": "Damp"}}]})
+    page.goto("/#/models/garden/tables?variable=Damp")
+    link(page, "Edit this table").click()
+    expect(page.locator("h1")).to_have_text("inner")
+    expect(field(page, "Variable")).to_have_value("Wet")
 
 
 def test_the_counts_of_a_table_are_what_is_edited(page, server):

@@ -66,3 +66,19 @@ def test_decisions_and_utilities_show_among_the_tables_and_outlast_an_edit(page,
     button(page, "Save").click()
     expect(link(page, "Open walk")).to_be_visible()
     assert server.answer("decide", source="walk")["expected_utility"] == pytest.approx(-10)
+
+
+def test_an_answer_that_no_count_moves_has_no_error_bar(page, server):
+    server.store("garden", {"tables": [RAIN, {"variables": ["Mole"], "counts": [["yes", 2], ["no", 8]]}]})
+    page.goto("/#/models/garden?target=Rain")
+    expect(card(page, "How likely, and why")).to_contain_text("No error bar")
+    expect(page.locator(".error-bar")).to_have_count(0)
+
+
+@pytest.mark.parametrize("variable", ["Soaked", "Umbrella"])
+def test_what_an_inner_model_defines_or_decides_is_no_error(page, server, variable):
+    page.refusals.add(404)
+    server.store("inner", WALK)
+    server.store("walk", {"tables": ["inner"]})
+    page.goto(f"/#/models/walk/tables?variable={variable}")
+    expect(card(page, "No table")).to_contain_text("a model inside this one")

@@ -118,13 +118,15 @@ export async function edit({ kind, name, source, etag, item, query: { variable }
   for (const added of ["name", "kind", "revision", "sources", "graph"]) delete content[added];
   const origin = variable && (await originOf(item, variable, signal));
   const cutting = `Saving gives ${name} a copy of its own, and cuts its link to the stored table.`;
+  const notice = origin && html("p.receipt", origin.words, " ", cutting);
   return editor({
     first: editable(content),
-    before: origin && html("p.receipt", origin.words, " ", cutting),
+    before: notice,
     warning: origin && `${cutting} Go on?`,
     requestFor: (edited) => put(pathAt(name), { ...edited, etag }),
     onSaved(saved) {
       etag = saved.etag;
+      if (notice) notice.remove();
       showRevision(saved.revision);
     },
   });

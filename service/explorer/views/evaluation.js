@@ -38,7 +38,7 @@ function calibration(tenths) {
   );
 }
 
-export function evaluation(answer, target) {
+export function evaluation(answer, subject) {
   const { cases, unscored, accuracy, log_loss, auc, baseline } = answer;
   const loss = (figure) => (figure === null ? "infinite" : short(figure, 3));
   const leak = "It made no mistake. Check that no column gives the answer away, and leave out any that does.";
@@ -47,7 +47,7 @@ export function evaluation(answer, target) {
       null,
       html(
         "p.verdict",
-        `On ${count(cases, "row")} held out, ${target} is predicted rightly in `,
+        `On ${count(cases, "row")} held out, ${subject} is predicted rightly in `,
         html("strong", percent(accuracy)),
       ),
       accuracy === 1 && html("p.hint", leak),

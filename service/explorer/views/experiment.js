@@ -96,7 +96,7 @@ function comparison({ arms, notes: said }, event) {
     html("p.verdict", { role: "status" }, verdict),
     armCurves(arms, ranked, event),
     grid(columns, arms, (arm) => armCells(arm).slice(0, columns.length), columns.length - 1),
-    html("p.hint", "The ranges are 90% credible intervals.", hasRivals && loss),
+    html("p.hint", "Each rate starts from a flat prior. The ranges are 90% credible intervals.", hasRivals && loss),
     notes(said),
   );
 }

@@ -14,13 +14,14 @@ export async function originOf(model, variable, signal) {
     const [name, revision] = reference.split("@");
     const renamed = new Map(Object.entries(entry.rename ?? {}));
     const item = items.get(name);
-    if (!item?.variables.some((own) => (renamed.get(own) ?? own) === variable)) continue;
+    const ownName = item?.variables.find((own) => (renamed.get(own) ?? own) === variable);
+    if (ownName === undefined) continue;
     const kind = `${item.kind}s`;
     const address = html("a", { href: link([kind, reference]) }, reference);
     if (revision) return { words: ["This table comes from ", address, ", and stays at that revision."] };
     return {
       words: ["This table comes from ", address, ". A change there reaches each model that follows it."],
-      editing: link([kind, name, item.kind === "model" ? "tables" : "edit"]),
+      editing: item.kind === "model" ? link([kind, name, "tables"], { variable: ownName }) : link([kind, name, "edit"]),
     };
   }
   return { words: "This table comes from one of the stored names that the model lists." };

@@ -80,6 +80,7 @@ async function errorBar(request, signal) {
   try {
     const { probability, interval } = await json(request, signal);
     const [low, high] = interval.map((end) => percentBeside(end, [probability]));
+    if (low === high) return hint("No error bar. No table with counts moves this answer.");
     return html(
       "div.error-bar",
       `${low} to ${high}`,

@@ -1,6 +1,6 @@
 // From a CSV file to a model that predicts one column, tried on rows that were held out.
 
-import { change, fault, get, json, pathOf, put } from "../api.js";
+import { change, fault, get, json, pathOf, Problem, put } from "../api.js";
 import { holdOut, listing, namesIn, SEPARATORS, splitRows } from "../csv.js";
 import { button, card, download, fill, heading, html } from "../dom.js";
 import { reworded } from "../errors.js";
@@ -14,6 +14,7 @@ import { receipt } from "./receipt.js";
 import { requests } from "./requests.js";
 
 const HELD_SHARE = 0.2;
+const MOST_TITLES = 20;
 
 function decoded(bytes, charset) {
   try {
@@ -29,17 +30,24 @@ async function rowsIn(file) {
   return splitRows(bytes);
 }
 
-/** How many rows come before the cases. */
-const topLength = ({ header, names }) => Number(header) || (names ? 0 : 1);
+const namesInRow = (row, { charset, separator }) => namesIn(decoded(row, charset), SEPARATORS[separator]);
+
+/** How many rows come before the cases: any titles, which have one cell or none, and the header. */
+function topLength(rows, options) {
+  if (Number(options.header)) return Number(options.header);
+  if (options.names) return 0;
+  const header = rows.slice(0, MOST_TITLES + 1).findIndex((row) => namesInRow(row, options).length > 1);
+  return Math.max(header, 0) + 1;
+}
 
 function columnsIn(rows, options) {
   if (options.names) return namesIn(options.names, ",");
-  return namesIn(decoded(rows[topLength(options) - 1], options.charset), SEPARATORS[options.separator]);
+  return namesInRow(rows[topLength(rows, options) - 1], options);
 }
 
 /** Two files with the same header: one to learn from, and one to test on. */
 function halves(rows, options, name) {
-  const top = rows.slice(0, topLength(options));
+  const top = rows.slice(0, topLength(rows, options));
   const { kept, held } = holdOut(rows.slice(top.length), HELD_SHARE);
   if (!held.length) throw fault("", "The file has too few rows to hold any out.");
   return [new File([...top, ...kept], `${name}-learn.csv`), new File([...top, ...held], `${name}-test.csv`)];
@@ -53,7 +61,13 @@ function placedIn(file) {
   };
 }
 
-export function predict({ signal }) {
+/** Of a number that was cut into ranges, only the range is predicted. */
+function predicted(target, tables) {
+  const cuts = tables.find(({ variables }) => variables.includes(target)).values?.[target]?.cuts;
+  return cuts ? `the range of ${target}, one of ${cuts.length + 1},` : target;
+}
+
+export function predict({ signal: leaving }) {
   const { node: dropzone } = fileChooser("Drop a CSV file with a row for each case, or choose one", chosen);
   const name = nameField("");
   const [choice, used, files, output] = [
@@ -82,6 +96,7 @@ export function predict({ signal }) {
   const nameControls = [field("Name of the model", name), field("Replace what has this name", checkbox("replace"))];
   const etags = new Map();
   let [rows, columns] = [[], []];
+  let run;
 
   async function chosen(file) {
     name.value = namesOf(file).name;
@@ -104,7 +119,7 @@ export function predict({ signal }) {
     fill(used, columns.length > 0 && [html("legend", "Columns to predict it from"), columns.map(offer)]);
   }
 
-  async function learnAndTest() {
+  async function learnAndTest(signal) {
     const { name: stored, replace, target, cuts, categories, ...options } = fieldsOf(fields);
     const [lesson, test] = halves(rows, options, stored);
     const offer = (file) => button(file.name, () => download(file, file.name));
@@ -118,7 +133,7 @@ export function predict({ signal }) {
     fill(output, receipt(saved, fields));
     const source = `${stored}@${saved.revision}`;
     const path = pathOf("models", source);
-    const { graph } = await json(get(path), signal);
+    const { graph, tables } = await json(get(path), signal);
     const unused = listing(columns.filter((column) => !Object.hasOwn(graph, column)));
     const scoring = { format: "csv", source, target, ignore: unused, unknown: "skip", ...options };
     const testing = { method: "POST", path: "evaluate", query: scoring, file: test };
@@ -130,19 +145,25 @@ export function predict({ signal }) {
     const frame = html("div.scroll", { tabindex: 0 }, drawn);
     drawn.addEventListener("load", () => (frame.scrollLeft = (frame.scrollWidth - frame.clientWidth) / 2));
     const model = card("The model", frame, receipt(saved, fields));
-    fill(output, evaluation({ ...answer, notes: said }, target), model, requests({ Learn: learning, Test: testing }));
+    const scores = evaluation({ ...answer, notes: said }, predicted(target, tables));
+    fill(output, scores, model, requests({ Learn: learning, Test: testing }));
     output.firstChild.scrollIntoView({ block: "nearest" });
   }
 
   function learn() {
     fill(output);
-    return learnAndTest().catch((problem) => {
-      more.open = true;
+    run = new AbortController();
+    return learnAndTest(AbortSignal.any([run.signal, leaving])).catch((problem) => {
+      if (problem instanceof Problem) more.open = true;
       throw problem;
     });
   }
 
-  fields.addEventListener("input", () => [output, files].forEach((node) => fill(node)));
+  fields.addEventListener("input", () => {
+    run?.abort(); // Its score would stand under choices that did not give it.
+    fill(output);
+    fill(files);
+  });
   const lead = `A model learns from ${percent(1 - HELD_SHARE)} of the rows, and is tested on the rest.`;
   return [heading("Predict a column", lead), card(null, fields), output];
 }

@@ -104,7 +104,11 @@ export function modelTables(page) {
     if (decisions.has(variable)) return untabled("A decision", pretty(decisions.get(variable)));
     if (definitions.has(variable)) return untabled("A defined variable", `${variable} = ${definitions.get(variable)}`);
     const request = get(pathOf("models", source, "tables", variable), { exact });
-    const [content, origin] = await Promise.all([json(request, signal), originOf(item, variable, signal)]);
+    const reading = json(request, signal).catch((problem) => {
+      if (!problem.message.startsWith("No table of") || !Object.hasOwn(item.graph, variable)) throw problem;
+    });
+    const [content, origin] = await Promise.all([reading, originOf(item, variable, signal)]);
+    if (!content) return card("No table", html("p", `${variable} is defined or decided in a model inside this one.`));
     return [
       card(
         notation(content),
