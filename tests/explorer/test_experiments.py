@@ -21,6 +21,7 @@ def test_arms_are_compared_and_counts_added_once(page, server):
     field(page, "New cases of A, true").fill("400")
     button(page, "Add").dblclick()
     expect(page.locator(".verdict")).to_have_text("The chance that A is the best: >99.9%")
+    expect(page.locator("tbody tr").first).to_contain_text("loss ≈0%")
     assert ["A", True, 520] in server.get("/v1/conditionals/shop")["counts"]
 
 

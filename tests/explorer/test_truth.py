@@ -71,7 +71,7 @@ def test_no_old_answer_stays_under_an_error(page, server):
     expect(page.locator(".verdict, .bars, .request")).to_have_count(0)
     link(page, "network").click()
     value(page, "Rain", "yes").click()
-    expect(value(page, "Wet", "no")).to_contain_text("0%")
+    expect(value(page, "Wet", "no")).to_have_accessible_name("no 0%")
     value(page, "Wet", "no").click()
     expect(page.get_by_role("alert")).to_contain_text("probability 0")
     expect(page.locator(".network")).not_to_contain_text("%")

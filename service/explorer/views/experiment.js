@@ -23,7 +23,7 @@ import { requests } from "./requests.js";
 
 const COLOURS = ["main", "event", "third", "fourth", "fifth", "earlier"];
 const PRIOR_CASES = 2; // The service's prior, Beta(1, 1), is worth two cases.
-const ACCURACY = 1e-6; // Of the probabilities that the service gives.
+const ACCURACY = 1e-6; // Of the service's probabilities, and of a loss as a share of its rate.
 const TICK_DIGITS = 12;
 const STEPS = 200;
 const REACH = 4.5; // Standard deviations on each side of a curve's mean.
@@ -70,11 +70,12 @@ function estimate(middle, [low, high]) {
 function armCells(arm) {
   const isBaseline = !("lift" in arm);
   const lift = arm.lift ? estimate(arm.lift.median, arm.lift.interval) : "undefined";
+  const isLossNoise = toNumber(arm.expected_loss) < ACCURACY * toNumber(arm.mean);
   return [
     [armName(arm), html("p.hint", `${short(arm.cases)} cases`)],
     estimate(arm.mean, arm.interval),
     isBaseline ? "baseline" : lift,
-    [chance(arm), html("p.hint", `loss ${percentBeside(arm.expected_loss, [])}`)],
+    [chance(arm), html("p.hint", `loss ${isLossNoise ? "≈0%" : percentBeside(arm.expected_loss, [])}`)],
   ];
 }
 
