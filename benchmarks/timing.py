@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from tests.support.server import Server
 
 JSON = {"Content-Type": "application/json"}
+IDLE_SECONDS = 4  # While a slow peer has its turn, the server may close an idle connection.
 
 
 class Connection:
@@ -19,14 +20,19 @@ class Connection:
     def __init__(self, port, timeout=300):
         self.http = http.client.HTTPConnection("127.0.0.1", port, timeout=timeout)
         self.answer = b""
+        self.last_used = time.monotonic()
 
     def time(self, call, body=None, headers=JSON):
         data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+        if time.monotonic() - self.last_used > IDLE_SECONDS:
+            self.http.close()
+            self.http.connect()
         started = time.perf_counter()
         self.http.request(*call.split(" "), data, headers)
         response = self.http.getresponse()
         self.answer = response.read()
         seconds = time.perf_counter() - started
+        self.last_used = time.monotonic()
         if response.status >= 300:
             raise RuntimeError(f"{call}: {response.status} {self.answer[:300]}")
         return seconds
