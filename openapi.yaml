@@ -5,7 +5,7 @@ info:
     name: MIT
     identifier: MIT
   title: bayesd
-  version: 0.1.0
+  version: 0.2.0
 security:
 - key: []
 - {}
