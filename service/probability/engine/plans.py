@@ -21,6 +21,7 @@ from service.probability.values.arrays import Array
 
 NEVER = 2**60  # The rank of an output axis, which is never summed out.
 BYTES_PER_DOUBLE = 8
+LEAST_CHUNK = 2  # Cases or draws that run at once. An axis with one position would be left out of a plan.
 WORTH_FREEING = 2**16  # A plan that makes fewer entries holds them all until it ends.
 WORTH_COUNTING = 64 * WORTH_FREEING  # One with fewer operations has too little scratch memory to count.
 WORTH_STOPPING = 100_000_000  # In doubles, one with fewer operations ends too soon to look whether its client has left.

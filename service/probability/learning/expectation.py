@@ -18,7 +18,7 @@ from service.probability.engine.contraction import TRUSTED, Contraction
 from service.probability.engine.evidence import Evidence
 from service.probability.engine.factors import Axis, Factor, Function, aligned, size_of
 from service.probability.engine.inference import RUNS_WITH_MARGINALS
-from service.probability.engine.plans import BYTES_PER_DOUBLE, Plan
+from service.probability.engine.plans import BYTES_PER_DOUBLE, LEAST_CHUNK, Plan
 from service.probability.engine.steps import CALL_OPERATIONS
 from service.probability.learning.cases import GAP, Cases, Column
 from service.probability.networks.network import Network
@@ -26,7 +26,6 @@ from service.probability.values.arrays import Array, finite_or_zero
 from service.probability.values.numbers import ONE, Rounded
 
 USUAL_CHUNK = 2048  # Cases. Fewer spend their time on calls, and more outgrow the processor's cache.
-LEAST_CHUNK = 2  # An axis with one position would be left out of a plan.
 CHUNK_ENTRIES = 2**22  # Held at once for a chunk.
 EXPECTED_PASSES = 60  # Forward and backward, over all iterations. It says how hard to search for a plan.
 # These are nanoseconds, for each leaf of a chunk and for each of its entries. benchmarks/charges.py checks them.

@@ -22,14 +22,19 @@ from service.probability.values.scalars import shown
 Learners = Mapping[CountedTable, Hashable]
 
 
+def uses_by_key(learners: Learners) -> dict[Hashable, list[CountedTable]]:
+    uses: dict[Hashable, list[CountedTable]] = defaultdict(list)
+    for table, key in learners.items():
+        uses[key].append(table)
+    return uses
+
+
 class Families:
     """`observed` has a column for each variable, in its own codes. `cases` also has what follows by definition."""
 
     def __init__(self, parents_first: Sequence[Part], learners: Learners, observed: Cases, cases: Cases) -> None:
         self.parts, self.learners, self.observed, self.cases = parents_first, learners, observed, cases
-        self.uses: dict[Hashable, list[CountedTable]] = defaultdict(list)
-        for table, key in learners.items():
-            self.uses[key].append(table)
+        self.uses = uses_by_key(learners)
         self.is_active = self._active()
         self._is_complete = {table: are_complete(self._codes(table)) for table in learners}
         # For each use of a learner, the cases that lack one of its names, and yet observe something at or below it.

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 
 from service.base.problems import Problem, quoted
 from service.probability.learning.cases import Cases
-from service.probability.learning.families import Learners
+from service.probability.learning.families import Learners, uses_by_key
 from service.probability.learning.matching import lacking, used_values
 from service.probability.tables.counted import CountedTable
 from service.probability.tables.part import Part
@@ -21,9 +21,7 @@ def new_values(parts: Sequence[Part], learners: Learners, cases: Cases) -> dict[
     for table in (part for part in parts if isinstance(part, Table)):
         for column, name in enumerate(table.given + table.variables):
             columns_of[name].append((table, column))
-    uses: dict[Hashable, list[CountedTable]] = defaultdict(list)
-    for use, key in learners.items():
-        uses[key].append(use)
+    uses = uses_by_key(learners)
     added: dict[Hashable, NewValues] = {key: [[] for _ in use.domains] for use, key in learners.items()}
     defined = {name for part in parts if part.is_definition for name in part.variables}
     waiting = [(name, used_values(column)) for name, column in cases.columns.items() if name not in defined]

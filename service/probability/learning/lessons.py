@@ -19,7 +19,7 @@ from service.probability.networks.network import parents_first
 from service.probability.tables.counted import Addition, CountedTable
 from service.probability.tables.frame import Frame
 from service.probability.tables.part import Part
-from service.probability.tables.samples import from_codes
+from service.probability.tables.samples import from_tally
 from service.probability.tables.table import Table
 from service.probability.tables.tally import Tally
 from service.probability.values.numbers import Rational
@@ -67,8 +67,7 @@ def tables_from(
     tallies, estimate = _counted(families, Rules(is_new=True))
     tables: list[Table] = []
     for table in empty:
-        tally = tallies[table]
-        counted = from_codes(table.given, table.variables, table.domains, tally.codes, tally.counts, smoothing)
+        counted = from_tally(table.head, tallies[table], smoothing)
         tables.append(replace(counted, estimated=bool(estimate and table in estimate.tallies)))
     if estimate is None:
         return tables, []

@@ -17,7 +17,7 @@ from service.base.problems import Problem, invalid, within
 from service.probability.engine.evidence import Evidence
 from service.probability.engine.factors import Axis, indicator, shape_of
 from service.probability.engine.inference import PLANNING_OPERATIONS, SEARCH_OPERATIONS
-from service.probability.engine.plans import Plan
+from service.probability.engine.plans import LEAST_CHUNK, Plan
 from service.probability.expressions.operators import is_rounded
 from service.probability.expressions.variables import Variable
 from service.probability.learning.cases import GAP, Cases, Column
@@ -36,7 +36,6 @@ CHUNK_ENTRIES = 2**21  # Held at once for a chunk of cases.
 CHUNK_OPERATIONS_PER_STEP = 100_000  # A chunk that does less spends its time on calls, so it may hold more.
 # These bytes of the memory limit are set aside for each entry that a plan holds, which leaves room for scratch.
 CHUNK_BYTES_PER_ENTRY = 32
-LEAST_CHUNK = 2  # Cases. An axis with one position would be left out of a plan.
 # These are nanoseconds and bytes, which benchmarks/charges.py checks.
 MASK_OPERATIONS, MASK_BYTES = 4, 24  # For one entry of an indicator.
 CASE_OPERATIONS, OBSERVED_OPERATIONS = 5000, 800  # To read a case, and each variable that it observes.

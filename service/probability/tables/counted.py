@@ -28,9 +28,8 @@ ROW_OPERATIONS = 100  # Nanoseconds to work out one row's probability. benchmark
 class Addition(NamedTuple):
     """What some cases add to a table. A count is negative where cases are taken back."""
 
-    values: Sequence[
-        Sequence[Value]
-    ]  # For each column, the new values, which go last. It may be empty if there are none.
+    # For each column, the new values, which go last. It may be empty if there are none.
+    values: Sequence[Sequence[Value]]
     tally: Tally
     estimated: bool = False
 

@@ -56,10 +56,13 @@ def from_codes(
     smoothing: Fraction,
 ) -> CountedTable:
     """Counts cases. `codes` has a column for each name, and `weights` says how many times each row was seen."""
-    head = Frame(tuple(given), tuple(variables), tuple(domains))
-    tally = Tally.of(codes, weights)
+    return from_tally(Frame(tuple(given), tuple(variables), tuple(domains)), Tally.of(codes, weights), smoothing)
+
+
+def from_tally(head: Frame, tally: Tally, smoothing: Fraction) -> CountedTable:
+    """Of cases that are counted already."""
     if not smoothing:
-        refuse_missing(Frame.of(given, variables, domains, tally.codes))
+        refuse_missing(Frame.of(head.given, head.variables, head.domains, tally.codes))
     return counted_table(head, tally, smoothing)
 
 

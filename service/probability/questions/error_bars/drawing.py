@@ -11,14 +11,14 @@ from service.probability.engine.arithmetic import FLOATS, LOGS, Arithmetic
 from service.probability.engine.contraction import TRUSTED
 from service.probability.engine.factors import Axis, Scope, aligned, size_of
 from service.probability.engine.inference import PLANNING_OPERATIONS
-from service.probability.engine.plans import BYTES_PER_DOUBLE, Plan
+from service.probability.engine.plans import BYTES_PER_DOUBLE, LEAST_CHUNK, Plan
 from service.probability.networks.events import OUTCOME
 from service.probability.questions.error_bars.dirichlets import Dirichlets
 from service.probability.questions.error_bars.merging import Merging
 from service.probability.questions.error_bars.requisite import Requisite, Use
 from service.probability.values.arrays import Array, ranked
 
-LARGEST_CHUNK, LEAST_CHUNK = 1920, 2  # Draws at once. An axis with one position would be left out of a plan.
+LARGEST_CHUNK = 1920  # Draws at once.
 CHUNK_ENTRIES = 2**22  # Held at once for a chunk, unless even the least needs more.
 COPIES_OF_DRAWS = 4  # Gammas, their logs, and a temporary of each.
 # These are nanoseconds: to prepare a use of a table, to read one of its counts, and to lay out a leaf for a chunk.
