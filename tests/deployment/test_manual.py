@@ -19,7 +19,7 @@ from tests.support.server import Server
 
 PAGES = [
     page
-    for page in (Path("README.md"), *sorted(Path("docs").glob("*.md")))
+    for page in (Path("README.md"), *sorted(Path("docs").rglob("*.md")))
     if "localhost:8000/" in page.read_text("utf-8")
 ]
 EXAMPLE = re.compile(r"^```sh\n(.*?)^```\n(?:\n```(json|csv|text)\n(.*?)^```)?", re.MULTILINE | re.DOTALL)
