@@ -24,6 +24,7 @@ PAGES = [
 ]
 EXAMPLE = re.compile(r"^```sh\n(.*?)^```\n(?:\n```(json|csv|text)\n(.*?)^```)?", re.MULTILINE | re.DOTALL)
 PROGRAM = re.compile(r"^```python\n([^`]*localhost:8000/[^`]*)^```\n\n```text\n(.*?)^```", re.MULTILINE | re.DOTALL)
+STORED = re.compile(r"""(?:(?:distributions|conditionals|models)/|"save_as": ")([\w-]+)""")
 # Each call's output replaces that of the one before. A call that fails ends the block, unless it is the last.
 CURL = 'curl() { [ ! -e failed ] || exit 1; command curl -sS --fail-with-body "$@" > printed || touch failed; }\n'
 
@@ -64,3 +65,9 @@ def test_each_program_prints_what_its_page_shows(program, shown, sqlite_url):
         local = program.replace("localhost:8000", f"localhost:{server.port}")
         printed = subprocess.run([sys.executable, "-c", local], stdout=subprocess.PIPE, text=True, check=True).stdout
     assert printed.split() == shown.split()
+
+
+def test_the_guides_store_different_names_so_that_one_service_takes_them_all():
+    guides = [Path("README.md"), *Path("docs/guides").glob("*.md")]
+    names = [name for page in guides for name in set(STORED.findall(page.read_text("utf-8")))]
+    assert sorted(names) == sorted(set(names))
