@@ -24,6 +24,7 @@ ROWS_AT_ONCE = 64
 LEAST_PLAIN_BYTES = 2**16  # A shorter file is read sooner by the csv module.
 PLAIN_BYTES_PER_COLUMN, MOST_PLAIN_BYTES = 2**16, 2**22  # Read in arrays at once. Each column costs some calls.
 SCRATCH_PER_PLAIN_BYTE = 32
+FOOTER_LINES = 64  # The last lines are left to the csv module, so that a footer does not cost a whole block its speed.
 CELLS_WRITTEN_AT_ONCE = 2**14
 # These are nanoseconds and bytes, which benchmarks/charges.py checks.
 OPERATIONS_PER_BYTE, OPERATIONS_PER_LINE = 20, 300
@@ -51,7 +52,8 @@ class Delimited(RawSheet):
             text = _without_padding(text, self.separator)
         self.has_row_numbers = bool(_ROW_NUMBERS.match(text))
         self.data = text.encode()  # A StringIO would take four bytes a character.
-        self._offsets = {0: 0}  # Where some rows start in the data.
+        self._after_plain_rows = range(0)  # The rows that follow one that `plain_blocks` has read.
+        self._plain_end = 0  # Where the last of those starts in the data.
         _allow_lines(self.data)
 
     def _reader(self, offset: int = 0) -> Any:
@@ -60,28 +62,36 @@ class Delimited(RawSheet):
         return _reader(io.TextIOWrapper(file, "utf-8", newline=""), self.separator)
 
     def rows(self) -> Iterator[Row]:
-        return self.rows_from(0)
+        return self._rows_at(0)
 
     def rows_from(self, row: int) -> Iterator[Row]:
-        if row in self._offsets:
-            return chain.from_iterable(self._blocks(self._offsets[row]))  # A generator of rows would be slower.
-        return super().rows_from(row)
+        if row not in self._after_plain_rows:
+            return super().rows_from(row)
+        offset = self._plain_end
+        for _ in range(row, self._after_plain_rows[-1]):  # Each plain row is one line.
+            offset = self.data.rfind(b"\n", 0, offset - 1) + 1
+        return self._rows_at(offset)
 
-    def plain_blocks(self, row: int, width: int, columns: Sequence[int], spared: int) -> Iterator[Block]:
+    def _rows_at(self, offset: int) -> Iterator[Row]:
+        return chain.from_iterable(self._blocks(offset))  # A generator of rows would be slower.
+
+    def plain_blocks(self, row: int, width: int, columns: Sequence[int]) -> Iterator[Block]:
         data = self.data
         if len(data) < LEAST_PLAIN_BYTES or self.separator in (SEPARATORS["space"], SEPARATORS["none"]):
             return
         line_starts = chain([0], (end.end() for end in _LINE_END.finditer(data)))
         start, stop = next(islice(line_starts, self.line(row) - 1, None), len(data)), len(data)
-        for _ in range(spared + 1):
+        for _ in range(FOOTER_LINES + 1):
             stop = max(data.rfind(b"\n", 0, stop), 0)
         size = min(PLAIN_BYTES_PER_COLUMN * width, MOST_PLAIN_BYTES)
+        height = 0
         while end := data.rfind(b"\n", start, min(start + size, stop + 1)) + 1:
             budget().spend(0, SCRATCH_PER_PLAIN_BYTE * (end - start), "The file")
             if not (block := plain_block(data[start:end], self.separator, width, columns)):
                 return
-            row, start = row + len(block.cells[0]), end
-            self._offsets[row] = start
+            height += len(block.cells[0])
+            self._after_plain_rows = range(row + 1, row + height + 1)
+            self._plain_end = start = end
             yield block
 
     def _blocks(self, offset: int) -> Iterator[list[Row]]:

@@ -1,6 +1,6 @@
 """The distinct rows of a sheet that has a row for each case, and turning them into `Cases`."""
 
-from collections import deque
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from itertools import islice
@@ -62,20 +62,20 @@ class ObservedRows:
         sheet, distinct = self.sheet, DistinctRows(columns)
         for block in sheet.plain_blocks(columns):
             distinct.add_block(block)
-        first_rows = next(sheet.chunks())[1] if distinct.height else []
-        chunk = None
-        for chunk in sheet.chunks(skipped=distinct.height):
-            first_rows = first_rows or chunk[1]
-            distinct.add(chunk[1])
-        if chunk is None:  # Only blank rows follow the plain ones, whose last may be a total.
-            (chunk,) = deque(sheet.chunks(), 1)
-        positions, rows = chunk
+        plain_rows = distinct.height
+        first = next(sheet.chunks()) if plain_rows else None
+        for positions, rows in sheet.chunks(plain_rows):
+            first = first or (positions, rows)
+            if uncounted := rows[bisect_right(positions, sheet.header + plain_rows) :]:
+                distinct.add(uncounted)
+        assert first, "A sheet without rows has been refused."
+        first_positions, first_rows = first
         # With one column, a blank row among the others is an empty cell.
         self.blank = positions[-1] - sheet.header - distinct.height if sheet.is_list else 0
-        if ends_in_margin(sheet, chunk, distinct.height - 1, self._known):
+        if ends_in_margin(sheet, (positions, rows), distinct.height - 1, self._known):
             rows.pop()
             distinct.drop_last()
-        self._ends = rows if rows is first_rows else first_rows + rows  # The rows at both ends of the file.
+        self._ends = rows if positions == first_positions else first_rows + rows  # The rows at both ends of the file.
         distinct.merge()
         self.counts, self._firsts = distinct.counts, distinct.firsts
         budget().retain(BYTES_PER_CELL * len(self.counts) * len(columns), "The cases", "Send the file in parts.")

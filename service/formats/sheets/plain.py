@@ -4,6 +4,7 @@ Lines are plain if each has the same number of separators, and quotes only go ro
 the csv module, so this decides nothing about what a file means.
 """
 
+import csv
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -60,6 +61,8 @@ def _bounds(lines: bytes, data: Array, separator: str, width: int) -> tuple[Arra
     starts = np.empty_like(ends)
     starts[0] = np.append(0, ends[-1, :-1] + 1)
     np.add(ends[:-1], 1, out=starts[1:])
+    if (ends[-1] - starts[0]).max() > csv.field_size_limit():
+        return None
     if b"\r" in lines:
         has_return = data[ends[-1] - 1] == RETURN
         if np.count_nonzero(data == RETURN) > np.count_nonzero(has_return):

@@ -25,8 +25,8 @@ class RawSheet(ABC):
     def rows_from(self, row: int) -> Iterator[Row]:
         return islice(self.rows(), row, None)
 
-    def plain_blocks(self, row: int, width: int, columns: Sequence[int], spared: int) -> Iterator[Block]:
-        """Some columns from a row on, while there is a quicker way to read them, but never the last `spared` rows.
+    def plain_blocks(self, row: int, width: int, columns: Sequence[int]) -> Iterator[Block]:
+        """Some columns from a row on, while there is a quicker way to read them.
 
         Each of those rows has `width` cells, and none is blank.
         """

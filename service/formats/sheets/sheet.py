@@ -139,14 +139,19 @@ class Sheet:
         return self.raw.rows_from(self.header + 1 + skipped)
 
     def plain_blocks(self, columns: Sequence[int]) -> Iterator[Block]:
-        """The first rows of a long file, if they need no checks. Its end is left to `chunks`, which finds footers."""
+        """The first rows of a long file, if they need no checks. None of them is blank, or in a footer."""
         if len(self.names) == 1 or self._unnamed(self.names):
             return iter(())
-        return self.raw.plain_blocks(self.header + 1, len(self.names), columns, spared=2 * CHUNK)
+        return self.raw.plain_blocks(self.header + 1, len(self.names), columns)
 
-    def chunks(self, skipped: int = 0) -> Iterator[Chunk]:
-        """The rows that hold data, not yet cleaned. Each has a cell under every name."""
-        rows, start, empty = self.rows(skipped), self.header + 1 + skipped, not skipped
+    def chunks(self, plain_rows: int = 0) -> Iterator[Chunk]:
+        """The rows that hold data, not yet cleaned. Each has a cell under every name.
+
+        After `plain_blocks` has given some `plain_rows`, most of those are skipped. Only whole chunks are, and the last
+        two are read again, so footers and totals are judged among the same rows whichever way the file was read.
+        """
+        skipped = CHUNK * max(plain_rows // CHUNK - 2, 0)
+        rows, start, empty = self.rows(skipped), self.header + 1 + skipped, True
         chunk, following = list(islice(rows, CHUNK)), list(islice(rows, CHUNK))
         while chunk:
             last = list(islice(rows, CHUNK))
@@ -227,10 +232,15 @@ class Sheet:
             if is_footer or block is blocks[-1]:
                 remark = f"Line {self.raw.line(start + first)}, {quoted(text)},"
                 if is_footer:
-                    self.notes.append(f"{remark} was taken for the start of a footer.")
+                    self._note_once(f"{remark} was taken for the start of a footer.")
                     return rows[:first]
-                self.notes.append(f"{remark} was counted. If it is a footer, delete it.")
+                self._note_once(f"{remark} was counted. If it is a footer, delete it.")
         return rows
+
+    def _note_once(self, note: str) -> None:
+        """Some checks read the file again, and so find its footer again."""
+        if note not in self.notes:
+            self.notes.append(note)
 
 
 def _could_be_prose(cell: str) -> bool:

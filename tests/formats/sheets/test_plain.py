@@ -29,6 +29,10 @@ def test_a_block_has_the_cells_that_the_csv_module_reads(rows, has_returns):
     assert list(zip(*columns, strict=True)) == expected
 
 
+def test_a_cell_that_the_csv_module_refuses_is_left_to_it_even_in_a_column_that_is_not_read():
+    assert plain_block(b"a," + b"x" * (csv.field_size_limit() + 1) + b"\n", ",", 2, [0]) is None
+
+
 def test_many_distinct_cells_stay_distinct():
     cells = [f"{number * 7919 % 5000:012}" for number in range(10_000)]
     (texts,), (positions,) = plain_block("".join(f"{cell},x\n" for cell in cells).encode(), ",", 2, [0])
@@ -52,36 +56,65 @@ TROUBLES = {
 }
 
 
-@pytest.mark.parametrize("trouble", TROUBLES)
-def test_a_file_gives_the_same_answers_whichever_way_it_is_read(shared_api, monkeypatch, trouble):
-    rng = random.Random(0)
-    lines = [
-        "A,B,C",
-        *(f"{rng.choice(['a', 'NA', 'a long value'])},{rng.choice(['1', '2.0', ''])},1" for _ in range(900)),
-    ]
-    data = "\n".join(TROUBLES[trouble](lines)) + "\n"
-    shared_api.put("/v1/models/plain?layout=observations&structure=tree", data="\n".join(lines), headers=CSV).ok()
+def assert_read_alike(api, monkeypatch, data, block_bytes):
+    """Returns whether any of the file was read in arrays."""
     blocks = []
 
     def answers():
-        shared_api.delete("/v1/distributions/plain-rows")
-        stored = shared_api.put(
-            "/v1/distributions/plain-rows?layout=observations&variables=A,B", data=data, headers=CSV
-        )
-        scored = shared_api.post("/v1/batch?source=plain&variables=B", data=data, headers=CSV)
-        table = shared_api.get("/v1/distributions/plain-rows").json
+        api.delete("/v1/distributions/plain-rows")
+        stored = api.put("/v1/distributions/plain-rows?layout=observations&variables=A,B", data=data, headers=CSV)
+        scored = api.post("/v1/batch?source=plain&variables=B", data=data, headers=CSV)
+        table = api.get("/v1/distributions/plain-rows").json
         return stored.json.get("detail") or stored["notes"], table.get("counts"), scored.data
 
     def noted_block(*arguments):
         blocks.append(plain_block(*arguments))
         return blocks[-1]
 
+    monkeypatch.setattr(delimited, "LEAST_PLAIN_BYTES", len(data) + 1)
     by_the_csv_module = answers()
     monkeypatch.setattr(delimited, "LEAST_PLAIN_BYTES", 0)
-    monkeypatch.setattr(delimited, "MOST_PLAIN_BYTES", 500)
+    monkeypatch.setattr(delimited, "MOST_PLAIN_BYTES", block_bytes)
     monkeypatch.setattr(delimited, "plain_block", noted_block)
     assert answers() == by_the_csv_module
-    assert any(blocks) or trouble == "bare returns"
+    return any(blocks)
+
+
+def lines_of_a_model(api, rng, count):
+    rows = (f"{rng.choice(['a', 'NA', 'a long value'])},{rng.choice(['1', '2.0', ''])},1" for _ in range(count))
+    lines = ["A,B,C", *rows]
+    api.put("/v1/models/plain?layout=observations&structure=tree", data="\n".join(lines), headers=CSV).ok()
+    return lines
+
+
+@pytest.mark.parametrize("trouble", TROUBLES)
+def test_a_file_gives_the_same_answers_whichever_way_it_is_read(shared_api, monkeypatch, trouble):
+    lines = lines_of_a_model(shared_api, random.Random(0), 900)
+    data = "\n".join(TROUBLES[trouble](lines)) + "\n"
+    assert assert_read_alike(shared_api, monkeypatch, data, 500) or trouble == "bare returns"
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_end_of_a_file_is_judged_alike_whichever_way_it_is_read(shared_api, monkeypatch, seed):
+    """Whether a last row is a footer or a total depends on the rows near it, so both ways must see the same ones."""
+    rng = random.Random(seed)
+    lines = lines_of_a_model(shared_api, rng, rng.randrange(100, 900))
+    for rare in ("a rare one,1,1", "Total,1,1"):
+        lines.insert(-rng.randrange(1, 3 * sheet.CHUNK), rare)
+    endings = [
+        ["", "a rare one,,"],
+        ["", "Source: a survey,,"],
+        ["", '"' + "A long note\n" * 2 * sheet.CHUNK + '",,'],
+        [f"Total,,{len(lines) - 1}"],
+    ]
+    lines += rng.choice(endings) + [",,"] * rng.choice([0, 0, 3 * sheet.CHUNK])
+    assert_read_alike(shared_api, monkeypatch, "\n".join(lines) + "\n", rng.choice([500, 2**16]))
+
+
+def test_a_footer_is_noted_once_however_often_the_file_is_read(shared_api):
+    data = "A,B\na,1\nTotal,5\nb,1\n\nSource: a survey\n"
+    notes = shared_api.put("/v1/distributions/footed?layout=observations", data=data, headers=CSV).ok()["notes"]
+    assert sum("footer" in note for note in notes) == 1
 
 
 @pytest.mark.parametrize("rows", [2 * sheet.CHUNK - 1, 2 * sheet.CHUNK])
