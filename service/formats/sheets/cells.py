@@ -90,15 +90,15 @@ def _is_marked(cell: str) -> bool:
     bare = cell.lstrip("'")
     if _FORMULA.match(bare) or bare in BOOLEANS:
         return True
-    return is_reserved(bare) or is_number(bare) or is_usual_marker(bare)
+    return is_reserved(bare) or is_numeral(bare) or is_usual_marker(bare)
 
 
 def is_usual_marker(cell: str) -> bool:
     return type(cell) is str and cell.casefold() in USUAL_MARKERS
 
 
-def is_number(cell: str) -> bool:
-    """In anyone's spelling."""
+def is_numeral(cell: str) -> bool:
+    """Whether it looks like a number, with any decimal mark and thousands separator."""
     return type(cell) is not Text and bool(NUMBER_LIKE.fullmatch(cell))
 
 

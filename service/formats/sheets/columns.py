@@ -7,8 +7,8 @@ from unicodedata import normalize
 
 from service.base.limits import budget
 from service.base.problems import quoted
-from service.formats.sheets.cells import BOOLEANS, Fault, Number, Text, folded, is_number
-from service.formats.sheets.decimals import COMMA, POINT, Marks, Refuse, ambiguous, plain
+from service.formats.sheets.cells import BOOLEANS, Fault, Number, Text, folded, is_numeral
+from service.formats.sheets.decimals import COMMA, POINT, Marks, Refuse, ambiguous, json_number
 from service.formats.sheets.sheet import Sheet
 from service.formats.values import plain_numbers
 from service.probability.values.scalars import Value
@@ -31,13 +31,15 @@ def read_weights(sheet: Sheet, cells: Sequence[str], refuse: Refuse, are_counts:
         elif sheet.raw.separator == ",":
             mark = POINT
             if "," in cell:
-                sheet.notes.append(f"{quoted(cell)} was read as {plain(cell, mark)}. If not so, set decimal=comma.")
+                sheet.notes.append(
+                    f"{quoted(cell)} was read as {json_number(cell, mark)}. If not so, set decimal=comma."
+                )
         else:
             raise ambiguous(cell, refuse)
 
     def spelled(cell: str) -> str:
-        number = plain(cell, mark or POINT)
-        if number is None and mark and "/" not in cell and is_number(cell):
+        number = json_number(cell, mark or POINT)
+        if number is None and mark and "/" not in cell and is_numeral(cell):
             raise refuse(cell, f"{quoted(cell)} is not a number with a decimal {mark}.")
         return str(number or cell)
 
@@ -101,9 +103,9 @@ def may_have_commas(sheet: Sheet, mark: str | None) -> bool:
 
 def with_points(sheet: Sheet, cells: Sequence[str], mark: str | None, refuse: Refuse) -> Sequence[str]:
     """If all are numbers with decimal commas, those numbers. Otherwise they stay as they are."""
-    if not may_have_commas(sheet, mark) or not all(map(is_number, cells)):
+    if not may_have_commas(sheet, mark) or not all(map(is_numeral, cells)):
         return cells
-    numbers = [number for cell in cells if "%" not in cell and (number := plain(cell, COMMA))]
+    numbers = [number for cell in cells if "%" not in cell and (number := json_number(cell, COMMA))]
     if len(numbers) < len(cells):
         return cells
     marks = Marks(cells)

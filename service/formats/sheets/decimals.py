@@ -21,7 +21,7 @@ _PATTERNS = {POINT: _pattern(".", ","), COMMA: _pattern(",", ".")}
 _SEPARATOR = re.compile(r"[^0-9]")
 
 
-def plain(cell: str, mark: str) -> str | None:
+def json_number(cell: str, mark: str) -> str | None:
     """The number as JSON would spell it, if it is one with that decimal mark."""
     if type(cell) is Number or cell.isdigit():
         return cell
@@ -41,7 +41,7 @@ class Marks:
         for cell in cells:
             if type(cell) in (Number, Text) or not ("," in cell or ("." in cell and POINT not in self.proofs)):
                 continue
-            marks = [mark for mark in _PATTERNS if plain(cell, mark)]
+            marks = [mark for mark in _PATTERNS if json_number(cell, mark)]
             if len(marks) == 2:
                 self.doubtful = self.doubtful or cell
             elif marks:
@@ -55,5 +55,5 @@ class Marks:
 
 
 def ambiguous(cell: str, refuse: Refuse) -> Problem:
-    readings = " or ".join(f"{plain(cell, mark)} with decimal={mark}" for mark in _PATTERNS)
+    readings = " or ".join(f"{json_number(cell, mark)} with decimal={mark}" for mark in _PATTERNS)
     return refuse(cell, f"{quoted(cell)} could be {readings}. Say which.")

@@ -14,7 +14,7 @@ from service.base.limits import budget
 from service.base.problems import Problem
 from service.formats.sheets.cells import Text, with_mark
 from service.formats.sheets.plain import Block, plain_block
-from service.formats.sheets.raw import RawSheet, Row, located
+from service.formats.sheets.raw import RawSheet, Row, problem_at
 from service.formats.text import decoded
 from service.probability.tables.frame import BYTES_PER_TEXT_BYTE
 
@@ -103,7 +103,7 @@ class Delimited(RawSheet):
             cause = "A cell is too long, or a quote" if "limit" in str(error) else "A quote"
             detail = f'{cause} is not closed at the end of its cell. Inside quotes, write " as "".'
             advice = "If the cells are separated by something else, name it, as in separator=space."
-            raise located(f"{detail} {advice}", deque(self.lines(), 1).pop()) from None
+            raise problem_at(f"{detail} {advice}", deque(self.lines(), 1).pop()) from None
 
     def lines(self) -> Iterator[int]:
         reader = self._reader()

@@ -18,7 +18,7 @@ from service.formats.sheets.cells import (
     Number,
     Text,
     folded,
-    is_number,
+    is_numeral,
     is_reserved,
     is_usual_marker,
     protected,
@@ -31,8 +31,7 @@ from service.probability.tables.frame import Frame, allow_rows
 from service.probability.tables.table import Table
 from service.probability.values.domains import Domain
 from service.probability.values.notation import as_fractions, write_cells
-from service.probability.values.scalars import as_decimal, shown, spelling, write_counts
-from service.probability.values.scalars import is_number as is_numeric
+from service.probability.values.scalars import as_decimal, is_number, shown, spelling, write_counts
 
 Codes = tuple[int, ...]
 Allow = Callable[[int, int], None]  # Refuses a height and width that are too much for a format.
@@ -201,10 +200,10 @@ def _domain_cells(name: str, domain: Domain) -> Row:
     values = domain.values
     if str in domain.kinds and len(domain.kinds) > 1:  # A sheet's column has one type, and 1 still finds "1".
         values = list(map(spelling, values))
-    cells: Row = [Number(f"{as_decimal(value):f}") if is_numeric(value) else spelling(value) for value in values]
+    cells: Row = [Number(f"{as_decimal(value):f}") if is_number(value) else spelling(value) for value in values]
     if str in domain.kinds:
         cells = list(map(_text_cell, cells))
-        if all(map(is_number, cells)) or values_of(cells) != values:
+        if all(map(is_numeral, cells)) or values_of(cells) != values:
             cells = list(map(Text, cells))
     for cell, read in zip(cells, with_same_accents(cells), strict=True):
         if read != cell:
@@ -221,7 +220,7 @@ def _observed_cell(cell: str) -> str:
 
 
 def _name_cell(name: str) -> str:
-    return Text(name) if is_number(_text_cell(name)) else _text_cell(name)
+    return Text(name) if is_numeral(_text_cell(name)) else _text_cell(name)
 
 
 def _text_cell(text: str) -> str:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
-from service.formats.sheets.cells import folded, is_number, is_usual_marker
+from service.formats.sheets.cells import folded, is_numeral, is_usual_marker
 from service.formats.sheets.raw import RawSheet, Row
 
 Top = Sequence[tuple[int, Row]]  # The first rows that are not blank, each with its position.
@@ -75,7 +75,7 @@ def _names_any(row: Row, wanted: set[str]) -> bool:
 
 
 def _has_number(row: Row) -> bool:
-    return any(map(is_number, row))
+    return any(map(is_numeral, row))
 
 
 def _under(column: int, below: Sequence[Row]) -> list[str]:
@@ -88,7 +88,7 @@ def _could_be_header(row: Row, below: Sequence[Row]) -> bool:
 
 def _is_like_data(row: Row, below: Sequence[Row]) -> bool:
     """Whether it has words, and each of them comes again in its column."""
-    words = [(column, cell) for column, cell in enumerate(row) if cell and not is_number(cell)]
+    words = [(column, cell) for column, cell in enumerate(row) if cell and not is_numeral(cell)]
     return bool(words) and all(cell in _under(column, below) for column, cell in words)
 
 
@@ -99,7 +99,7 @@ def _heads_numbers(row: Row, below: Sequence[Row]) -> bool:
 
 def _are_numbers(cells: Sequence[str]) -> bool:
     values = [cell for cell in cells if not is_usual_marker(cell)]
-    return bool(values) and all(map(is_number, values))
+    return bool(values) and all(map(is_numeral, values))
 
 
 def _heads_repeats(row: Row, below: Sequence[Row]) -> bool:

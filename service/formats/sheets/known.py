@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from service.base.limits import budget
 from service.base.problems import quoted, suggestion
-from service.formats.sheets.cells import folded, is_number
+from service.formats.sheets.cells import folded, is_numeral
 from service.formats.sheets.columns import OPERATIONS_PER_VALUE, may_have_commas, with_points, with_same_accents
 from service.formats.sheets.decimals import Refuse
 from service.formats.sheets.header import NO_HEADER
@@ -45,7 +45,7 @@ def _numbers_with_points(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> 
     """The variable is known to take numbers, so a cell of text does not make text of the others."""
     if not may_have_commas(sheet, sheet.options.decimal):
         return cells
-    numbers = list(filter(is_number, cells))
+    numbers = list(filter(is_numeral, cells))
     respelled = dict(zip(numbers, with_points(sheet, numbers, sheet.options.decimal, refuse), strict=True))
     return [respelled.get(cell, cell) for cell in cells]
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from service.base.limits import budget
 from service.base.problems import Problem, invalid, listed, quoted
-from service.formats.sheets.cells import COUNT, PROBABILITY, Fault, folded, is_number, is_total
+from service.formats.sheets.cells import COUNT, PROBABILITY, Fault, folded, is_numeral, is_total
 from service.formats.sheets.columns import read_values, read_weights
-from service.formats.sheets.decimals import COMMA, POINT, Refuse, plain
+from service.formats.sheets.decimals import COMMA, POINT, Refuse, json_number
 from service.formats.sheets.margins import Margins
 from service.formats.sheets.sheet import Sheet
 from service.formats.sheets.sums import OPERATIONS_PER_ADDEND, Sum
@@ -92,7 +92,7 @@ class _Block:
         if sheet.index is None or len(missing) != 1 or (options.layout == "long" and len(sheet.named) > len(names)):
             return
         taken = set(map(sheet.find, [*names, *options.columns]))
-        spare = [folded(sheet.names[c]) for c in sheet.named if c not in taken and not is_number(sheet.names[c])]
+        spare = [folded(sheet.names[c]) for c in sheet.named if c not in taken and not is_numeral(sheet.names[c])]
         if (
             options.layout == "wide"
             and spare
@@ -127,10 +127,10 @@ class _Block:
         if not (left := sheet.others([*given, *variables])):
             raise invalid("No column is left to hold the probabilities.", "probability")
         *others, last = left
-        if is_number(sheet.names[last]):
+        if is_numeral(sheet.names[last]):
             advice = "Give one with names=. If there is one, set header=; if this is it, probability= or layout=wide."
             raise sheet.problem(f"The header is missing: this row ends in a number. {advice}", sheet.header, last)
-        if not any(map(is_number, self.cells[last])):
+        if not any(map(is_numeral, self.cells[last])):
             detail = f"The last column, {quoted(sheet.names[last])}, holds text such as {quoted(self.cells[last][0])}."
             advice = "Name the column of numbers with probability=, or set layout=observations."
             raise sheet.problem(f"{detail} {advice}", sheet.header, last)
@@ -148,7 +148,7 @@ class _Block:
     def _is_rival(self, column: int, last: int, labels: Sequence[Any], rows: Sequence[int]) -> bool:
         """Whether the column could hold the probabilities or counts as well as the last one could."""
         sheet, cells = self.sheet, [self.cells[column][row] for row in rows]
-        if not cells or not all(is_number(cell) and cell[0] != "-" for cell in set(cells)):
+        if not cells or not all(is_numeral(cell) and cell[0] != "-" for cell in set(cells)):
             return False
         if folded(sheet.names[last]) in WEIGHT_NAMES and all(map(str.isdigit, cells)):
             return False  # Such as a variable that is 0 or 1.
@@ -158,7 +158,7 @@ class _Block:
             return len(set(self._keys([other for other in labels if other != column], rows))) == len(rows) > 1
         sums: dict[tuple[str, ...], Sum] = {}
         for key, cell in zip(self._keys(labels[: len(sheet.options.given)], rows), cells, strict=True):
-            sums.setdefault(key, Sum()).add(plain(cell, COMMA if "," in cell else POINT) or cell)
+            sums.setdefault(key, Sum()).add(json_number(cell, COMMA if "," in cell else POINT) or cell)
         return all(total.is_whole() for total in sums.values())
 
     def _keys(self, columns: Sequence[int], rows: Sequence[int]) -> list[tuple[str, ...]]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from service.base.limits import budget
 from service.base.problems import quoted
-from service.formats.sheets.cells import MAYBE_TOTAL, is_number, is_total
+from service.formats.sheets.cells import MAYBE_TOTAL, is_numeral, is_total
 from service.formats.sheets.sheet import Sheet
 from service.formats.sheets.sums import OPERATIONS_PER_ADDEND, Sum
 
@@ -186,7 +186,7 @@ class Margins:
             label = cells[row]
             if meaning := self._meanings[column].get(label):
                 label = meaning.group
-            is_name = not is_number(label) and (column in self.used or column != self.sheet.index)
+            is_name = not is_numeral(label) and (column in self.used or column != self.sheet.index)
             if label and (is_name or label in self._values.get(column, ())):
                 scope[column] = label
         return scope
@@ -238,7 +238,7 @@ def _has_several_addends(claims: Iterable[_Claim]) -> bool:
 
 
 def _could_label_margin(label: str) -> bool:
-    return type(label) is str and not is_number(label)
+    return type(label) is str and not is_numeral(label)
 
 
 def _meanings(cells: Sequence[str]) -> dict[str, _Meaning]:

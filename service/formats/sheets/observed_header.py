@@ -5,7 +5,7 @@ from operator import itemgetter
 
 from service.base.limits import budget
 from service.base.problems import quoted
-from service.formats.sheets.cells import cleaned, is_number
+from service.formats.sheets.cells import cleaned, is_numeral
 from service.formats.sheets.header import NO_HEADER
 from service.formats.sheets.markers import Markers
 from service.formats.sheets.sheet import Sheet
@@ -32,7 +32,7 @@ def _is_like(name: str, values: Collection[str], markers: Markers) -> bool:
     """Whether it is a gap, recurs in its column, or is a number above numbers. A few stray words do not count."""
     if name in markers or name in values:
         return True
-    return is_number(name) and 2 * sum(map(is_number, values)) >= len(values)
+    return is_numeral(name) and 2 * sum(map(is_numeral, values)) >= len(values)
 
 
 def _unused_are_alike(sheet: Sheet, used: Collection[int], markers: Markers) -> bool:

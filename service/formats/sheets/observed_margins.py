@@ -7,8 +7,8 @@ from itertools import chain, islice
 
 from service.base.limits import budget
 from service.base.problems import quoted
-from service.formats.sheets.cells import cleaned, is_number, is_total
-from service.formats.sheets.decimals import COMMA, POINT, plain
+from service.formats.sheets.cells import cleaned, is_numeral, is_total
+from service.formats.sheets.decimals import COMMA, POINT, json_number
 from service.formats.sheets.margins import KEEP_OR_DROP
 from service.formats.sheets.raw import Row
 from service.formats.sheets.sheet import Chunk, Sheet
@@ -31,7 +31,7 @@ def ends_in_margin(sheet: Sheet, last: Chunk, others: int, known: Mapping[int, D
         return False
     if any(other[labels[0]] == row[labels[0]] for other in above):
         return False
-    stated = {column: _spelled(row[column]) for column in sheet.named if is_number(cleaned(row[column]))}
+    stated = {column: _spelled(row[column]) for column in sheet.named if is_numeral(cleaned(row[column]))}
     if sheet.options.totals != "drop" and not (stated and _are_sums(sheet, stated, position, others)):
         detail = f"{quoted(row[labels[0]])} is not the sum of the other rows. {KEEP_OR_DROP}"
         raise sheet.problem(detail, position, labels[0], "bad-total")
@@ -106,4 +106,4 @@ def _amount(cell: str) -> float:
 
 
 def _spelled(cell: str) -> str:
-    return plain(cleaned(cell), POINT) or plain(cleaned(cell), COMMA) or ""
+    return json_number(cleaned(cell), POINT) or json_number(cleaned(cell), COMMA) or ""

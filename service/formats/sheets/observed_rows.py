@@ -9,7 +9,7 @@ import numpy as np
 
 from service.base.limits import budget
 from service.base.problems import Problem, invalid, listed, quoted, within
-from service.formats.sheets.cells import is_number
+from service.formats.sheets.cells import is_numeral
 from service.formats.sheets.columns import read_weights
 from service.formats.sheets.distinct_rows import DistinctRows
 from service.formats.sheets.markers import Markers, codes_like_na
@@ -34,7 +34,7 @@ _NO_VARIABLES: Mapping[int, Domain] = {}
 def times_columns(sheet: Sheet) -> list[int]:
     """The one that `times` names, unless that is a number for every row."""
     times = sheet.options.times
-    if times is None or (is_number(times) and sheet.find(times) is None):
+    if times is None or (is_numeral(times) and sheet.find(times) is None):
         return []
     return [sheet.column(times, "times")]
 

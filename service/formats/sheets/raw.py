@@ -43,7 +43,7 @@ class RawSheet(ABC):
         return next((line for position, line in enumerate(self.lines()) if position == row), 1)
 
     def problem(self, detail: str, row: int, column: int | None = None, code: str = "bad-file") -> Problem:
-        return located(detail, self.line(row), None if column is None else self.column_number(column), code)
+        return problem_at(detail, self.line(row), None if column is None else self.column_number(column), code)
 
 
 def allow_text(rows: Sequence[Sequence[str]]) -> None:
@@ -51,6 +51,6 @@ def allow_text(rows: Sequence[Sequence[str]]) -> None:
     allow_rows(0, 0, text=sum(map(len, chain.from_iterable(rows))))
 
 
-def located(detail: str, line: int, column: int | None = None, code: str = "bad-file") -> Problem:
+def problem_at(detail: str, line: int, column: int | None = None, code: str = "bad-file") -> Problem:
     place = f"Line {line}, column {column}" if column else f"Line {line}"
     return Problem(code, f"{place}: {detail}", line=line, column=column)

@@ -6,8 +6,8 @@ from operator import itemgetter
 
 from service.base.limits import budget
 from service.base.problems import Problem, invalid, listed, quoted, suggestion
-from service.formats.sheets.cells import PANDAS_INDEX, Fault, all_cleaned, cleaned, folded, is_number, is_usual_marker
-from service.formats.sheets.decimals import COMMA, POINT, plain
+from service.formats.sheets.cells import PANDAS_INDEX, Fault, all_cleaned, cleaned, folded, is_numeral, is_usual_marker
+from service.formats.sheets.decimals import COMMA, POINT, json_number
 from service.formats.sheets.header import NO_HEADER, Top, filled, find_header, splits_quotes
 from service.formats.sheets.options import Options
 from service.formats.sheets.plain import Block
@@ -39,7 +39,7 @@ class Sheet:
         has_index = before >= 0 and any(row[before : before + 1] != [""] for row in body)
         self.index = before if has_index else None  # An unnamed column of row names, as pandas and R write.
         self.is_list = options.layout == "observations" and len(self.named) == 1 and self.index is None
-        self.gaps = [column for column in range(self.named[-1]) if not self.names[column] and column != self.index]
+        self._spacers = [column for column in range(self.named[-1]) if not self.names[column] and column != self.index]
         self._columns: dict[tuple[str, bool], list[int]] = {}
         for column in self.named:
             for key in ((self.names[column], True), (folded(self.names[column]), False)):
@@ -93,7 +93,7 @@ class Sheet:
         if any(map(splits_quotes, body)):
             return False
         ends = [",".join(row[-2:]) for row in body]
-        is_split = self.raw.separator == "," and all(plain(end, COMMA) or plain(end, POINT) for end in ends)
+        is_split = self.raw.separator == "," and all(json_number(end, COMMA) or json_number(end, POINT) for end in ends)
         return len({row[0] for row in body}) == len(body) and (self.raw.has_row_numbers or not is_split)
 
     def problem(self, detail: str, row: int, column: int | None = None, code: str = "bad-file") -> Problem:
@@ -195,7 +195,7 @@ class Sheet:
         return positions, [self.fitted(rows[position - start], position) for position in positions]
 
     def _unnamed(self, row: Row) -> list[int]:
-        return [*self.gaps, *range(self.named[-1] + 1, len(row))]
+        return [*self._spacers, *range(self.named[-1] + 1, len(row))]
 
     def fitted(self, row: Row, position: int) -> Row:
         """Refuses a row whose cells do not line up with the header."""
@@ -244,7 +244,7 @@ class Sheet:
 
 
 def _could_be_prose(cell: str) -> bool:
-    return not is_number(cell) and not is_usual_marker(cell)
+    return not is_numeral(cell) and not is_usual_marker(cell)
 
 
 def _wordiness(text: str) -> int:

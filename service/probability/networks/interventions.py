@@ -82,9 +82,9 @@ class Intervened(Network):
         return CompiledPart(node, [certain], CompiledTable(certainty, factor, None, None, False))
 
     def _rehung(self, part: Part, old: CompiledPart) -> CompiledPart:
-        """A definition, or a table with gaps, depends on which values are possible, and so is compiled again."""
-        has_gaps = old.table is not None and old.table.has_gaps
-        if part.is_definition or has_gaps or not all(map(self._is_in_place, part.given)):
+        """A definition, or a table that lacks a parent's value, depends on what is possible, so it is compiled again."""
+        lacks_values = old.table is not None and old.table.lacks_values
+        if part.is_definition or lacks_values or not all(map(self._is_in_place, part.given)):
             return self._compiled_again(part)
         node = Node(old.node.factors, [self._new_nodes.get(parent, parent) for parent in old.node.parents])
         variables = [Variable(each.name, each.domain, each.axis, node, each.codes) for each in old.variables]

@@ -19,7 +19,7 @@ from service.probability.networks.events import Event
 from service.probability.networks.network import Network
 from service.probability.questions.situation import not_exact
 from service.probability.rounding.estimates import EPSILON, TOLERANCE, Estimate
-from service.probability.rounding.recipes import one_of
+from service.probability.rounding.recipes import among_jobs
 from service.probability.tables.frame import allow_rows
 from service.probability.tables.table import Table
 from service.probability.values.arrays import Array, ranked, row_keys
@@ -153,7 +153,7 @@ def from_formula(network: Network, formula: str, data: DataRows, exact: bool) ->
         for name, (domain, codes) in data.columns.items():
             variables[name] = DataVariable(name, domain, rows, no_table, codes[block])
         blocks_left = max(len(data) - block.stop, 0) / len(counts)
-        with one_of(1 + blocks_left):
+        with among_jobs(1 + blocks_left):
             column = Evaluation(variables, split=False, expand=False)(tree, policy)
         term = column.over((rows, *axes)).as_weight()
         term = term.rearranged(lambda array: array.reshape(-1, size), (len(counts), *shape_of(axes)))

@@ -225,10 +225,10 @@ def ranking(situation_in: Callable[[Network], Situation], network: Network, even
         true_slopes = by_entry(by_factor[1])
         slopes = true_slopes * false_weight - false_slopes * true_weight
         derivatives[table] = _covaried(table.numbers(situation.exact), slopes, table.frame.width)
-    has_gaps = any(compiled.has_gaps for compiled in network.tables.values())
-    if has_gaps:
+    lacks_values = any(compiled.lacks_values for compiled in network.tables.values())
+    if lacks_values:
         answer["notes"] = ["Entries of 0 and 1 are left out: moving one could reach a value that a table lacks."]
-    return {"parameters": _steepest(derivatives, top, situation.exact, has_gaps), **answer}
+    return {"parameters": _steepest(derivatives, top, situation.exact, lacks_values), **answer}
 
 
 class _Movable(NamedTuple):

@@ -266,7 +266,7 @@ def _ancestry(root: Recipe) -> list[Recipe]:
 
 
 @contextmanager
-def one_of(jobs: float) -> Iterator[None]:
+def among_jobs(jobs: float) -> Iterator[None]:
     """For one of several jobs that are alike, so that what they all would cost is refused during this one."""
     token = _repeats.set(jobs)
     try:

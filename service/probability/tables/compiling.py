@@ -35,7 +35,7 @@ class CompiledTable:
     factor: Factor
     rows: Axis | None  # The axis over its rows, if it is compiled row by row.
     groups: Array | None  # For each combination of the parents' values, the table's. None if they are the same.
-    has_gaps: bool  # Whether it lacks a distribution for a parent's impossible value.
+    lacks_values: bool  # Whether it has no distribution for some impossible value of a parent.
 
 
 def compile_table(table: "Table", variables: Mapping[str, Variable], engine: Engine) -> CompiledPart:
@@ -44,7 +44,7 @@ def compile_table(table: "Table", variables: Mapping[str, Variable], engine: Eng
         engine.check(variables[name].hazards)
     parents = [variables[name].unpruned.on_own_axis() for name in frame.given]
     lookups = [parent_codes(table, position, parent, engine) for position, parent in enumerate(parents)]
-    has_gaps = any(codes is not None and codes.min() == LACKING for codes in lookups)
+    lacks_values = any(codes is not None and codes.min() == LACKING for codes in lookups)
     groups = groups_of(frame, lookups)
     given_axes = [parent.axis for parent in parents]
     domains = frame.domains[len(parents) :]
@@ -66,7 +66,7 @@ def compile_table(table: "Table", variables: Mapping[str, Variable], engine: Eng
         Variable(name, domain, axis, node, codes)
         for name, domain, (axis, codes) in zip(frame.variables, domains, homes, strict=True)
     ]
-    return CompiledPart(node, defined, CompiledTable(table, factor, rows, groups, has_gaps))
+    return CompiledPart(node, defined, CompiledTable(table, factor, rows, groups, lacks_values))
 
 
 def parent_codes(table: "Table", position: int, parent: Variable, engine: Engine) -> Array | None:

@@ -14,7 +14,7 @@ from service.probability.expressions.operators import FOR_LIKELIHOODS
 from service.probability.expressions.syntax import parse
 from service.probability.expressions.terms import Kind
 from service.probability.expressions.variables import Variable
-from service.probability.rounding.recipes import one_of
+from service.probability.rounding.recipes import among_jobs
 from service.probability.values.domains import Domain
 from tests.support.tables import steps, uniform
 
@@ -126,7 +126,7 @@ def test_a_weight_may_be_a_difference_of_cdfs(shared_api):
 @pytest.mark.parametrize(("jobs", "count"), [(1, 20_000), (100, 300)])
 def test_too_long_a_climb_is_refused_before_it_starts(jobs, count):
     grid = variables(x=list(range(2000, 2000 + count)))
-    with Budget(Limits(), Memory()) as account, one_of(jobs), pytest.raises(Problem, match="more digits"):
+    with Budget(Limits(), Memory()) as account, among_jobs(jobs), pytest.raises(Problem, match="more digits"):
         Evaluation(grid, split=False)(parse("(sqrt(2) + exp(-x)) - sqrt(2)"), FOR_LIKELIHOODS)
     assert account.operations < 1e9
 
