@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from flask import Response, request
-from marshmallow import Schema
+from flask import Response
 
 from service.api.endpoints import files
 from service.api.endpoints.examples import POSITIVE, SCREENING
@@ -48,15 +47,9 @@ def score(query: Query) -> Response:
     """
     if files.body_format(query, ["csv"]) == "csv":
         return _score_file(query)
-    answer = scoring.batch(catalog(), questions.BatchQuestion(**json_question(query, _schema)))
+    answer = scoring.batch(catalog(), questions.BatchQuestion(**files.json_cases(query, _schema)))
     results = [{"error": problem_document(each)} if isinstance(each, Problem) else each for each in answer["results"]]
     return wire.json_response({**answer, "results": results})
-
-
-def json_question(query: Query, schema: Schema) -> dict[str, Any]:
-    for option in query.keys() - {"format"}:
-        raise invalid(f"{option}= goes with a CSV file of cases. A JSON body holds the whole question.", option)
-    return schema.load(wire.document(request))
 
 
 def file_question(query: Query, *own_fields: str) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from flask import Response
 
 from service.api.endpoints import files
-from service.api.endpoints.batch import file_question, json_question
+from service.api.endpoints.batch import file_question
 from service.api.endpoints.examples import POSITIVE, SCREENING
 from service.api.http import wire
 from service.api.http.context import catalog
@@ -36,7 +36,7 @@ def evaluate(query: Query) -> Response:
     """
     format = files.body_format(query, SHEETS)
     if format == "json":
-        question = evaluating.EvaluationQuestion(**json_question(query, _schema))
+        question = evaluating.EvaluationQuestion(**files.json_cases(query, _schema))
         return wire.json_response(evaluating.evaluate(catalog(), question))
     if "target" not in query:
         raise invalid("A file of cases needs target=, which names the column to predict.", "target")

@@ -12,7 +12,8 @@ from service.api.http import wire
 from service.api.http.routing import Query
 from service.api.schemas import files as schemas
 from service.api.schemas.files import NETWORKS, SHEETS, refuse_idle
-from service.base.problems import Problem, invalid, quoted
+from service.api.schemas.writes import WRITE_OPTIONS
+from service.base.problems import Problem, invalid
 from service.formats.sheets import delimited
 from service.formats.sheets import exports as rows_of
 from service.formats.sheets.datasets import read_model
@@ -76,12 +77,21 @@ def body_format(query: Query, formats: Sequence[str]) -> str:
     """JSON, or one of `formats`. `format=` wins, since curl sends a form's Content-Type unless it is told not to."""
     name = query.get("format") or ("json" if wire.is_json(request) else _FORMATS.get(request.mimetype))
     if name != "json" and name not in formats:
-        sent = quoted(request.mimetype) if request.mimetype else "none"
-        ways = f"Send the body with Content-Type: {wire.JSON}, or name its format with format={', '.join(formats)}"
-        raise Problem("unsupported-media-type", f"{ways}. It came with {sent}.")
+        raise wire.unsupported(request, f", or name its format with format={', '.join(formats)}")
     if request.mimetype == "multipart/form-data":
         raise Problem("unsupported-media-type", "Send the file itself as the body, not in a form: curl -T FILE.")
     return str(name)
+
+
+def without_write_options(query: Query) -> Query:
+    return {option: value for option, value in query.items() if option not in WRITE_OPTIONS}
+
+
+def json_cases(query: Query, schema: Schema) -> dict[str, Any]:
+    """The body of a call that could have sent its cases as a file."""
+    for option in query.keys() - {"format"}:
+        raise invalid(f"{option}= goes with a file of cases, such as CSV. A JSON body holds its own options.", option)
+    return schema.load(wire.document(request))
 
 
 def _charset(query: Query) -> str | None:

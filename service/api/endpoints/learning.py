@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from flask import Response, request
+from flask import Response
 
 from service.api.endpoints import files
 from service.api.endpoints.stored import name_parameter
@@ -14,8 +14,6 @@ from service.api.http.context import catalog
 from service.api.http.routing import Blueprint, Query
 from service.api.schemas import learning as schemas
 from service.api.schemas.files import SHEETS, LearningUpload
-from service.api.schemas.writes import WRITE_OPTIONS
-from service.base.problems import invalid
 from service.operations import learning
 from service.probability.learning import written
 from service.probability.learning.cases import Cases
@@ -49,7 +47,7 @@ def _declare(kind: str) -> None:
         It is atomic: concurrent calls all count, on any number of replicas, and may share a revision.
         """
         format = files.body_format(query, SHEETS)
-        file_options = {option: value for option, value in query.items() if option not in WRITE_OPTIONS}
+        file_options = files.without_write_options(query)
         if format == "json":
             write = repeatable_write(name, query, learning.CAUSE)
             options, cases = _from_json(file_options)
@@ -63,9 +61,7 @@ def _declare(kind: str) -> None:
 
 
 def _from_json(file_options: Query) -> tuple[Mapping[str, Any], Cases]:
-    for option in file_options.keys() - {"format"}:
-        raise invalid(f"{option}= goes with a file of cases. A JSON body holds its own options.", option)
-    body = _schema.load(wire.document(request))
+    body = files.json_cases(file_options, _schema)
     times, ignore = body.get("times", 1), body.get("ignore", ())
     if "cases" in body:
         return body, written.from_events(body["cases"], times, ignore)

@@ -13,7 +13,7 @@ from service.api.http.context import catalog
 from service.api.http.routing import Blueprint, Handler, Query
 from service.api.http.wire import json_response
 from service.api.schemas import answers, fields, tables
-from service.api.schemas.writes import MOST_KEPT, WRITE_OPTIONS
+from service.api.schemas.writes import MOST_KEPT
 from service.base.problems import Problem
 from service.operations import reading, storing
 from service.operations.writing import identity
@@ -105,7 +105,7 @@ def blueprint_for(kind: str) -> Blueprint:
         Each change is a new revision, and the same content again changes nothing.
         """
         write = write_request(name, query)
-        file_options = {option: value for option, value in query.items() if option not in WRITE_OPTIONS}
+        file_options = files.without_write_options(query)
         return stored_response(storing.put(catalog(), kind, name, files.read(kind, file_options, load), write))
 
     @endpoint(

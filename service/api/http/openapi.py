@@ -17,6 +17,19 @@ DESCRIPTION = (
     "Store discrete distributions, conditional tables and Bayesian networks by name, and ask for probabilities, "
     "conditional and joint distributions, and Bayes posteriors. Every error is `application/problem+json`."
 )
+# Fields name these in JSON Schema of their own, where apispec does not look for them.
+_REFERRED_TO = (
+    tables.Range,
+    tables.Cuts,
+    tables.Table,
+    tables.Renamed,
+    questions.Observation,
+    questions.Parameter,
+    diagrams.Decision,
+    diagrams.Utility,
+    experts.Rule,
+    tables.Copy,
+)
 
 
 class _Plugin(MarshmallowPlugin):
@@ -64,11 +77,8 @@ def register(app: Flask, blueprints: Iterable[Blueprint]) -> Api:
     )
     for name, json_schema in fields.COMPONENTS.items():
         components.schema(name, json_schema)
-    for schema in (tables.Range, tables.Cuts, tables.Table, tables.Renamed, questions.Observation, questions.Parameter):
+    for schema in _REFERRED_TO:
         components.schema(schema.__name__, schema=schema)
-    for of_diagrams in (diagrams.Decision, diagrams.Utility, experts.Rule):
-        components.schema(of_diagrams.__name__, schema=of_diagrams)
-    components.schema("Copy", schema=tables.Copy)
     for blueprint in blueprints:
         api.register_blueprint(blueprint)
     return api

@@ -130,9 +130,14 @@ def document(request: Request) -> Any:
 
 def json_body(request: Request) -> Any:
     if not is_json(request):
-        sent = quoted(request.mimetype) if request.mimetype else "none"
-        raise Problem("unsupported-media-type", f"Send the body with Content-Type: {JSON}. It came with {sent}.")
+        raise unsupported(request)
     return document(request)
+
+
+def unsupported(request: Request, other_ways: str = "") -> Problem:
+    sent = quoted(request.mimetype) if request.mimetype else "none"
+    detail = f"Send the body with Content-Type: {JSON}{other_ways}. It came with {sent}."
+    return Problem("unsupported-media-type", detail)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

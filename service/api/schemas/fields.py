@@ -10,6 +10,7 @@ from marshmallow import Schema, ValidationError, fields, validate
 
 from service.base.problems import quoted, suggestion, within
 from service.probability.networks.sources import Reference
+from service.probability.tables.frame import LONGEST_NAME
 from service.probability.tables.tally import MOST_CASES
 from service.probability.values.notation import read_fraction, read_probability
 
@@ -37,7 +38,7 @@ def one_of(*choices: Mapping[str, Any]) -> dict[str, Any]:
 
 
 TEXT, NUMBER, BOOLEAN, NULL = ({"type": kind} for kind in ("string", "number", "boolean", "null"))
-VARIABLE = {"type": "string", "minLength": 1, "maxLength": 200}
+VARIABLE = {"type": "string", "minLength": 1, "maxLength": LONGEST_NAME}
 VALUE, PROBABILITY = ref("Value"), ref("Probability")
 ROWS = array(array(VALUE))
 OBSERVED = mapping(one_of(TEXT, NUMBER, BOOLEAN, array(VALUE)))
@@ -121,8 +122,8 @@ def object_of(read: Callable[[Any], Any]) -> Callable[[Any], dict[str, Any]]:
 
 
 def a_variable(value: Any) -> str:
-    if type(value) is not str or not 1 <= len(value) <= 200:
-        raise ValidationError("A variable's name is text of 1 to 200 characters.")
+    if type(value) is not str or not 1 <= len(value) <= LONGEST_NAME:
+        raise ValidationError(f"A variable's name is text of 1 to {LONGEST_NAME} characters.")
     return value
 
 

@@ -30,21 +30,22 @@ def causes(node: Node, parents: Sequence[Node], strengths: Sequence[str], parame
         span = slice(row * size, (row + 1) * size)
         *chances, _ = _chances(list(map(read_fraction, parameters.texts[span])), rescaled[span])
         levels = zip(node.domain.values, chances, strict=False)
-        return [(level, write_counts(Rational.of(chance))[0]) for level, chance in levels if chance]
+        return [(level, _cell(chance)) for level, chance in levels if chance]
 
     with located(parameters.line):
         rows = [
-            (parent.name, value, level, _cell(chance))
+            (parent.name, value, *level_and_cell)
             for row, (parent, value) in enumerate(_causes_of_rows(node, parents, strengths))
-            for level, chance in brought(row)
+            for level_and_cell in brought(row)
         ]
-        leak = [(level, _cell(chance)) for level, chance in brought(row_count - 1)]
         values = {node.name: Domain(node.domain.values[::-1])}
-        table = from_causes([parent.name for parent in parents], [node.name], values, rows, leak)
+        table = from_causes([parent.name for parent in parents], [node.name], values, rows, brought(row_count - 1))
     return replace(table, notes=checked.notes)
 
 
-def _cell(number: Any) -> Any:
+def _cell(chance: Fraction) -> Any:
+    """As a request would write it: a decimal if one holds it, and otherwise a fraction as text."""
+    (number,) = write_counts(Rational.of(chance))
     return Decimal(repr(number)) if isinstance(number, float) else number
 
 

@@ -128,7 +128,8 @@ def _family(element: Element, normalize: bool) -> Family:
     parents = _parents(element)
     name, line = element.attribute("id"), element.line
     if element.tag == "cpt":
-        return Family(name, parents, line, partial(_plain, element), element.one("probabilities").text)
+        table = element.one("probabilities")
+        return Family(name, parents, line, lambda *_: table.words(), table.text)
     if element.tag == "deterministic":
         return Family(name, parents, line, partial(_deterministic, element), compact=True)
     if element.tag == "noisymax" and parents:  # Without causes, it is its leak.
@@ -136,10 +137,6 @@ def _family(element: Element, normalize: bool) -> Family:
     if element.tag == "mau" and element.all("expression"):
         raise bad_file(f"{quoted(name)} combines utilities by an expression. Only weighted sums are read.", line)
     return Family(name, parents, line, lambda *_: element.one(_TAGS_OF_CELLS[_KINDS[element.tag]]).words())
-
-
-def _plain(element: Element, node: Node, parents: Sequence[Node]) -> Cells:
-    return element.one("probabilities").words()
 
 
 def _deterministic(element: Element, node: Node, parents: Sequence[Node]) -> Cells:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 from service.base.problems import quoted
+from service.probability.values.scalars import BOOLEANS
 
 TOTAL = re.compile(r"(?:(?:grand |sub-?)?totals?|sum|summe|gesamt|totaal|totale) ?:?", re.IGNORECASE)
 MAYBE_TOTAL = re.compile(r"\(?all\)?|all .*|overall|(?:sub)?total\b.*|.* total", re.IGNORECASE)
 NUMBER_LIKE = re.compile(r"[-+]?[.,]?[0-9][0-9.,'’\s]*(?:[eE][-+]?[0-9]+|/[0-9]+|%)?")
-BOOLEANS = {"true": True, "false": False}
 USUAL_MARKERS = frozenset({"na", "n/a", "#n/a", "nan", "null", "?"})  # What programs write in a gap, case-folded.
 PANDAS_INDEX = "Unnamed: 0"
 # These head the last column of an export, with a "_" more for each variable of that name.

@@ -7,11 +7,11 @@ from unicodedata import normalize
 
 from service.base.limits import budget
 from service.base.problems import quoted
-from service.formats.sheets.cells import BOOLEANS, Fault, Number, Text, folded, is_numeral
+from service.formats.sheets.cells import Fault, Number, Text, folded, is_numeral
 from service.formats.sheets.decimals import COMMA, POINT, Marks, Refuse, ambiguous, json_number
 from service.formats.sheets.sheet import Sheet
 from service.formats.values import plain_numbers
-from service.probability.values.scalars import Value
+from service.probability.values.scalars import BOOLEANS, Value
 
 MOST_NOTES = 20
 OPERATIONS_PER_VALUE = 2000  # It is in nanoseconds, and benchmarks/charges.py checks it.

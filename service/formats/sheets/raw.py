@@ -2,11 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 
 from service.base.problems import Problem
 from service.formats.sheets.plain import Block
-from service.probability.tables.frame import allow_rows
 
 Row = list[str]
 
@@ -44,11 +43,6 @@ class RawSheet(ABC):
 
     def problem(self, detail: str, row: int, column: int | None = None, code: str = "bad-file") -> Problem:
         return problem_at(detail, self.line(row), None if column is None else self.column_number(column), code)
-
-
-def allow_text(rows: Sequence[Sequence[str]]) -> None:
-    """Refuses rows whose text would be too long. A long cell that many rows share is cheap only until it is written."""
-    allow_rows(0, 0, text=sum(map(len, chain.from_iterable(rows))))
 
 
 def problem_at(detail: str, line: int, column: int | None = None, code: str = "bad-file") -> Problem:

@@ -10,6 +10,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from datetime import datetime, time
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 from openpyxl import Workbook
@@ -27,7 +28,8 @@ from service.base.limits import MIB, Abandoned, budget
 from service.base.problems import Problem, invalid, listed, quoted, suggestion
 from service.formats.sheets.cells import ErrorValue, Fault, Number, Text, folded, is_usual_marker, with_mark
 from service.formats.sheets.formulas import Results, fault_of, results_of
-from service.formats.sheets.raw import RawSheet, Row, allow_text
+from service.formats.sheets.raw import RawSheet, Row
+from service.probability.tables.frame import allow_text
 
 MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 1_048_576, 16_384, 32_767  # Excel's.
 LONGEST_SHEET_NAME = 31
@@ -264,9 +266,10 @@ def allow_size(height: int, width: int) -> None:
 
 def write(rows: Sequence[Sequence[str]], name: str) -> bytes:
     allow_size(len(rows), len(rows[0]))
-    allow_text(rows)
+    # A long cell that many rows share is cheap only until it is written.
+    allow_text(sum(map(len, chain.from_iterable(rows))))
     budget().spend(WRITING_OPERATIONS * len(rows) * len(rows[0]), 0, "The workbook")
-    for text in {cell for row in rows for cell in row}:
+    for text in set(chain.from_iterable(rows)):
         if len(_escaped(text)) > MOST_CHARACTERS:
             raise invalid(f"{quoted(text)} is too long for a workbook's cell. Export it as CSV.", "format")
     book, file = Workbook(write_only=True), io.BytesIO()

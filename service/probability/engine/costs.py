@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from service.probability.engine.arithmetic import CHUNK
 from service.probability.engine.plans import BYTES_PER_DOUBLE, Plan
-from service.probability.values.integers import allow_exact
+from service.probability.values.integers import BITS_PER_BYTE, allow_exact
 
 GENERAL_STEP_OPERATIONS = 15_000  # A step in logs or integers is about ten calls to numpy.
 LOG_OPERATIONS = 10  # For each entry: an addition, a maximum and an exponential.
@@ -18,7 +18,6 @@ LOG_COPIES = 3  # The product, the product less its maximum, and the exponential
 DIGIT_BITS = 30
 INTEGER_OPERATIONS = 60  # To make an integer and add it, however short it is.
 INTEGER_BYTES = 48  # An integer's header, and the pointer to it.
-BITS_PER_BYTE = 7  # Four bytes hold 30 bits.
 
 
 class Cost(NamedTuple):

@@ -6,6 +6,7 @@ A parameter outside its range gives NaN, which the caller reads as undefined. A 
 import math
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,9 @@ from service.base.problems import Problem
 from service.probability.expressions.operators import RoundingPolicy, bits
 from service.probability.expressions.terms import Kind
 from service.probability.rounding import formulas, logs, rounded
-from service.probability.rounding.estimates import EPSILON, Estimate, either, estimate, settled, sizes
+from service.probability.rounding.estimates import EPSILON, Estimate, either, estimate, recipe_of, settled, sizes
 from service.probability.rounding.logs import Logs
-from service.probability.rounding.recipes import Applied, Chosen, Exact, Recipe
+from service.probability.rounding.recipes import Chosen, Exact, Recipe
 from service.probability.values.arrays import Array
 from service.probability.values.integers import integers
 from service.probability.values.numbers import ONE, ZERO, Numbers, Rational, Rounded
@@ -27,10 +28,7 @@ ROUGH_SCORE = 5e-12  # A standard score that could be off by more than this is w
 SCORE_SLOPE = 1e-13  # The most of a standard score's error that is counted in proportion to the log.
 FORMULA_STEPS = 30  # What a formula costs on enclosures, in simple steps.
 _EVERYWHERE = np.ones(1, bool)
-
-
-def _recipe(formula: Callable[..., Any], *arguments: Numbers) -> Recipe:
-    return Applied(formula, [estimate(argument).recipe for argument in arguments], FORMULA_STEPS)
+_recipe = partial(recipe_of, steps=FORMULA_STEPS)
 
 
 def _density(result: Logs, recipe: Recipe, supported: Array, valid: Array) -> Estimate:

@@ -94,9 +94,6 @@ class Decision(Part):
     def footprint(self) -> int:
         return BYTES_PER_OBJECT + self.domain.footprint
 
-    def place_of_faults(self) -> Place:
-        return self.place
-
     def lacks_parent(self, name: str, known: Iterable[str]) -> Problem:
         return unknown_variable(name, known, *self.place)
 
@@ -237,7 +234,7 @@ class UtilityRows(Utility):
             _, codes = encode_columns(self.names, columns, {parent.name: parent.domain for parent in parents})
             positions = row_keys(codes, shape_of(axes), len(cells))
             if len(np.unique(positions)) < len(positions):
-                row = first_repeat(list(map(str, positions)))
+                row = first_repeat(map(str, positions))
                 twice = outcome(self.names, self.rows[row][:-1]) or "it"
                 raise Problem("duplicate-row", f"There are two rows for {twice}.", row)
         amounts = read_signed_numbers(cells).placed(positions, size).reshape(*shape_of(scope_of(axes)))

@@ -55,9 +55,6 @@ class Definition(Part):
     def footprint(self) -> int:
         return 0  # Its values are counted with its network's factors.
 
-    def place_of_faults(self) -> Place:
-        return self.place
-
     def lacks_parent(self, name: str, known: Iterable[str]) -> Problem:
         return unknown_variable(name, known, *self.place)
 

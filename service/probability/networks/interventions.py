@@ -82,7 +82,7 @@ class Intervened(Network):
         return CompiledPart(node, [certain], CompiledTable(certainty, factor, None, None, False))
 
     def _rehung(self, part: Part, old: CompiledPart) -> CompiledPart:
-        """A definition, or a table that lacks a parent's value, depends on what is possible, so it is compiled again."""
+        """A definition, or a table that lacks a parent's value, depends on what is possible and is compiled again."""
         lacks_values = old.table is not None and old.table.lacks_values
         if part.is_definition or lacks_values or not all(map(self._is_in_place, part.given)):
             return self._compiled_again(part)

@@ -185,7 +185,7 @@ def parents_first(parts: Sequence[Part]) -> list[Part]:
         for name in part.variables:
             if name in owner:
                 detail = f"{quoted(name)} is defined twice. To use a table twice, rename its variables."
-                raise Problem("incompatible-tables", detail, *part.place_of_faults())
+                raise Problem("incompatible-tables", detail, *part.place)
             owner[name] = part
     sorter: TopologicalSorter[Part] = TopologicalSorter()
     for part in parts:

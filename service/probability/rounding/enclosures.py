@@ -1,14 +1,14 @@
 """Interval arithmetic at any precision, for the rare entries that doubles cannot settle."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from service.probability.values.numbers import MANTISSA_BITS
+
 LARGEST_EXPONENT_BITS = 1023  # The log of a number must itself fit in a double.
 DOUBLE_RANGE_BITS = 990  # Within 2 to this power, a number is a double with room to spare.
-DOUBLE_BITS = 53
 # Equality of irrational numbers cannot be proved. It is accepted once the precision has this many bits to spare,
 # beyond an effect of this order in the finest detail that went into them.
 TIE_BITS = 128
@@ -47,7 +47,7 @@ class Enclosure:
         return Enclosure((low, high), precision, max(numerator.bit_length(), denominator.bit_length()))
 
     @staticmethod
-    def around(members: Sequence["Enclosure"]) -> "Enclosure":
+    def around(*members: "Enclosure") -> "Enclosure":
         """The least interval that holds them all."""
         low, high = members[0].ends
         for member in members[1:]:
@@ -80,7 +80,7 @@ class Enclosure:
 
     def _is_narrow(self) -> bool:
         """Whether the ends share half of their bits."""
-        _, mantissa, exponent, length = _mp().mpf_sub(self.ends[1], self.ends[0], DOUBLE_BITS)
+        _, mantissa, exponent, length = _mp().mpf_sub(self.ends[1], self.ends[0], MANTISSA_BITS)
         return not mantissa or exponent + length < self._magnitude() - self.precision // 2
 
     def __neg__(self) -> "Enclosure":
@@ -174,11 +174,11 @@ class Enclosure:
         if not sign:
             return 0.0, 0.0, 0.0
         low, high = abs(self).ends
-        excess = mp.mpf_div(mp.mpf_sub(high, low, DOUBLE_BITS), low, DOUBLE_BITS)
+        excess = mp.mpf_div(mp.mpf_sub(high, low, MANTISSA_BITS), low, MANTISSA_BITS)
         width = math.log1p(mp.to_float(excess))
         if abs(self._magnitude()) < DOUBLE_RANGE_BITS:
             return sign * mp.to_float(low, rnd="n"), 0.0, width
-        scale = mp.to_float(mp.mpf_ln(low, DOUBLE_BITS, "n"))
+        scale = mp.to_float(mp.mpf_ln(low, MANTISSA_BITS, "n"))
         if math.isinf(scale):
             raise Undecided
         return sign, scale, width

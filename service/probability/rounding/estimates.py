@@ -13,11 +13,11 @@ import numpy as np
 
 from service.base.lazy import lazy
 from service.base.limits import budget
-from service.probability.rounding.enclosures import DOUBLE_BITS, Enclosure, Undecided
+from service.probability.rounding.enclosures import Enclosure, Undecided
 from service.probability.rounding.recipes import Applied, Chosen, Exact, Merged, Moved, Recipe, Unknown, worked_out
-from service.probability.values.arrays import Array, finite_or_zero, scattered_max
+from service.probability.values.arrays import Array, finite_or_zero, ranked_in_order, scattered_max
 from service.probability.values.integers import is_affordable
-from service.probability.values.numbers import NOISE, ZERO, Numbers, Rational, Rounded, choose
+from service.probability.values.numbers import MANTISSA_BITS, NOISE, ZERO, Numbers, Rational, Rounded, choose
 
 EPSILON = 2.0**-52  # Twice the worst relative error of one rounding.
 # The error allowed is TOLERANCE, and as much again for each FAR in the size of the log. So it is under 1e-9 within
@@ -127,9 +127,7 @@ class Estimate(Rounded):
             noise *= abs(keys[1:])
         is_new = np.ones(len(order), bool)
         is_new[1:] = (np.diff(keys) > noise) | (signs[1:] != signs[:-1])
-        ranks = np.empty_like(order)
-        ranks[order] = np.cumsum(is_new) - 1
-        return order[is_new], ranks
+        return ranked_in_order(order, is_new)
 
     @np.errstate(all="ignore")
     def merged(self, holders: Array, groups: Array) -> "Estimate":
@@ -174,8 +172,12 @@ def estimate(numbers: Numbers) -> Estimate:
         return Estimate(numbers.rounded(), Unknown(numbers.shape, ()), np.array([EPSILON]), EPSILON)
     denominators = numbers.denominators
     is_binary = denominators.size == 1 and denominators.item().bit_count() == 1
-    error = 0.0 if is_binary and numbers.bits <= DOUBLE_BITS else EPSILON / 2
+    error = 0.0 if is_binary and numbers.bits <= MANTISSA_BITS else EPSILON / 2
     return Estimate(numbers.rounded(), Exact(numbers), np.array([error]), EPSILON)
+
+
+def recipe_of(formula: Callable[..., Enclosure], *operands: Numbers, steps: int = 1) -> Recipe:
+    return Applied(formula, [estimate(operand).recipe for operand in operands], steps)
 
 
 def _mantissa_rounding(numbers: Rounded) -> Any:

@@ -178,13 +178,9 @@ class Merged(Recipe):
 
         def values(_: int, enclosures: list[Any]) -> list[Any]:
             runs = np.split(codes, run_starts(groups)[1:])
-            return [_attempt(_around, *(enclosures[code] for code in run.tolist())) for run in runs]
+            return [_attempt(Enclosure.around, *(enclosures[code] for code in run.tolist())) for run in runs]
 
         return Step(len(positions), np.arange(len(positions)), values, len(pairs) * STEP_COST, growth=0)
-
-
-def _around(*members: Enclosure) -> Enclosure:
-    return Enclosure.around(members)
 
 
 def broadcast_positions(positions: Array, shape: Shape, wider: Shape) -> Array:

@@ -12,7 +12,7 @@ from typing import Any, cast
 import numpy as np
 
 from service.base.limits import budget
-from service.probability.rounding.enclosures import DOUBLE_BITS, Enclosure
+from service.probability.rounding.enclosures import Enclosure
 from service.probability.rounding.estimates import (
     EPSILON,
     FAR,
@@ -27,6 +27,7 @@ from service.probability.rounding.estimates import (
     has_parts,
     in_logs,
     parts_of,
+    recipe_of,
     refined,
     settled,
     signed_logs,
@@ -35,10 +36,10 @@ from service.probability.rounding.estimates import (
     unrefined,
     unsettled,
 )
-from service.probability.rounding.recipes import Applied, Recipe, worked_out
+from service.probability.rounding.recipes import Recipe, worked_out
 from service.probability.values.arrays import Array, finite_or_zero
 from service.probability.values.integers import exact_cost, integers
-from service.probability.values.numbers import ONE, Numbers, Rational, Rounded
+from service.probability.values.numbers import MANTISSA_BITS, ONE, Numbers, Rational, Rounded
 
 LINEAR_ERROR = 1e-3  # Up to this, errors propagate to first order.
 MARGIN = 2  # A gap decides a comparison if it is this many times the error.
@@ -48,10 +49,6 @@ LOG_SUM_OPERATIONS = 40  # For each entry.
 SMALL_EXPONENT = 4  # Up to this, a power magnifies errors too little to be worth taking in logs.
 NOWHERE = np.zeros(1, bool)
 FUNCTION_STEPS = 2  # What exp or log costs on enclosures, in simple steps.
-
-
-def _recipe(formula: Callable[..., Enclosure], *operands: Numbers, steps: int = 1) -> Recipe:
-    return Applied(formula, [estimate(operand).recipe for operand in operands], steps)
 
 
 def add(left: Numbers, right: Numbers) -> Estimate:
@@ -118,7 +115,7 @@ def _sum(left: Numbers, right: Numbers) -> Estimate:
     """Whatever its error."""
     left, right = _as_summands(left, right)
     a, b = estimate(left), estimate(right)
-    recipe = _recipe(operator.add, a, b)
+    recipe = recipe_of(operator.add, a, b)
     if not (a.unscaled and b.unscaled):
         budget().spend(LOG_SUM_OPERATIONS * math.prod(recipe.shape), 0, "The expression")
         return unrefined(*_log_sum(in_logs(left), in_logs(right), recipe))
@@ -257,7 +254,7 @@ def _scaled(on_mantissas: np.ufunc, on_scales: np.ufunc, formula: Any, left: Num
     except FloatingPointError:
         a, b = in_logs(a), in_logs(b)
         mantissas = on_mantissas(a.mantissas, b.mantissas)
-    recipe = _recipe(formula, a, b)
+    recipe = recipe_of(formula, a, b)
     is_exact = b.mantissas.size == 1 and abs(b.mantissas.item()) == 1
     rounding = 0.0 if is_exact else EPSILON / 2
     if b.unscaled:
@@ -271,7 +268,7 @@ def _scaled(on_mantissas: np.ufunc, on_scales: np.ufunc, formula: Any, left: Num
 
 def exp(x: Numbers) -> Estimate:
     rounded = estimate(x)
-    recipe = _recipe(Enclosure.exp, rounded, steps=FUNCTION_STEPS)
+    recipe = recipe_of(Enclosure.exp, rounded, steps=FUNCTION_STEPS)
     logs, errors = rounded.doubles()
     if rounded.unscaled and errors.size == 1:
         return settled(Rounded.from_logs(logs), recipe, NO_ERROR, errors.item())
@@ -294,7 +291,7 @@ def _log_of_size(x: Numbers) -> Estimate:
     is_zero = x.signs() == 0
     x = either(is_zero, ONE, x) if is_zero.any() else x
     rounded = in_logs(x)
-    recipe = _recipe(lambda number: abs(number).log(), rounded, steps=FUNCTION_STEPS)
+    recipe = recipe_of(lambda number: abs(number).log(), rounded, steps=FUNCTION_STEPS)
     logs = rounded.logs()
     errors = _relative(rounded.fixed, logs) if rounded.fixed.any() else NO_ERROR
     rough = unrefined(Rounded(logs), recipe, errors + rounded.slope)
@@ -318,7 +315,7 @@ def _first_order(x: Numbers, slope: Numbers, recipe: Recipe) -> Estimate:
 def sqrt(x: Numbers) -> Estimate:
     rounded = estimate(x)
     roots = Rounded(np.sqrt(rounded.mantissas * (rounded.signs() != 0)), rounded.scales / 2)
-    return settled(roots, _recipe(Enclosure.sqrt, rounded), rounded.fixed / 2 + EPSILON / 2, rounded.slope)
+    return settled(roots, recipe_of(Enclosure.sqrt, rounded), rounded.fixed / 2 + EPSILON / 2, rounded.slope)
 
 
 def power(base: Numbers, exponent: Numbers) -> Numbers:
@@ -340,12 +337,12 @@ def _with_vanishing_rest(powers: Estimate, base: Numbers, exponent: Numbers) -> 
     rest = _sum_of_rests(parts_of(base)[1])
     if rest.unscaled or finite_or_zero(rest.logs()).min() > MODERATE_LOG - FAR:
         return powers
-    return powers.with_parts(ONE, _first_order(base, exponent, _recipe(operator.sub, powers, ONE)))
+    return powers.with_parts(ONE, _first_order(base, exponent, recipe_of(operator.sub, powers, ONE)))
 
 
 def _power_of_size(base: Numbers, exponent: Numbers) -> Estimate:
     a, b = estimate(base), estimate(exponent)
-    recipe = _recipe(operator.pow, a, b, steps=3 * FUNCTION_STEPS)
+    recipe = recipe_of(operator.pow, a, b, steps=3 * FUNCTION_STEPS)
     exponents, exponent_errors = b.doubles()
     largest = float(abs(exponents).max())
     if a.unscaled and b.unscaled and largest <= SMALL_EXPONENT and isinstance(exponent, Rational) and not a.parts:
@@ -392,7 +389,7 @@ def compare(relation: Callable[[Any, Any], Array], left: Numbers, right: Numbers
     signs, is_close = _rough_signs(left, right)
     if not is_close.any():
         return relation(signs, 0), NOWHERE
-    recipe = _recipe(operator.sub, left, right)
+    recipe = recipe_of(operator.sub, left, right)
     if parts := _sum_of_parts(left, -right):
         gaps = _joined(parts, left, right)
         is_clear = gaps.errors < LINEAR_ERROR
@@ -409,7 +406,7 @@ def greater(left: Numbers, right: Numbers) -> Estimate:
     signs, is_close = _rough_signs(left, right)
     rough = estimate(either(signs >= 0, a, b))
     fixed = np.where(is_close, a.errors + b.errors, rough.fixed)
-    return settled(rough.bare, _recipe(Enclosure.greater, a, b), fixed, rough.slope)
+    return settled(rough.bare, recipe_of(Enclosure.greater, a, b), fixed, rough.slope)
 
 
 def floor(x: Numbers) -> tuple[Rational, Array]:
@@ -420,7 +417,7 @@ def floor(x: Numbers) -> tuple[Rational, Array]:
     floats, errors = rounded.doubles()
     is_small = abs(floats) < 0.5
     is_clear = is_small | (abs(floats - np.rint(floats)) >= abs(floats) * errors * MARGIN)
-    is_clear &= abs(floats) < 2**DOUBLE_BITS
+    is_clear &= abs(floats) < 2**MANTISSA_BITS
     floors = np.where(is_small, np.minimum(rounded.signs(), 0), np.floor(floats))
     floors = np.where(is_clear, floors, 0).astype(np.int64)
     positions = np.flatnonzero(~is_clear)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from service.base.limits import budget
+from service.probability.rounding.logs import special
 from service.probability.values.arrays import Array, log_sum
 
 # In steps of the grid. A narrower curve can fall between the points, so its heights there say little of its mass.
@@ -86,11 +87,9 @@ def _log_heights(curves: Curves, points: Array) -> Array:
 
 
 def _log_masses(curves: Curves, lows: Array, highs: Array) -> Array:
-    from scipy.special import log_ndtr  # It is slow to import.
-
     # Each cell is mirrored into the lower tail, where the distribution function keeps its precision.
     starts = (lows - curves.centres) / curves.widths
     ends = (highs - curves.centres) / curves.widths
-    outer = log_ndtr(np.minimum(starts, -ends))
-    inner = log_ndtr(np.minimum(ends, -starts))
+    outer = special().log_ndtr(np.minimum(starts, -ends))
+    inner = special().log_ndtr(np.minimum(ends, -starts))
     return np.where(inner > outer, inner + np.log(-np.expm1(outer - inner)), -np.inf)

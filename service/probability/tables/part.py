@@ -27,6 +27,7 @@ class Part(ABC):
     is_definition: ClassVar[bool] = False  # Every other kind counts as a table, and is drawn and listed as one.
     inexact: bool = False  # Its numbers were rounded from irrational ones, so `exact` is refused.
     notes: tuple[str, ...] = ()  # What was done to the input. They are not content, and are not stored.
+    place: Place = ()  # Where in the request a problem with it should point, beyond the source as a whole.
 
     @property
     @abstractmethod
@@ -59,10 +60,6 @@ class Part(ABC):
     def title(self) -> str:
         """What a message calls it."""
         return f"the table of {', '.join(map(quoted, self.variables[:5]))}"
-
-    def place_of_faults(self) -> Place:
-        """Where in the request a problem with it should point, beyond the source as a whole."""
-        return ()
 
     def lacks_parent(self, name: str, known: Iterable[str]) -> Problem:
         detail = f"No table defines {quoted(name)}, which {self.title} is given. {suggestion(name, known)}"

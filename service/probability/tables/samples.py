@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from service.base.limits import budget
-from service.base.problems import invalid, within
+from service.base.problems import invalid
 from service.probability.tables.counted import CountedTable, counted_table
 from service.probability.tables.curves import Curves, cell_edges, log_weights, without_ripple
 from service.probability.tables.frame import Frame, allow_rows, check_names
@@ -141,8 +141,7 @@ def _histogram(domain: Domain, samples: Sequence[Any]) -> Array:
     if outside.any():
         place = int(np.argmax(outside))
         ends = " to ".join(shown(domain.values[code]) for code in order[[0, -1]])
-        with within(place):
-            raise invalid(f"The sample {shown(samples[place])} is over half a step outside the values, {ends}.")
+        raise invalid(f"The sample {shown(samples[place])} is over half a step outside the values, {ends}.", place)
     if count == 1:
         return np.array([len(samples)])
     # Ranks stand in for the fractions, which numpy cannot search.

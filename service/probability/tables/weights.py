@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from service.probability.engine.factors import Axis, Node, scope_of, shape_of
+from service.probability.engine.factors import scope_of, shape_of
 from service.probability.expressions.evaluation import Evaluation, undefined
 from service.probability.expressions.operators import FOR_WEIGHTS
 from service.probability.expressions.syntax import Tree, parse
@@ -25,7 +25,7 @@ def from_weight(
 ) -> Table:
     """With `normalize`, even a named distribution is only a weight, and may be cut off."""
     frame = complete_frame(given, variables, [values[name] for name in (*given, *variables)])
-    named = {name: Variable(name, values[name], Axis(len(values[name])), Node((), ())) for name in frame.names}
+    named = {name: Variable.free(name, values[name]) for name in frame.names}
     axes = scope_of(variable.axis for variable in named.values())
 
     def at_every_row(tree: Tree) -> Term:

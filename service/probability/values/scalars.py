@@ -27,7 +27,7 @@ Value = str | bool | int | float | Decimal
 
 _NUMBER = re.compile(rf"-?(?!0[0-9]){DECIMAL}")
 NUMBER_TYPES = {int, float, Decimal}
-_BOOLEANS = {"true": True, "false": False}
+BOOLEANS = {"true": True, "false": False}
 LONGEST_DECIMAL_BITS = 256  # Of a computed value's denominator. A longer one is written to 17 digits.
 WORD_LIMIT = 2**63  # An int64 is less than this in size.
 DOUBLE_DIGITS = 15  # A decimal with no more digits survives a trip through a double.
@@ -90,7 +90,7 @@ def spelled_by(text: str) -> Value | None:
     """The number or boolean that a text spells, if any."""
     if len(text) < LONGEST_SPELLED and _is_short_number(text):
         return read_value(Decimal(text))
-    return _BOOLEANS.get(text.lower())
+    return BOOLEANS.get(text.lower())
 
 
 def _is_short_number(text: str) -> bool:
