@@ -75,7 +75,7 @@ def _labelled(sheet: Sheet, labels: set[str]) -> Iterator[Placed]:
 
 def _holds_sum(sheet: Sheet, position: int, row: Row, end: float) -> bool:
     """Whether a number in the row adds up those above it, those under it as far as `end`, or both."""
-    stated = {column: amount for column in sheet.named if (amount := _amount(row[column]))}
+    stated = {column: _spelled(row[column]) for column in sheet.named if _is_amount(row[column])}
     above: dict[int, Counter[str]] = {column: Counter() for column in stated}
     below: dict[int, Counter[str]] = {column: Counter() for column in stated}
     for at, other in sheet.placed_rows():
@@ -90,19 +90,20 @@ def _holds_sum(sheet: Sheet, position: int, row: Row, end: float) -> bool:
     return False
 
 
-def _is_sum(stated: float, addends: Counter[str]) -> bool:
+def _is_sum(stated: str, addends: Counter[str]) -> bool:
+    """It takes two addends that are not 0, since a value in a column of flags often equals the sum of the others."""
     budget().spend(OPERATIONS_PER_ADDEND * len(addends), 0, "Checking the totals", "Set totals=keep.")
-    terms = [(amount, count) for cell, count in addends.items() if (amount := _amount(cell))]
-    has_several = sum(count for _, count in terms) > 1
-    return has_several and math.isclose(stated, sum(amount * count for amount, count in terms))
+    total = Sum()
+    for cell, count in addends.items():
+        total.add(_spelled(cell), count)
+    if not total.equals(stated, are_counts=True):
+        return False
+    return sum(count for cell, count in addends.items() if _is_amount(cell)) > 1
 
 
-def _amount(cell: str) -> float:
-    """It is 0 for a cell that is not a number."""
-    spelled = _spelled(cell).removesuffix("%")
-    if not spelled or not spelled.isascii():
-        return 0.0
-    return float(spelled)
+def _is_amount(cell: str) -> bool:
+    """Whether it is a number other than 0."""
+    return bool(Sum([_spelled(cell)]).total)
 
 
 def _spelled(cell: str) -> str:

@@ -22,15 +22,15 @@ class Sum:
         for cell in cells:
             self.add(cell)
 
-    def add(self, cell: str) -> None:
+    def add(self, cell: str, times: int = 1) -> None:
         try:
             number, divisor = read_cell(str(cell).removeprefix("-"))
         except Problem:
             return
         if cell[0] == "-":
             divisor = -divisor
-        self.total = _SUMS.add(self.total, _SUMS.divide(number, divisor))
-        self.count += 1
+        self.total = _SUMS.fma(_SUMS.divide(number, divisor), times, self.total)
+        self.count += times
         last_place = min(int(number.as_tuple().exponent), 0)
         self.unit = min(self.unit, Decimal((0, (1,), last_place)))
 

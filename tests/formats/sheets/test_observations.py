@@ -110,3 +110,12 @@ def test_a_cell_in_single_quotes_is_read_as_if_bare(shared_api):
 
 def test_a_separator_in_single_quotes_is_refused(shared_api):
     put(shared_api, "Name,Vote\n'Ng, A',y\n'Li, B',n\n", SEEN).refused("bad-file", "double quotes")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "total"),
+    [("10\xa0%", "15\xa0%", "25\xa0%"), ("10%", "15%", "25\x1c%"), ("1.33", "1.33", "2.67")],
+)
+def test_a_subtotal_is_added_up_as_a_last_total_is(shared_api, first, second, total):
+    data = f"A,B\na,{first}\nb,{second}\nTotal,{total}\nb,{first}\n"
+    put(shared_api, data, SEEN + "&variables=A").refused("bad-file", "Line 4", "holds the sum")
