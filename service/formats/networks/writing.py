@@ -143,7 +143,7 @@ def _allow_size(parts: Sequence[Part], domains: Mapping[str, Domain]) -> None:
         (name,) = part.variables
         states, parents = domains[name].spellings, [domains[parent] for parent in part.given]
         if isinstance(part, Table):
-            rows = prod(part.frame.given_sizes)
+            rows = prod(map(len, parents))
             heading = sum(STATE_PUNCTUATION + max(map(len, domain.spellings)) for domain in parents)
         else:
             rows, heading = 1 + sum(map(len, parents)), 0

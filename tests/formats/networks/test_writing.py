@@ -169,3 +169,25 @@ def test_pyagrum_reads_an_export_to_the_same_answers(shared_api, tmp_path, name,
     for variable, ours in shared_api.answer("marginals", source="exported", given={"D": "d2"})["marginals"].items():
         theirs = dict(zip(network.variable(variable).labels(), peer.posterior(variable).tolist(), strict=True))
         assert theirs == pytest.approx(ours, abs=1e-6)
+
+
+def with_bins(ages, outcomes):
+    """The child has rows for two bins of a parent that has many more numbers."""
+    parent = {"variables": ["Age"], "values": {"Age": {"start": 1, "stop": ages, "step": 1}}, "weight": "1"}
+    rows = [[age, f"v{number}", 1] for age in (1, 2) for number in range(outcomes)]
+    child = {"given": ["Age"], "variables": ["B"], "values": {"Age": {"cuts": [2]}}, "rows": rows, "normalize": True}
+    return {"tables": [parent, child]}
+
+
+def test_rows_for_bins_are_counted_as_they_will_be_written_out(shared_api):
+    exported(shared_api, "net", with_bins(30_000, 100)).refused("too-large", "Written out in full", "'B'")
+
+
+@each_format
+def test_bins_are_written_by_name_where_a_state_may_have_spaces(shared_api, name):
+    table = {"variables": ["Age"], "values": {"Age": {"cuts": [18]}}, "rows": [[10, 0.25], [40, 0.75]]}
+    reply = exported(shared_api, name, {"tables": [table]})
+    if name == "xdsl":
+        reply.refused("invalid-request", "'Age'", "'< 18'", "a state is one word")
+    else:
+        assert rows_of(read(name, reply.ok().data).tables) == {"Age": {("< 18",): 0.25, (">= 18",): 0.75}}
