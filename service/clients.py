@@ -104,7 +104,7 @@ class Client(socket.socket):
         super().setblocking(False)
         self.timeout_seconds = timeout_seconds
         self.transit = transit
-        self.seats: Seats | None = None  # Those of which it holds one.
+        self.seats: Seats | None = None  # They are set while it holds one of them.
         self.has_sent_first_byte = False
         self.unsent = b""
         self.begin_request()

@@ -133,7 +133,8 @@ def read(kind: str, query: Query, load_json: Callable[[Any], Upload]) -> Upload:
 
 def cases(format: str, query: Query, domains: Mapping[str, Domain]) -> Cases:
     """Of variables that exist already."""
-    refuse_idle([option for option in query if option != "exact"], format, "observations")  # That is the question's.
+    # Here exact= belongs to the question, so it is not idle as it would be in an export of observations.
+    refuse_idle([option for option in query if option != "exact"], format, "observations")
     raw = raw_sheet(format, query, one_column="times" not in query)
     sheet = Sheet(raw, sheet_options({**query, "layout": "observations"}), expected=domains)
     return read_cases(sheet, domains, may_add=query.get("unknown") == ADD)
@@ -180,7 +181,8 @@ def export(found: Found, query: Query) -> Response:
 
 
 def _spreadsheet(table: Table, name: str, query: Query) -> bytes:
-    layout, workbook = query.get("layout", "long"), query["format"] == "xlsx" and _module("sheets.workbook")
+    layout = query.get("layout", "long")
+    workbook = _module("sheets.workbook") if query["format"] == "xlsx" else None
     allow = workbook.allow_size if workbook else lambda height, width: None
     figures = rows_of.Figures.of(table, query["exact"], query["counts"])
     if layout == "long":

@@ -22,7 +22,8 @@ SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space":
 SAMPLE_CHARACTERS, SAMPLE_ROWS = 2**18, 200
 ROWS_AT_ONCE = 64
 LEAST_PLAIN_BYTES = 2**16  # A shorter file is read sooner by the csv module.
-PLAIN_BYTES_PER_COLUMN, MOST_PLAIN_BYTES = 2**16, 2**22  # Read in arrays at once. Each column costs some calls.
+# These size a block of plain lines. Each column costs some calls to numpy, so a wider file has longer blocks.
+PLAIN_BYTES_PER_COLUMN, MOST_PLAIN_BYTES = 2**16, 2**22
 SCRATCH_PER_PLAIN_BYTE = 32
 FOOTER_LINES = 64  # The last lines are left to the csv module, so that a footer does not cost a whole block its speed.
 CELLS_WRITTEN_AT_ONCE = 2**14
@@ -160,7 +161,7 @@ def write(rows: Sequence[Sequence[str]]) -> bytes:
     """In blocks, so that only the finished file is held whole."""
     cells = sum(map(len, rows))
     characters = sum(map(len, chain.from_iterable(rows)))
-    # A file is held until it has been read, which is outside the working memory. So it may be no longer than JSON.
+    # An answer stays in memory until its client has read it, so a file gets no more room than JSON would.
     budget().allow("max_memory_bytes", BYTES_PER_TEXT_BYTE * characters, "The text of the answer counts as {} bytes")
     is_ascii = all(map(str.isascii, chain.from_iterable(rows)))
     size = cells + len(rows) + characters * (1 if is_ascii else LONGEST_CHARACTER)

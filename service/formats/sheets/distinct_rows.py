@@ -13,7 +13,8 @@ from service.formats.sheets.plain import Block
 from service.formats.sheets.raw import Row
 from service.probability.values.arrays import Array, in_order_of_appearance, row_keys
 
-LEAST_BLOCK = 4096  # Rows that wait to be merged with the distinct ones. As many as those may, so merging is linear.
+# New rows are merged once they outnumber the distinct ones by this many, which keeps the total cost linear.
+LEAST_BLOCK = 4096
 IN_PARTS = "Send the file in parts."
 # These are estimates for the budget, in nanoseconds and in bytes.
 OPERATIONS_PER_CELL, BYTES_PER_CELL, BYTES_PER_ROW = 80, 12, 60

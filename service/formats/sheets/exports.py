@@ -40,6 +40,7 @@ NUMBER_OPERATIONS, NUMBER_BYTES = 1200, 130  # For a probability as text.
 VALUE_OPERATIONS, VALUE_BYTES = 3000, 120  # For a value as text, with the check that it reads back.
 CELL_OPERATIONS, CELL_BYTES = 100, 16  # For a value's place in its column, and in its row.
 ROW_BYTES = 90
+BEYOND_ANY_LIMIT = 10**300  # A larger count of rows might not fit in a double, as which a refusal shows it.
 
 
 class Figures(NamedTuple):
@@ -122,9 +123,10 @@ def observation_rows(table: Table, are_counts: bool, allow: Allow) -> list[Row]:
     else:
         whole = as_fractions(table.numbers(exact=True)).normalized(frame.starts())
     numerators = whole.numerators.tolist()
-    budget().allow_entries(min(sum(numerators), 10**300), "A sheet with these exact proportions", advice)
-    allow(sum(numerators) + 1, len(frame.names))
-    allow_rows(sum(numerators), len(frame.names))
+    height = min(sum(numerators), BEYOND_ANY_LIMIT)
+    budget().allow_entries(height, "A sheet with these exact proportions", advice)
+    allow(height + 1, len(frame.names))
+    allow_rows(height, len(frame.names))
     counts = {codes: count for codes, count in zip(_codes(frame), numerators, strict=True) if count}
     cells = [list(map(_observed_cell, column)) for column in _value_cells(frame)]
     rows = [list(map(_name_cell, frame.names))]

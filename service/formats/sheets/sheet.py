@@ -135,7 +135,7 @@ class Sheet:
             seen.add(column)
 
     def rows(self, skipped: int = 0) -> Iterator[Row]:
-        """All that is under the header, as it was written, but for the first few."""
+        """All that is under the header, as it was written, without the first `skipped` rows."""
         return self.raw.rows_from(self.header + 1 + skipped)
 
     def plain_blocks(self, columns: Sequence[int]) -> Iterator[Block]:
@@ -190,8 +190,9 @@ class Sheet:
         is_regular = set(map(len, rows)) == {len(self.names)} and [""] * len(rows[0]) not in rows
         if is_regular and not any(any(map(itemgetter(column), rows)) for column in self._unnamed(rows[0])):
             return range(start, start + len(rows)), rows
-        cell = [""] if self.is_list and len(self.names) == 1 else None  # An empty one, and not a blank row.
-        positions = [at for at, row in enumerate(rows, start) if row and ("".join(row).strip() or row == cell)]
+        # In a list of one column, a line of "" is a case with a gap, and not a blank row.
+        gap = [""] if self.is_list and len(self.names) == 1 else None
+        positions = [at for at, row in enumerate(rows, start) if row and ("".join(row).strip() or row == gap)]
         return positions, [self.fitted(rows[position - start], position) for position in positions]
 
     def _unnamed(self, row: Row) -> list[int]:

@@ -11,11 +11,7 @@ from service.probability.values.numbers import Rational
 
 
 def rule(
-    prior: Fraction,
-    likelihood: Fraction,
-    evidence: Fraction | None = None,
-    likelihood_otherwise: Fraction | None = None,
-    exact: bool = False,
+    prior: Fraction, likelihood: Fraction, evidence: Fraction | None, likelihood_otherwise: Fraction | None, exact: bool
 ) -> RuleAnswer:
     both = prior * likelihood
     if evidence is not None and likelihood_otherwise is None:
@@ -39,7 +35,7 @@ def rule(
 
 
 def diagnostic_test(
-    prevalence: Fraction, sensitivity: Fraction, specificity: Fraction, population: int, exact: bool = False
+    prevalence: Fraction, sensitivity: Fraction, specificity: Fraction, population: int, exact: bool
 ) -> DiagnosticTestAnswer:
     shares = {
         "true_positive": prevalence * sensitivity,

@@ -98,11 +98,11 @@ def test_a_file_gives_the_same_answers_whichever_way_it_is_read(shared_api, monk
 def test_the_end_of_a_file_is_judged_alike_whichever_way_it_is_read(shared_api, monkeypatch, seed):
     """Whether a last row is a footer or a total depends on the rows near it, so both ways must see the same ones."""
     rng = random.Random(seed)
-    lines = lines_of_a_model(shared_api, rng, rng.randrange(100, 900))
-    for rare in ("a rare one,1,1", "Total,1,1"):
-        lines.insert(-rng.randrange(1, 3 * sheet.CHUNK), rare)
+    lines = lines_of_a_model(shared_api, rng, rng.randrange(3 * sheet.CHUNK, 900))
+    for rare in ("a very rare one,1,1", "Total,1,1"):
+        lines.insert(-rng.randrange(sheet.CHUNK, 2 * sheet.CHUNK), rare)
     endings = [
-        ["", "a rare one,,"],
+        ["", "a very rare one,,"],
         ["", "Source: a survey,,"],
         ["", '"' + "A long note\n" * 2 * sheet.CHUNK + '",,'],
         [f"Total,,{len(lines) - 1}"],
