@@ -20,6 +20,11 @@ class Problem(Exception):
         self.line = line
         self.column = column
 
+    @property
+    def is_transient(self) -> bool:
+        """Whether the moment is at fault and the request is not, so that the same request may succeed later."""
+        return self.code in ("busy", "unavailable")
+
     def anew(self) -> "Problem":
         """A copy to raise, since a problem that is kept is shared by requests, and raising it changes it."""
         return Problem(self.code, self.detail, *self.place)

@@ -12,6 +12,7 @@ from service.operations import questions
 from service.operations.scoring import Scoring, allow_events
 from service.probability.learning.cases import GAP, Cases
 from service.probability.learning.matching import REFUSE
+from service.probability.learning.written import of_case
 from service.probability.questions import metrics
 from service.probability.questions.batch import score_events
 from service.probability.questions.scores import Scores
@@ -40,17 +41,17 @@ def evaluate(catalog: Catalog, question: EvaluationQuestion) -> metrics.Evaluati
     events = [_without(case, withheld) for case in question.cases]
     actual = np.array(list(map(evaluator.code_of, truths)), np.intp)
     scores = evaluator.scoring.events([question.target], events)
-
-    def described(problem: Problem, row: int) -> str:
-        return f"Case {row + 1:,}: {problem.detail}"
-
-    return evaluator.answer(scores, actual, Rational(np.ones(len(events), np.int64)), truths.__getitem__, described)
+    return evaluator.answer(scores, actual, Rational(np.ones(len(events), np.int64)), truths.__getitem__, of_case)
 
 
 def _without(case: Any, names: set[str]) -> Any:
     if type(case) is not dict:
         return case
     return {name: value for name, value in case.items() if name not in names}
+
+
+def _is_one_value(truth: Any) -> bool:
+    return truth is not None and not isinstance(truth, list | dict)
 
 
 def evaluate_file(catalog: Catalog, question: EvaluationQuestion, read: Reader) -> metrics.Evaluation:
@@ -87,7 +88,7 @@ class _Evaluator:
         self.shared = self.scoring.shared_evidence()
 
     def code_of(self, truth: Any) -> int:
-        code = None if truth is None or isinstance(truth, list | dict) else self.domain.find(truth)
+        code = self.domain.find(truth) if _is_one_value(truth) else None
         return GAP if code is None else code
 
     def answer(
@@ -132,7 +133,7 @@ class _Evaluator:
 
     def _unusable(self, truth: Any) -> Problem:
         try:
-            if truth is not None and not isinstance(truth, list | dict):
+            if _is_one_value(truth):
                 self.domain.code(self.target, truth)
         except Problem as problem:
             return problem

@@ -81,7 +81,7 @@ def _compiled(model: Revision, snapshot: Snapshot, changed: str) -> Draft:
         with budget().separately():
             return draft_of_model(snapshot.model(model), snapshot, model.scaffold)
     except Problem as problem:
-        if problem.code in ("busy", "unavailable"):
+        if problem.is_transient:
             raise
         detail = f"This change to {quoted(changed)} would break the model {quoted(model.name)}. {problem.detail}"
         raise Problem("in-use", detail) from None

@@ -5,14 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 from typing import NamedTuple, NotRequired
 
 from service.base.limits import Budget, budget
 from service.base.problems import Problem
-from service.operations.repeating import earlier_receipt, reused_key
+from service.operations.repeating import earlier_receipt
 from service.operations.resolving import find
 from service.operations.studying import Material, Student
-from service.operations.writing import Identity, Outdated, Read, Write, WriteRequest, after_the_commit, identity
+from service.operations.writing import Identity, Outdated, Read, Write, WriteRequest, identity
 from service.probability.learning.cases import Cases
 from service.probability.learning.estimation import NeedsTime
 from service.probability.learning.lessons import Lesson
@@ -20,8 +21,8 @@ from service.probability.networks.sources import Reference
 from service.probability.values.domains import Domain
 from service.probability.values.scalars import Value, dumps, write_counts
 from service.store.catalog import Catalog
-from service.store.receipts import add_receipt, drop_expired_receipts
-from service.store.revisions import MODEL, Draft, Revision
+from service.store.receipts import add_receipt
+from service.store.revisions import MODEL, Revision
 from service.store.snapshot import Snapshot
 from service.store.transaction import Transaction
 
@@ -41,11 +42,15 @@ class LearnedReply(NamedTuple):
     stored: Revision | None
 
 
-@dataclass
+@dataclass(eq=False)
 class _Call:
     material: Material
     request: WriteRequest
-    outcome: LearnedReply | BaseException | None = None  # It stays None if the call must be made on its own.
+    outcome: LearnedReply | Exception | None = None  # It stays None if the call must be made on its own.
+
+
+Take = Callable[[], list[_Call]]  # Gives the calls that have gathered so far.
+Outcomes = dict[_Call, LearnedReply | Problem]
 
 
 def domains(catalog: Catalog, kind: str, name: str) -> Mapping[str, Domain]:
@@ -61,123 +66,113 @@ def learn(
     is_small = len(cases) * len(cases.columns) <= MOST_GATHERED_CELLS
     if is_small and request.if_match is None and not request.if_none_match:
         alike = kind, name, request.author, request.message, request.keep
-        catalog.gathering.run(alike, call, _Commit(Write(catalog, name, request), kind, is_small).run_for_all)
+        catalog.gathering.run(alike, call, partial(_commit_for_all, Write(catalog, name, request), kind))
     if call.outcome is None:
-        _Commit(Write(catalog, name, request), kind, is_small).run(lambda: [call])
-    if isinstance(call.outcome, BaseException):
+        _commit(Write(catalog, name, request), kind, lambda: [call], is_small, is_hurried=False)
+    if isinstance(call.outcome, Exception):
         raise call.outcome
     assert call.outcome, "A commit of its own leaves an outcome, or raises."
     return call.outcome
 
 
-class _Studied(NamedTuple):
-    """What is left of some calls, before it is committed."""
-
-    before: Revision
-    drafts: dict[str, Draft]
-    outcomes: list[tuple[_Call, Lesson | LearnedReply | Problem | _Call]]  # A call stands for a repeat of that call.
-
-
-class _Commit:
-    """One revision, for all the calls that have gathered."""
-
-    def __init__(self, write: Write, kind: str, is_small: bool) -> None:
-        self.write, self.kind = write, kind
-        # A table adds a few cases so quickly that it does so under the lock, and is then never overtaken.
-        self.is_quick = is_small and kind != MODEL
-        self.is_for_all = False
-
-    def run_for_all(self, take: Callable[[], list[_Call]]) -> None:
-        """It goes on if the leader's client leaves, since the others' may not have."""
-        account, self.is_for_all = budget(), True
-        try:
-            with Budget(account.limits, account.memory):
-                self.run(take)
-        except Exception as error:
-            calls = take()
-            # Such a refusal has changed nothing, and may be the fault of one call alone.
-            is_refusal = isinstance(error, Problem) and error.code not in ("unavailable", "busy")
-            for call in calls if len(calls) == 1 or not is_refusal else ():
+def _commit_for_all(write: Write, kind: str, take: Take) -> None:
+    """It goes on if the leader's client leaves, since the others' may not have."""
+    account = budget()
+    try:
+        with Budget(account.limits, account.memory):
+            _commit(write, kind, take, is_small=True, is_hurried=True)
+    except Exception as error:
+        calls = take()
+        # Such a refusal has changed nothing, and may be the fault of one call alone.
+        is_refusal = isinstance(error, Problem) and not error.is_transient
+        if len(calls) == 1 or not is_refusal:
+            for call in calls:
                 call.outcome = call.outcome or error
 
-    def run(self, take: Callable[[], list[_Call]]) -> None:
-        outcomes = self.write.run(lambda read: self._prepare(read, take))
-        for call, outcome in outcomes:
-            call.outcome = outcome
-        if any(call.request.key is not None for call, _ in outcomes):
-            with after_the_commit():
-                drop_expired_receipts(self.write.catalog)
 
-    def _prepare(
-        self, read: Read, take: Callable[[], list[_Call]]
-    ) -> Callable[[Transaction], list[tuple[_Call, LearnedReply | Problem]]]:
-        name = self.write.name
-        snapshot = read([Reference(name)])
-        before = find(snapshot, Reference(name), self.kind)
-        if self.is_quick:
+def _commit(write: Write, kind: str, take: Take, is_small: bool, is_hurried: bool) -> None:
+    """One revision for all the calls, which get their outcomes once it is on disk."""
+    reference = Reference(write.name)
+
+    def study(snapshot: Snapshot, before: Revision) -> _Study:
+        return _Study(snapshot, before, take(), is_hurried)
+
+    def prepare(read: Read) -> Callable[[Transaction], Outcomes]:
+        snapshot = read([reference])
+        before = find(snapshot, reference, kind)
+        # A table adds a few cases so quickly that it does so under the lock, and is then never overtaken.
+        if is_small and kind != MODEL:
             snapshot.table(before)  # Reading a table that is not yet cached can be slow.
-        studied = None if self.is_quick else self._study(snapshot, before, take())
+            return study_under_the_lock
+        return partial(study(snapshot, before).commit_if_current, write)
 
-        def finish(changes: Transaction) -> list[tuple[_Call, LearnedReply | Problem]]:
-            current, locked = changes.current(name), changes.snapshot(())
-            if current is None or current.kind != self.kind:
-                raise Outdated()
-            if studied is None:
-                return self._commit(changes, self._study(locked, current, take()))
-            taught = [call for call, outcome in studied.outcomes if isinstance(outcome, Lesson)]
-            if current != before or any(earlier_receipt(locked, name, call.request) for call in taught):
-                raise Outdated()
-            return self._commit(changes, studied)
+    def study_under_the_lock(changes: Transaction) -> Outcomes:
+        current = changes.current(write.name)
+        if current is None or current.kind != kind:
+            raise Outdated()
+        return study(changes.snapshot(()), current).commit(write, changes)
 
-        return finish
+    for call, outcome in write.run(prepare).items():
+        call.outcome = outcome
 
-    def _study(self, snapshot: Snapshot, before: Revision, calls: Sequence[_Call]) -> _Studied:
+
+class _Study:
+    """What some calls come to on one revision, before that is committed."""
+
+    def __init__(self, snapshot: Snapshot, before: Revision, calls: Sequence[_Call], is_hurried: bool) -> None:
+        self.before = before
+        self.lessons: dict[_Call, Lesson] = {}
+        self.settled: Outcomes = {}  # The refusals, and the repeats of earlier requests.
         student = Student(snapshot, before)
-        first_with: dict[str | None, _Call] = {}
-        studied = _Studied(before, {}, [])
+        keys: set[str] = set()
         for call in calls:
             request = call.request
+            if request.key in keys:
+                continue  # It is made on its own afterwards, and then finds the receipt of the first.
             try:
-                if first := first_with.get(request.key):
-                    if first.request.fingerprint != request.fingerprint:
-                        raise reused_key()
-                    studied.outcomes.append((call, first))
-                elif repeated := self._repeat(snapshot, request):
-                    studied.outcomes.append((call, repeated))
-                else:
-                    request.check(before)
-                    with budget().separately():
-                        studied.outcomes.append((call, student.learn(call.material, request.author, self.is_for_all)))
-                    if request.key is not None:
-                        first_with[request.key] = call
+                if repeated := _repeat(snapshot, before.name, request):
+                    self.settled[call] = repeated
+                    continue
+                request.check(before)
+                with budget().separately():
+                    self.lessons[call] = student.learn(call.material, request.author, is_hurried)
+                if request.key is not None:
+                    keys.add(request.key)
             except NeedsTime:
-                continue  # It is left without an outcome, and so is made on its own.
+                continue  # It is made on its own afterwards, when no other call waits behind it.
             except Problem as problem:
-                if problem.code in ("unavailable", "busy"):
+                if problem.is_transient:
                     raise
-                studied.outcomes.append((call, problem))
-        return studied._replace(drafts=student.drafts())
+                self.settled[call] = problem
+        self.drafts = student.drafts()
 
-    def _repeat(self, snapshot: Snapshot, request: WriteRequest) -> LearnedReply | None:
-        receipt = earlier_receipt(snapshot, self.write.name, request)
-        if receipt is None:
-            return None
-        answer: Learned = json.loads(receipt.answer, parse_float=Decimal)
-        stored = receipt.content and Revision(answer["name"], answer["kind"], answer["revision"], *receipt.content)
-        return LearnedReply(answer, stored or None)
+    def commit_if_current(self, write: Write, changes: Transaction) -> Outcomes:
+        if changes.current(write.name) != self.before:
+            raise Outdated()
+        if any(earlier_receipt(changes.snapshot(()), write.name, call.request) for call in self.lessons):
+            raise Outdated()
+        return self.commit(write, changes)
 
-    def _commit(self, changes: Transaction, studied: _Studied) -> list[tuple[_Call, LearnedReply | Problem]]:
-        stored, others = studied.before, dict(studied.drafts)
+    def commit(self, write: Write, changes: Transaction) -> Outcomes:
+        stored, others = self.before, dict(self.drafts)
         if own := others.pop(stored.name, None):
-            stored = self.write.commit(changes, own, CAUSE, always=True, along=others).revision
-        replies: dict[int, LearnedReply | Problem] = {}
-        for call, outcome in studied.outcomes:
-            if isinstance(outcome, Lesson):
-                outcome = LearnedReply(_answer(stored, call.material, outcome), stored)
-                if call.request.key is not None:
-                    add_receipt(changes, stored, call.request.key, call.request.fingerprint, dumps(outcome.answer))
-            replies[id(call)] = replies[id(outcome)] if isinstance(outcome, _Call) else outcome
-        return [(call, replies[id(call)]) for call, _ in studied.outcomes]
+            stored = write.commit(changes, own, CAUSE, always=True, along=others).revision
+        outcomes = dict(self.settled)
+        for call, lesson in self.lessons.items():
+            answer = _answer(stored, call.material, lesson)
+            if call.request.key is not None:
+                add_receipt(changes, stored, call.request.key, call.request.fingerprint, dumps(answer))
+            outcomes[call] = LearnedReply(answer, stored)
+        return outcomes
+
+
+def _repeat(snapshot: Snapshot, name: str, request: WriteRequest) -> LearnedReply | None:
+    receipt = earlier_receipt(snapshot, name, request)
+    if receipt is None:
+        return None
+    answer: Learned = json.loads(receipt.answer, parse_float=Decimal)
+    stored = receipt.content and Revision(name, answer["kind"], answer["revision"], *receipt.content)
+    return LearnedReply(answer, stored or None)
 
 
 def _answer(stored: Revision, material: Material, lesson: Lesson) -> Learned:

@@ -12,7 +12,7 @@ import orjson
 from service.base.problems import Problem, invalid, quoted, within
 from service.operations.drafts import draft_of_table
 from service.operations.repeating import earlier_receipt
-from service.operations.writing import Identity, Outdated, Read, Write, after_the_commit, identity
+from service.operations.writing import Identity, Outdated, Read, Write, identity
 from service.probability.networks.sources import Entry, Reference
 from service.probability.questions.answers import Derived, Working
 from service.probability.tables import grids
@@ -20,7 +20,7 @@ from service.probability.tables.counted import CountedTable
 from service.probability.tables.table import Table, TableDocument
 from service.probability.values.scalars import dumps, read_value
 from service.store import codec
-from service.store.receipts import add_receipt, drop_expired_receipts
+from service.store.receipts import add_receipt
 from service.store.revisions import DISTRIBUTION, Draft, Revision
 from service.store.snapshot import Snapshot
 from service.store.transaction import Transaction
@@ -72,13 +72,9 @@ class _DerivedWrite(ABC):
 
     def run(self) -> TableReply:
         try:
-            reply = self.write.run(self._prepare)
+            return self.write.run(self._prepare)
         except _Repeat as repeat:
             return repeat.reply
-        if self.write.request.key is not None:
-            with after_the_commit():
-                drop_expired_receipts(self.write.catalog)
-        return reply
 
     def _prepare(self, read: Read) -> Callable[[Transaction], TableReply]:
         name, request = self.write.name, self.write.request

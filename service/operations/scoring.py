@@ -1,6 +1,7 @@
 """Scoring many cases against a source, from JSON or from a file."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from service.base.limits import budget
@@ -11,7 +12,7 @@ from service.formats.sheets.raw import RawSheet
 from service.operations import questions
 from service.operations.asking import CompiledQuestion
 from service.probability.learning.cases import Cases
-from service.probability.learning.matching import REFUSE
+from service.probability.learning.matching import REFUSE, matched
 from service.probability.learning.skipping import Skipped
 from service.probability.questions import answers
 from service.probability.questions.basics import MarginalsLayout
@@ -38,7 +39,8 @@ class Scoring:
 
     def cases(self, names: Sequence[str] | None, cases: Cases) -> Scores:
         if self._skipped:
-            cases = self._skipped.without_unknown_cells(cases, self.domains)
+            known = {name: matched(cases, name, self.domains[name], self._skipped) for name in cases.columns}
+            cases = replace(cases, columns=known)
             self.compiled.notes += self._skipped.notes()
         return score_cases(self.situation, names, cases)
 

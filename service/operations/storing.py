@@ -69,10 +69,10 @@ def _prepare_table(write: Write, read: Read, table: AnyTable, cause: str) -> Cal
 def _stored_equal(snapshot: Snapshot, draft: Draft) -> Revision | None:
     """A table that has learned is stored as additions, so its digests do not show that a draft has its content."""
     for current in snapshot.revisions.values():
-        is_alike = current.kind == draft.kind and snapshot.outline(current).get("row_count") == draft.outline.get(
-            "row_count"
-        )
-        if is_alike and draft_of_table(snapshot.table(current)).content == draft.content:
+        if current.kind != draft.kind or snapshot.outline(current)["row_count"] != draft.outline["row_count"]:
+            continue
+        table = snapshot.table(current)
+        if isinstance(table, CountedTable) and table.additions and draft_of_table(table).content == draft.content:
             return current
     return None
 

@@ -11,10 +11,12 @@ from typing import NamedTuple, TypedDict, TypeVar
 
 from service.base.limits import budget
 from service.base.problems import Problem, listed, quoted
+from service.keys import EVERY_NAME
 from service.operations.following import Following, Unchecked
 from service.probability.networks.sources import Entry
 from service.store.catalog import Catalog
 from service.store.dropping import prune, sweep
+from service.store.receipts import drop_expired_receipts
 from service.store.revisions import FOLLOWED, Draft, Outline, Provenance, Revision
 from service.store.snapshot import Snapshot
 from service.store.transaction import TRIES, Transaction, Unswept, crowded_out, transact
@@ -33,7 +35,7 @@ class Author:
     """Whoever holds the request's key."""
 
     name: str | None = None
-    prefixes: tuple[str, ...] = ("",)  # It may write the names that start with one of these.
+    prefixes: tuple[str, ...] = EVERY_NAME  # It may write the names that start with one of these.
 
     def may_write(self, name: str) -> bool:
         return name.startswith(self.prefixes)
@@ -139,14 +141,17 @@ class Write:
             except Unswept:
                 sweep(self.catalog, self.name)
             else:
-                self._prune()
+                self._clear_up()
                 return result
         raise crowded_out()
 
-    def _prune(self) -> None:
-        if self.request.keep:
-            with after_the_commit():
-                prune(self.catalog, self.name, self.request.keep, self.request.author.prefixes)
+    def _clear_up(self) -> None:
+        request = self.request
+        with after_the_commit():
+            if request.keep:
+                prune(self.catalog, self.name, request.keep, request.author.prefixes)
+            if request.key is not None:
+                drop_expired_receipts(self.catalog)
 
     def commit(
         self,

@@ -23,10 +23,15 @@ class Column(NamedTuple):
     codes: Array
     choices: Sequence[Sequence[int]] = ()
 
-    def allowed(self, row: int) -> Sequence[int]:
-        """The codes of the values that a row may have had, unless it is a gap."""
-        code = int(self.codes[row])
-        return [code] if code > GAP else self.choices[GAP - 1 - code]
+    def choice(self, code: int) -> Sequence[int]:
+        """The codes of the values that a code below GAP stands for."""
+        return self.choices[GAP - 1 - code]
+
+    def written(self, code: int) -> Value | list[Value]:
+        """The value of a code that is no gap, or the list of those that it may have been."""
+        if code > GAP:
+            return self.domain.value(code)
+        return list(map(self.domain.value, self.choice(code)))
 
     def codes_in(self, domain: Domain) -> Array:
         """Of a column without choices. A value that the domain lacks becomes a gap."""
@@ -71,7 +76,7 @@ class Cases:
         rows, times = self.distinct_rows(np.arange(len(self)))
         return replace(self.taken(rows), times=times)
 
-    def event(self, row: int) -> dict[str, list[Value]]:
-        """The values that a row allows for each variable that it observes."""
-        observed = {name: column for name, column in self.columns.items() if column.codes[row] != GAP}
-        return {name: list(map(column.domain.value, column.allowed(row))) for name, column in observed.items()}
+    def event(self, row: int) -> dict[str, Value | list[Value]]:
+        """What a row observes, as a request would write it."""
+        columns = self.columns.items()
+        return {name: column.written(code) for name, column in columns if (code := column.codes[row]) != GAP}

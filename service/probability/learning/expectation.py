@@ -213,5 +213,5 @@ def _indicator(column: Column, rows: Array) -> Rounded:
     allowed[:] = codes == GAP
     allowed[np.maximum(codes, 0), np.arange(len(rows))] = codes >= GAP
     for case in np.flatnonzero(codes < GAP).tolist() if column.choices else ():
-        allowed[column.allowed(rows[case]), case] = 1
+        allowed[column.choice(codes[case]), case] = 1
     return Rounded(allowed)

@@ -18,7 +18,7 @@ from service.probability.learning.cases import GAP
 from service.probability.learning.dataset import FEWER_COLUMNS, Dataset
 from service.probability.values.arrays import Array
 
-WORD_BITS, WORD_BYTES = 64, 8
+ROWS_PER_WORD, WORD_BYTES = 64, 8
 MOST_VALUES_IN_BITS = 32  # A variable with more is counted row by row, so its bit sets take no more than its codes.
 MOST_WEIGHT_IN_BITS = 2**32
 BLOCK_WORDS = 2**15  # So many are intersected at once, which suits the processor's cache.
@@ -106,7 +106,7 @@ class Information:
         size = WORD_BYTES * self._words * self._bit_set_count
         budget().spend(size, 2 * size, "Finding the edges", FEWER_COLUMNS)
         # Each plane is filled up to whole words with a spare last row, which is a gap in every column.
-        rows = np.concatenate([np.append(own, [-1] * (-len(own) % WORD_BITS)) for own in self._planes.values()])
+        rows = np.concatenate([np.append(own, [-1] * (-len(own) % ROWS_PER_WORD)) for own in self._planes.values()])
         rows = rows.astype(np.intp)
         packed = np.empty((self._bit_set_count, WORD_BYTES * self._words), np.uint8)
         for variable in np.flatnonzero(self._has_bits).tolist():
@@ -185,4 +185,4 @@ def _planes(weights: Array) -> dict[float, Array]:
 
 
 def _words_for(rows: Array) -> int:
-    return math.ceil(len(rows) / WORD_BITS)
+    return math.ceil(len(rows) / ROWS_PER_WORD)

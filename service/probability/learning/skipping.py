@@ -2,15 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import compress
 from typing import Any
 
-import numpy as np
-
 from service.base.limits import budget
 from service.base.problems import quoted
-from service.probability.learning.cases import GAP, Cases, Column
 from service.probability.values.domains import Domain
 from service.probability.values.scalars import NUMBER_TYPES, read_value, shown
 
@@ -37,18 +33,6 @@ class Skipped:
         return {
             name: raw for name, raw in event.items() if name not in domains or self._keeps(name, raw, domains[name])
         }
-
-    def without_unknown_cells(self, cases: Cases, domains: Mapping[str, Domain]) -> Cases:
-        """Each column comes back in the codes of its variable's domain."""
-        return replace(
-            cases, columns={name: self._known(name, own, domains[name]) for name, own in cases.columns.items()}
-        )
-
-    def _known(self, variable: str, column: Column, domain: Domain) -> Column:
-        codes = column.codes_in(domain)
-        for code in np.unique(column.codes[(codes == GAP) & (column.codes != GAP)]).tolist():
-            self.add(variable, column.domain.value(code))
-        return Column(domain, codes)
 
     def by_known_columns(self, data: Columns, domains: Mapping[str, Domain]) -> list[Columns]:
         """Paired columns, split by which of their cells are known. The first piece has them all, and may be empty."""

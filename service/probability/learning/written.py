@@ -1,9 +1,9 @@
 """Cases as JSON writes them: a list of events, or columns."""
 
 import operator
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Sized
 from decimal import Decimal
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from service.probability.values.numbers import Rational
 
 # These are the nanoseconds and bytes of reading one cell, which benchmarks/charges.py checks.
 CELL_OPERATIONS, CELL_BYTES = 200, 24
+MOST_COLUMNS_NAMED = 30
 
 
 def from_events(events: Sequence[Any], times: Any, ignore: Collection[str] = ()) -> Cases:
@@ -31,7 +32,7 @@ def from_events(events: Sequence[Any], times: Any, ignore: Collection[str] = ())
 
     def locate(problem: Problem, row: int, name: str | None) -> Problem:
         if name is None:
-            return Problem(problem.code, f"Case {row + 1:,}: {problem.detail}", "cases", row)
+            return Problem(problem.code, of_case(problem, row), "cases", row)
         return Problem(problem.code, problem.detail, "cases", row, name)
 
     columns = {name: _column(name, [event.get(name) for event in events], locate) for name in names}
@@ -40,23 +41,31 @@ def from_events(events: Sequence[Any], times: Any, ignore: Collection[str] = ())
 
 def from_columns(data: Mapping[str, Any], times: Any, ignore: Collection[str] = ()) -> Cases:
     """One value in place of a list stands for every row."""
-    lengths = {name: len(cells) for name, cells in data.items() if type(cells) is list}
-    if len(set(lengths.values())) > 1:
-        sizes = ", ".join(f"{quoted(name)} has {length:,}" for name, length in list(lengths.items())[:30])
-        raise invalid(f"The columns of data are paired, so their lengths must be equal: {sizes}.", "data")
-    count = next(iter(lengths.values()), 1)
+    lists = {name: cells for name, cells in data.items() if type(cells) is list}
+    count = paired_length(lists)
     data = {name: cells for name, cells in data.items() if name not in ignore}
     _allow_cells(count * len(data))
 
     def locate(problem: Problem, row: int, name: str | None) -> Problem:
         if name is None:
-            return Problem(problem.code, f"Case {row + 1:,}: {problem.detail}", "data")
-        return Problem(problem.code, problem.detail, "data", name, *([row] if name in lengths else []))
+            return Problem(problem.code, of_case(problem, row), "data")
+        return Problem(problem.code, problem.detail, "data", name, *([row] if name in lists else []))
 
-    columns = {
-        name: _column(name, cells if name in lengths else [cells] * count, locate) for name, cells in data.items()
-    }
+    columns = {name: _column(name, cells if name in lists else [cells] * count, locate) for name, cells in data.items()}
     return Cases(columns, _times(times, count), locate)
+
+
+def of_case(problem: Problem, row: int) -> str:
+    return f"Case {row + 1:,}: {problem.detail}"
+
+
+def paired_length(data: Mapping[str, Sized]) -> int:
+    """That all the columns must share. No columns at all stand for one row."""
+    lengths = set(map(len, data.values()))
+    if len(lengths) > 1:
+        sizes = [f"{quoted(name)} has {len(cells):,}" for name, cells in islice(data.items(), MOST_COLUMNS_NAMED)]
+        raise invalid(f"The columns of data are paired, so their lengths must be equal: {', '.join(sizes)}.", "data")
+    return lengths.pop() if lengths else 1
 
 
 def _allow_cells(count: int) -> None:

@@ -96,15 +96,12 @@ def score_cases(situation: Situation, names: Sequence[str] | None, cases: Cases)
         else:
             is_assorted |= column.codes != GAP
 
-    def event(row: int) -> dict[str, Any]:
-        return {name: each.domain.value(code) for name, each in observed.items() if (code := each.codes[row]) != GAP}
-
     plain, assorted = (np.flatnonzero((places == 0) & rows) for rows in (~is_assorted, is_assorted))
     # In the order of their names, the columns of a file round alike however it has them.
     places[plain] = scorer.by_column({name: columns[name][plain] for name in sorted(columns)}, len(plain))
     holders, ranks = ranked(cases.row_keys(assorted))
-    places[assorted] = scorer.assorted_rows(assorted[holders], event, len(observed))[ranks]
-    return scorer.finished(places, event)
+    places[assorted] = scorer.assorted_rows(assorted[holders], cases.event, len(observed))[ranks]
+    return scorer.finished(places, cases.event)
 
 
 def _is_plain(variable: Variable) -> bool:
@@ -125,7 +122,7 @@ def _without_nulls(case: Any) -> Any:
 
 def _own_problem(problem: Problem) -> Problem:
     """The problem, as one case's result. A busy server or a spent budget refuses the whole batch instead."""
-    if problem.code == "busy":
+    if problem.is_transient:
         raise problem
     budget().foresee(budget().operations // SPARE_SHARE, "The batch", IN_PARTS)
     return problem.with_traceback(None)

@@ -15,6 +15,7 @@ from service.probability.expressions.operators import FOR_LIKELIHOODS, NEVER_ROU
 from service.probability.expressions.syntax import parse
 from service.probability.expressions.terms import Kind, Term
 from service.probability.expressions.variables import Column, Variable
+from service.probability.learning.written import paired_length
 from service.probability.networks.events import Event
 from service.probability.networks.network import Network
 from service.probability.questions.situation import not_exact
@@ -63,11 +64,7 @@ class DataRows:
     """Paired columns, each distinct row once, with how often it came."""
 
     def __init__(self, observation: Observation, network: Network) -> None:
-        lengths = {len(column) for column in observation.data.values()}
-        if len(lengths) > 1:
-            sizes = ", ".join(f"{quoted(name)} has {len(column):,}" for name, column in observation.data.items())
-            raise invalid(f"The columns of data are paired, so their lengths must be equal: {sizes}.", "data")
-        count = lengths.pop() if lengths else 1
+        count = paired_length(observation.data)
         allow_rows(count, len(observation.data), "The data")
         encoded = {}
         for name, column in observation.data.items():

@@ -11,15 +11,7 @@ from service.base.limits import budget
 from service.base.problems import Problem, invalid, within
 from service.probability.tables.counted import CountedTable, counted_table
 from service.probability.tables.frame import Frame, check_names
-from service.probability.tables.rows import (
-    NUMBER_OPERATIONS,
-    TABLE_OPERATIONS,
-    distinct_rows,
-    encode_columns,
-    in_column,
-    refuse_duplicates,
-    transposed,
-)
+from service.probability.tables.rows import TABLE_OPERATIONS, distinct_rows, in_column, refuse_duplicates, split_rows
 from service.probability.tables.tally import Tally
 from service.probability.values.arrays import Array
 from service.probability.values.domains import Domain
@@ -55,8 +47,7 @@ def from_counts_and_rows(
     check_names(given, variables)
     names = [*given, *variables]
     with within("rows"):
-        *columns, cells = transposed(rows, [*names, "the probability"])
-        domains, row_codes = encode_columns(names, columns, values)
+        domains, row_codes, cells = split_rows(names, rows, values, "the probability")
         with in_column(len(names)):
             written = read_numbers(cells)
         frame, _, ranks = distinct_rows(given, variables, domains, row_codes)
@@ -80,14 +71,13 @@ def from_counts_and_rows(
 def _read_counts(
     names: Sequence[str], counts: Sequence[Any], values: Mapping[str, Domain]
 ) -> tuple[list[Domain], list[Array], Rational]:
-    budget().spend(TABLE_OPERATIONS + NUMBER_OPERATIONS * len(counts), 0, "The table")
+    budget().spend(TABLE_OPERATIONS, 0, "The table")
     if not counts:
         if not values.keys() >= set(names):
             raise invalid("A table with no counts yet needs the values of each of its variables, in values.")
         nothing = np.zeros(0, np.int64)
         return [values[name] for name in names], [nothing] * len(names), Rational(nothing)
-    *columns, cells = transposed(counts, [*names, "the count"])
-    domains, codes = encode_columns(names, columns, values)
+    domains, codes, cells = split_rows(names, counts, values, "the count")
     with in_column(len(names)):
         return domains, codes, read_counts(cells)
 

@@ -35,10 +35,7 @@ def from_rows(
     """A row is the given values, the other values, then a cell. A problem's place is (row, column)."""
     check_names(given, variables)
     names = [*given, *variables]
-    last_heading = "the count" if normalize else "the probability"
-    *columns, cells = transposed(rows, [*names, last_heading])
-    budget().spend(NUMBER_OPERATIONS * len(cells), 0, "The table")
-    domains, codes = encode_columns(names, columns, values or {})
+    domains, codes, cells = split_rows(names, rows, values or {}, "the count" if normalize else "the probability")
     with in_column(len(names)):
         weights = read_numbers(cells, rounded)
     frame, holders, ranks = distinct_rows(given, variables, domains, codes)
@@ -107,6 +104,15 @@ def complete_frame(given: Sequence[str], variables: Sequence[str], domains: Sequ
     check_names(given, variables)
     budget().allow_entries(math.prod(map(len, domains)), f"The table of {quoted(variables[0])}")
     return Frame(tuple(given), tuple(variables), tuple(domains))
+
+
+def split_rows(
+    names: Sequence[str], rows: Sequence[Any], values: Mapping[str, Domain], last_heading: str
+) -> tuple[list[Domain], list[Array], Sequence[Any]]:
+    """The values and the codes of each name, and the last cell of each row, which is yet to be read as a number."""
+    *columns, cells = transposed(rows, [*names, last_heading])
+    budget().spend(NUMBER_OPERATIONS * len(cells), 0, "The table")
+    return *encode_columns(names, columns, values), cells
 
 
 def transposed(rows: Sequence[Any], headings: Sequence[str]) -> list[Sequence[Any]]:

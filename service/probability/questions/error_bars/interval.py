@@ -58,7 +58,7 @@ def _requisite(network: Network, counted: list[Counted], asked: Asked) -> Requis
         compiled = CompiledEvent.of(network, asked.event)
         network.engine.check(compiled.hazards, evidence)
     except Problem as problem:
-        if problem.code == "busy":
+        if problem.is_transient:
             raise
         detail = f"An interval allows for outcomes that have no cases yet. {problem.detail}"
         if problem.code == "incompatible-tables":
