@@ -20,9 +20,12 @@ from service.probability.questions.likelihoods import Observation
 from service.probability.questions.situation import Situation
 from service.probability.questions.transition import moved
 from service.probability.tables import grids
+from service.probability.tables.counted import CountedTable
 from service.store.catalog import Catalog
 from service.store.revisions import DISTRIBUTION
 from service.store.snapshot import Snapshot
+
+COUNTS_LEFT_BEHIND = "The prior had counts, and a posterior has none. To add cases to counts, use learn."
 
 
 def joint(catalog: Catalog, question: questions.JointQuestion, write: WriteRequest) -> TableReply:
@@ -76,9 +79,11 @@ def update(catalog: Catalog, name: str, request: questions.UpdateRequest, write:
     def complete(derived: Derived, snapshot: Snapshot) -> Derived:
         if not request.discrete:
             derived.working["notes"] += grids.notes_on_storing(derived.table) + grids.notes_on_ends(derived.table)
+        prior = snapshot.table(snapshot.revision(belief))
+        if isinstance(prior, CountedTable):
+            derived.working["notes"].append(COUNTS_LEFT_BEHIND)
         with_sources(derived.working, snapshot, entries)
-        description = snapshot.table(snapshot.revision(belief)).description
-        return replace(derived, table=replace(derived.table, description=description))
+        return replace(derived, table=replace(derived.table, description=prior.description))
 
     # A belief that moves is not its own prior, so one that is overtaken must be worked out in full.
     return saving.Update(

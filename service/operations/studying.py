@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from service.base.limits import budget
-from service.base.problems import Problem, invalid, quoted
+from service.base.problems import Problem, invalid, listed, quoted
 from service.operations.drafts import draft_of_additions, draft_of_model, draft_of_table
 from service.operations.resolving import parts_of
 from service.operations.writing import Author
@@ -66,6 +66,7 @@ class Student:
         self._revisions: dict[str, Revision] = {}  # Each model comes after what it names.
         self._held: dict[str, dict[str, Revision]] = {}  # By model.
         self._stored: dict[Place, AnyTable] = {}
+        self._pinned: list[str] = []  # What its models name with @.
         self._read(revision)
         self._tables = dict(self._stored)
         self._additions: dict[Place, list[Addition]] = defaultdict(list)
@@ -79,7 +80,9 @@ class Student:
             for position, entry in enumerate(self.snapshot.model(revision).tables):
                 if not isinstance(entry, Reference):
                     self._stored[Place(name, position)] = entry
-                elif entry.revision is None and entry.name not in self._revisions:
+                elif entry.revision is not None:
+                    self._pinned.append(str(entry))
+                elif entry.name not in self._revisions:
                     self._read(held[entry.name])
         self._revisions[name] = revision
 
@@ -128,7 +131,14 @@ class Student:
         self._tables = tables
         for place, addition in additions.items():
             self._additions[place].append(addition)
-        return lesson
+        return lesson._replace(notes=[*lesson.notes, *self._notes_on_pins()])
+
+    def _notes_on_pins(self) -> list[str]:
+        """A model that was rolled back or promoted has pins that its user never wrote."""
+        if not self._pinned:
+            return []
+        pinned = listed(list(dict.fromkeys(self._pinned)))
+        return [f"What is named with @ stays fixed, and does not learn: {pinned}."]
 
     def _with_counts(self, worth: Fraction | None) -> dict[Place, AnyTable]:
         tables = {
@@ -138,10 +148,11 @@ class Student:
         if not any(isinstance(table, CountedTable) for table in tables.values()):
             advice = "Set worth, the number of cases that its probabilities are to count for."
             if not tables:
-                advice = "All that it holds is named with @, and so stays fixed, whatever its worth."
+                advice = "Name its tables without @."
             elif all(isinstance(table, Causes) for table in tables.values()):
                 advice = "Causes do not learn, whatever their worth."
-            raise invalid(f"{quoted(self.revision.name)} has no counts to add to. {advice}", "worth")
+            sentences = [f"{quoted(self.revision.name)} has no counts to add to.", *self._notes_on_pins(), advice]
+            raise invalid(" ".join(sentences), "worth")
         return tables
 
     def _lesson(self, material: Material, tables: Mapping[Place, AnyTable], is_hurried: bool) -> Lesson:

@@ -236,3 +236,10 @@ def test_bayes_rule_and_the_diagnostic_test(shared_api):
         "counts": {"true_positive": 1.35, "false_positive": 0, "false_negative": 0.15, "true_negative": 148.5},
         "sources": {},
     }
+
+
+def test_an_update_says_that_it_leaves_counts_behind(api):
+    api.store("belief", {"variables": ["p"], "counts": [[0.25, 3], [0.75, 1]]})
+    (note,) = feed(api, HIT).ok()["notes"]
+    assert "counts" in note and "learn" in note
+    assert not feed(api, HIT).ok().get("notes")

@@ -14,8 +14,9 @@ from service.api.http.routing import Blueprint
 from service.api.schemas import diagrams, experts, fields, questions, tables
 
 DESCRIPTION = (
-    "Store discrete distributions, conditional tables and Bayesian networks by name, and ask for probabilities, "
-    "conditional and joint distributions, and Bayes posteriors. Every error is `application/problem+json`."
+    "The database that learns. Store counts, probability tables and Bayesian networks by name, and let them learn from "
+    "events and files. Then ask how likely something is, how sure that answer is, and what to do about it. "
+    "Every error is `application/problem+json`."
 )
 # Fields name these in JSON Schema of their own, where apispec does not look for them.
 _REFERRED_TO = (

@@ -72,7 +72,7 @@ def _note_on_gaps(head: Frame, codes: Sequence[Array], times: Rational, is_compl
     emptiest = max(range(len(codes)), key=lambda column: weights[codes[column] <= GAP].sum())
     return (
         f"A table learns from complete cases, so {weights[~is_complete].sum():,.15g} of {weights.sum():,.15g} "
-        f"were left out, most of all for want of {quoted(head.names[emptiest])}."
+        f"were left out. Most often they had no single value of {quoted(head.names[emptiest])}."
     )
 
 

@@ -65,7 +65,7 @@ def test_a_table_leaves_out_incomplete_cases_and_counts_them(api):
     assert (answer["cases"], counts(api)) == (0.5, {("A", True): 0.5})
     assert answer["notes"] == [
         "Values that 'Arm' lacks were skipped: 'C'.",
-        "A table learns from complete cases, so 4 of 4.5 were left out, most of all for want of 'Arm'.",
+        "A table learns from complete cases, so 4 of 4.5 were left out. Most often they had no single value of 'Arm'.",
     ]
 
 
