@@ -1,6 +1,7 @@
 info:
-  description: Store discrete distributions, conditional tables and Bayesian networks by name, and ask for probabilities,
-    conditional and joint distributions, and Bayes posteriors. Every error is `application/problem+json`.
+  description: The database that learns. Store counts, probability tables and Bayesian networks by name, and let
+    them learn from events and files. Then ask how likely something is, how sure that answer is, and what to do
+    about it. Every error is `application/problem+json`.
   license:
     name: MIT
     identifier: MIT
