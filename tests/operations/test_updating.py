@@ -242,4 +242,4 @@ def test_an_update_says_that_it_leaves_counts_behind(api):
     api.store("belief", {"variables": ["p"], "counts": [[0.25, 3], [0.75, 1]]})
     (note,) = feed(api, HIT).ok()["notes"]
     assert "counts" in note and "learn" in note
-    assert not feed(api, HIT).ok().get("notes")
+    assert "notes" not in feed(api, HIT).ok().json
