@@ -12,7 +12,7 @@ UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
 WESTERN = "cp1252"
 # The Baltic, Thai and Big5 pages are left out, since short Western files are often mistaken for them.
 CODE_PAGES = [WESTERN, "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949", "gb18030"]
-WESTERN_ODDS = 1.9  # It is the commonest page, so another must be clearly likelier.
+WESTERN_ODDS = 1.9  # It is the commonest page. At even odds, "£5" and "España" are read as Central European.
 # Python's codecs for other things than files. They can be slow, or make half of a surrogate pair.
 _NOT_CHARSETS = {"idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape", "utf-7"}
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -37,8 +37,6 @@ def decoded(data: bytes, charset: str | None) -> Decoded:
 
 
 def _detected(data: bytes) -> str:
-    if data.isascii() and b"\0" not in data:  # The detector would take a tenth of an upload's time to say so.
-        return "ascii"
     guesses = chardet.detect_all(
         data,
         ignore_threshold=True,
