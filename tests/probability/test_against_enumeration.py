@@ -60,16 +60,23 @@ def at_random(test):
     return settings(max_examples=int(os.environ.get("EXAMPLES", 40)))(given(rng=st.randoms(use_true_random=True))(test))
 
 
+def _as_counts(table):
+    """To every question, it is the same table."""
+    counts = [[*row[:-1], str(7 * Fraction(row[-1]))] for row in table["rows"]]
+    return {name: field for name, field in table.items() if name != "rows"} | {"counts": counts}
+
+
 class Trial:
     """A random question's common fields, and the outcomes that they leave, weighted by the evidence."""
 
-    def __init__(self, service, rng, definitions=True):
+    def __init__(self, service, rng, definitions=True, counts=True):
         self.service = service
         self.tables, domains = oracle.random_source(rng)
         self.domains, self.exact = domains, rng.random() < 0.5
-        self.body = {"source": list(self.tables), "exact": self.exact}
+        written = [_as_counts(table) if counts and rng.random() < 0.3 else table for table in self.tables]
+        self.body = {"source": written, "exact": self.exact}
         if rng.random() < 0.4:
-            service.store("trial", {"tables": self.tables})
+            service.store("trial", {"tables": written})
             self.body["source"] = "trial"
         self._suppose(rng)
         self.define = {
@@ -284,7 +291,7 @@ def service_for_draws(service, monkeypatch):
 @at_random
 def test_interval_of_a_probability(service_for_draws, rng):
     service = service_for_draws
-    trial = Trial(service, rng)
+    trial = Trial(service, rng, counts=False)
     event = oracle.random_event(rng, trial.domains)
     if "D0" in trial.define:
         outcome, _ = rng.choice(trial.prior)

@@ -187,7 +187,7 @@ def _with_distribution(table: Table, old_rows: Array, codes: Sequence[Array], we
     # Both kinds of number are looked up for every row. Where a kind does not apply, its first number stands in.
     old = table.probabilities[np.append(old_rows, 0)[np.minimum(holders, len(old_rows))]]
     new = weights.normalized(ONE_RUN)[np.maximum(holders - len(old_rows), 0)]
-    return replace(table, frame=new_frame, probabilities=choose(is_new, new, old))
+    return table.with_rows(new_frame, choose(is_new, new, old))
 
 
 def ranking(situation_in: Callable[[Network], Situation], network: Network, event: Event, top: int) -> RankingAnswer:
@@ -272,7 +272,7 @@ def _completed(table: Table) -> Table:
     budget().allow_entries(math.prod(frame.sizes), f"With its zeros, {table.title}", "Name one parameter.")
     complete = replace(frame, listed=None)
     complete.charge()
-    return replace(table, frame=complete, probabilities=table.dense())
+    return table.with_rows(complete, table.dense())
 
 
 def _by_entry(compiled: CompiledTable, by_factor: Numbers) -> Numbers:

@@ -43,10 +43,10 @@ def _laid_out_as(belief: Table, later: Table) -> Table:
         columns.append(codes if lookup is None else lookup[codes])
     frame, _, ranks = distinct_rows((), belief.variables, domains, columns)
     # Several numbers may fall in one bin of the belief's cuts.
-    table = replace(later, frame=frame, probabilities=later.probabilities.group_sums(ranks, len(frame)))
+    table = later.with_rows(frame, later.probabilities.group_sums(ranks, len(frame)))
     if belief.frame.listed is not None or math.prod(frame.sizes) > budget().limits.max_entries:
         return table
-    return replace(table, frame=Frame((), frame.variables, frame.domains), probabilities=table.dense())
+    return table.with_rows(Frame((), frame.variables, frame.domains), table.dense())
 
 
 def _widened(own: Domain, other: Domain) -> Domain:

@@ -70,6 +70,10 @@ class Table(Part):
     def is_rounded(self) -> bool:
         return isinstance(self.probabilities, Rounded)
 
+    def with_rows(self, frame: Frame, probabilities: Numbers) -> "Table":
+        """A plain table, even if this one keeps counts, since those would no longer give its probabilities."""
+        return Table(frame, probabilities, self.description, self.inexact, self.counted)
+
     def domain_of(self, name: str) -> Domain:
         return self.domains[(*self.given, *self.variables).index(name)]
 
