@@ -1,6 +1,6 @@
 """The domain of a number that is known only by its bin: the stretch between two cuts."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NoReturn
@@ -44,6 +44,8 @@ class CutDomain(Domain):
 
     def codes_of(self, other: Domain) -> Array | None:
         """Numbers are placed as doubles, and only those that then equal a cut need their digits."""
+        if isinstance(other, CutDomain) and other.cuts != self.cuts:
+            return self._bins_around(other)
         if not other.kinds <= {int, float}:
             return super().codes_of(other)
         cuts = np.array(self.cuts, float)
@@ -51,6 +53,12 @@ class CutDomain(Domain):
         for position in np.flatnonzero(codes != cuts.searchsorted(other.floats, "left")).tolist():
             codes[position] = self.bin_of(other.value(position))
         return codes
+
+    def _bins_around(self, other: "CutDomain") -> Array:
+        """The bin that holds the whole of each of the other's bins, or -1 where one of its own cuts divides that."""
+        of_lower_ends = [0, *map(self.bin_of, other.cuts)]
+        of_upper_ends = [*(bisect_left(self._decimals, cut) for cut in other._decimals), len(self.cuts)]
+        return np.where(np.equal(of_lower_ends, of_upper_ends), of_lower_ends, -1)
 
     def code(self, variable: str, raw: Any) -> int:
         code = self.find(raw)

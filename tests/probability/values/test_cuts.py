@@ -77,7 +77,7 @@ def test_a_table_with_cuts_may_be_given_a_numeric_variable(shared_api):
 
 def test_tables_that_cut_a_variable_differently_do_not_fit(shared_api):
     other = {"variables": ["Age"], "values": {"Age": {"cuts": [18, 60]}}, "samples": [1, 20, 70]}
-    shared_api.ask("marginals", source=[other, ILL]).refused("incompatible-tables", "18 to 60")
+    shared_api.ask("marginals", source=[other, ILL]).refused("incompatible-tables", ">= 60")
 
 
 @pytest.mark.parametrize(
@@ -172,3 +172,24 @@ def test_decimal_commas_find_their_bins_beside_cells_that_are_not_numbers(shared
     answer = shared_api.post("/v1/evaluate?format=csv&source=commas&target=Ill", data=data).ok()
     assert (answer["cases"], answer["unscored"]) == (3, 1)
     assert answer["log_loss"] == pytest.approx(-sum(map(math.log, RISKS.values())) / 3)
+
+
+@given(st.sets(decimals, min_size=1, max_size=4), st.sets(decimals, min_size=1, max_size=4), st.booleans())
+def test_a_bin_finds_the_bin_that_holds_all_of_it(own, other, is_finer):
+    coarse, fine = cut_domain("X", sorted(own)), cut_domain("X", sorted(other | own if is_finer else other))
+    holders = [set() for _ in range(len(fine))]
+    for twentieths in range(-102, 103):
+        number = Decimal(twentieths) / 20
+        holders[fine.find(number)].add(coarse.find(number))
+    codes = coarse.codes_of(fine)
+    found = range(len(fine)) if codes is None else codes.tolist()
+    assert list(found) == [min(each) if len(each) == 1 else -1 for each in holders]
+
+
+def test_a_table_may_have_fewer_of_its_parents_cuts(shared_api):
+    def pension(cut):
+        rows = [[cut - 1, False, 1], [cut, True, 1]]
+        return {"given": ["Age"], "variables": ["Pension"], "values": {"Age": {"cuts": [cut]}}, "rows": rows}
+
+    assert probability(shared_api, "Pension", [AGE, pension(65)]) == "3/10"
+    shared_api.ask("probability", source=[AGE, pension(60)], event="Pension").refused("incompatible-tables", "18 to 65")
