@@ -1,6 +1,5 @@
 """Tables from written counts. JSON and spreadsheets come through here."""
 
-import operator
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
@@ -15,10 +14,11 @@ from service.probability.tables.rows import TABLE_OPERATIONS, distinct_rows, in_
 from service.probability.tables.tally import Tally
 from service.probability.values.arrays import Array
 from service.probability.values.domains import Domain
-from service.probability.values.notation import read_counts, read_numbers
-from service.probability.values.numbers import Numbers, Rational
+from service.probability.values.notation import read_counts, read_numbers, write_cells
+from service.probability.values.numbers import NOISE, Numbers, Rational
 
-AGREEMENT = Fraction(1, 10**12)  # Rows that are sent back beside their counts may be off by this share.
+# Rows that are sent back beside their counts may be off by this share, and by the noise in the log of a tiny one.
+AGREEMENT = 1e-12
 
 
 def from_counts(
@@ -86,12 +86,9 @@ def _refuse_disagreement(table: CountedTable, codes: Sequence[Array], written: N
     frame = table.frame
     row_of = frame.rows_among(codes)
     stated = written[row_of].masked(row_of >= 0)
-    tolerance = table.probabilities.rounded() * Rational.of(AGREEMENT)
-    differs = abs(stated.rounded() - table.probabilities).compare(operator.gt, tolerance)
+    differs = ~np.isclose(stated.logs(), table.probabilities.logs(), rtol=NOISE, atol=AGREEMENT)
     if differs.any():
         row = int(differs.argmax())
-        true = table.probabilities[row : row + 1].floats().item()
-        detail = (
-            f"The rows disagree with the counts, which give {frame.describe_row(row)} a probability of {true:.15g}."
-        )
+        (true,) = write_cells(table.probabilities[row : row + 1], exact=False)
+        detail = f"The rows disagree with the counts, which give {frame.describe_row(row)} a probability of {true}."
         raise invalid(f"{detail} To change the counts, leave rows out. To set the rows, leave out counts.", "rows")

@@ -85,3 +85,19 @@ def test_a_table_that_is_looked_up_answers_as_its_rows_do(shared_api):
                 for table in ("counted", rows)
             )
             assert looked_up | {"sources": {}} == summed | {"sources": {}}
+
+
+def test_counts_far_below_the_range_of_doubles_are_taken_back_as_they_were_read(api):
+    rows = [["a", 1], *([f"b{n}", f"{1 + n / 7:.15f}e-{4000 + n}"] for n in range(40))]
+    api.store("tiny", {"variables": ["X"], "rows": rows, "rounded": True})
+    api.post("/v1/distributions/tiny/learn", {"data": {"X": "a"}, "worth": 10}).ok()
+    document = api.get("/v1/distributions/tiny").data
+    api.put("/v1/distributions/copy?format=json", data=document).ok()
+    mistaken = document.replace(b'e-4001"', b'e-4002"', 1)
+    api.put("/v1/distributions/copy?format=json", data=mistaken).refused("invalid-request", "disagree", "e-4001")
+
+
+def test_a_probability_too_small_to_be_a_count_is_refused_as_that(api):
+    api.store("tiny", {"variables": ["X"], "rows": [["a", 1], ["b", "1e-200000"]], "rounded": True})
+    reply = api.post("/v1/distributions/tiny/learn", {"data": {"X": "a"}, "worth": 10})
+    assert "rounded" not in reply.refused("too-large", "too small to become counts", pointer="/worth")["detail"]
