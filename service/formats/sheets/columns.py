@@ -31,9 +31,7 @@ def read_weights(sheet: Sheet, cells: Sequence[str], refuse: Refuse, are_counts:
         elif sheet.raw.separator == ",":
             mark = POINT
             if "," in cell:
-                sheet.notes.append(
-                    f"{quoted(cell)} was read as {json_number(cell, mark)}. If not so, set decimal=comma."
-                )
+                _note_thousands(sheet, cell)
         else:
             raise ambiguous(cell, refuse)
 
@@ -44,6 +42,10 @@ def read_weights(sheet: Sheet, cells: Sequence[str], refuse: Refuse, are_counts:
         return str(number or cell)
 
     return list(map({cell: spelled(cell) for cell in distinct}.__getitem__, cells)), mark
+
+
+def _note_thousands(sheet: Sheet, cell: str) -> None:
+    sheet.notes.append(f"{quoted(cell)} was read as {json_number(cell, POINT)}. If not so, set decimal=comma.")
 
 
 def _refuse_mixed_percents(cells: Collection[str], refuse: Refuse) -> None:
@@ -62,7 +64,7 @@ def read_values(sheet: Sheet, variable: str, cells: Sequence[str], mark: str | N
     distinct = list(dict.fromkeys(cells))
     budget().spend(OPERATIONS_PER_VALUE * len(distinct), 0, "Reading the values")
     refuse_faults(distinct, refuse)
-    spellings = with_same_accents(distinct)
+    spellings = with_same_spellings(distinct)
     values = values_of(with_points(sheet, spellings, mark, refuse))
     if values and type(values[0]) is str and len(sheet.notes) < MOST_NOTES:
         sheet.notes += _surprises(variable, spellings)
@@ -75,6 +77,14 @@ def with_same_accents(cells: Sequence[str]) -> Sequence[str]:
         return cells
     first: dict[str, str] = {}
     return [first.setdefault(normalize("NFC", cell), cell) for cell in cells]
+
+
+def with_same_spellings(cells: Sequence[str]) -> Sequence[str]:
+    """As `with_same_accents`. In a column of true and false alone, letter case tells nothing apart either."""
+    if not all(type(cell) is not Text and cell.lower() in BOOLEANS for cell in cells):
+        return with_same_accents(cells)
+    first: dict[str, str] = {}
+    return [first.setdefault(cell.lower(), cell) for cell in cells]
 
 
 def _surprises(variable: str, cells: Sequence[str]) -> Iterator[str]:
@@ -96,24 +106,37 @@ def values_of(cells: Sequence[str]) -> Sequence[Any]:
     return [BOOLEANS[text] for text in texts] if BOOLEANS.keys() >= set(texts) else plain_numbers(texts) or texts
 
 
-def may_have_commas(sheet: Sheet, mark: str | None) -> bool:
-    """Whether its numbers may have decimal commas."""
+def may_have_marks(sheet: Sheet, cells: Sequence[str], mark: str | None) -> bool:
+    """Whether some of the cells may be numbers with a decimal comma, or with commas between their thousands."""
+    return _may_have_decimal_commas(sheet, mark) or "," in "".join(cells)
+
+
+def _may_have_decimal_commas(sheet: Sheet, mark: str | None) -> bool:
     return mark != POINT if mark else sheet.raw.separator != ","
 
 
 def with_points(sheet: Sheet, cells: Sequence[str], mark: str | None, refuse: Refuse) -> Sequence[str]:
-    """If all are numbers with decimal commas, those numbers. Otherwise they stay as they are."""
-    if not may_have_commas(sheet, mark) or not all(map(is_numeral, cells)):
-        return cells
-    numbers = [number for cell in cells if "%" not in cell and (number := json_number(cell, COMMA))]
-    if len(numbers) < len(cells):
+    """If all are numbers with decimal commas, or with commas between thousands, those numbers. Otherwise the cells."""
+    if not may_have_marks(sheet, cells, mark) or not all(map(is_numeral, cells)):
         return cells
     marks = Marks(cells)
-    if mark or marks.proofs:
-        return numbers
-    if marks.doubtful and ("," in marks.doubtful or sheet.raw.separator == ";"):
-        raise ambiguous(marks.doubtful, refuse)
-    return cells
+    if _may_have_decimal_commas(sheet, mark) and (numbers := _all_numbers(cells, COMMA)):
+        if mark or marks.proofs:
+            return numbers
+        if marks.doubtful and ("," in marks.doubtful or sheet.raw.separator == ";"):
+            raise ambiguous(marks.doubtful, refuse)
+        return cells
+    grouped = next((cell for cell in cells if "," in cell), None)
+    if grouped is None or mark == COMMA or not (numbers := _all_numbers(cells, POINT)):
+        return cells
+    if not mark and not marks.proofs and len(sheet.notes) < MOST_NOTES:
+        _note_thousands(sheet, grouped)
+    return numbers
+
+
+def _all_numbers(cells: Sequence[str], mark: str) -> list[str] | None:
+    numbers = [number for cell in cells if "%" not in cell and (number := json_number(cell, mark))]
+    return numbers if len(numbers) == len(cells) else None
 
 
 def refuse_faults(cells: Collection[str], refuse: Refuse) -> None:

@@ -23,7 +23,7 @@ from service.formats.sheets.cells import (
     is_usual_marker,
     protected,
 )
-from service.formats.sheets.columns import values_of, with_same_accents
+from service.formats.sheets.columns import values_of, with_same_spellings
 from service.formats.sheets.raw import Row
 from service.formats.sheets.sheet import MOST_COLUMNS
 from service.probability.tables.counted import CountedTable
@@ -207,7 +207,7 @@ def _domain_cells(name: str, domain: Domain) -> Row:
         cells = list(map(_text_cell, cells))
         if all(map(is_numeral, cells)) or values_of(cells) != values:
             cells = list(map(Text, cells))
-    for cell, read in zip(cells, with_same_accents(cells), strict=True):
+    for cell, read in zip(cells, with_same_spellings(cells), strict=True):
         if read != cell:
             raise _unfit(f"both spellings of {quoted(cell)} in {quoted(name)}", "they would be read back as one")
     for value, read in zip(values, values_of(cells), strict=True):

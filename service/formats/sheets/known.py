@@ -5,11 +5,11 @@ from collections.abc import Collection, Sequence
 from service.base.limits import budget
 from service.base.problems import quoted, suggestion
 from service.formats.sheets.cells import folded, is_numeral
-from service.formats.sheets.columns import OPERATIONS_PER_VALUE, may_have_commas, with_points, with_same_accents
+from service.formats.sheets.columns import OPERATIONS_PER_VALUE, may_have_marks, with_points, with_same_accents
 from service.formats.sheets.decimals import Refuse
 from service.formats.sheets.header import NO_HEADER
 from service.formats.sheets.sheet import Sheet
-from service.formats.values import plain_numbers
+from service.formats.values import is_plain_number, plain_numbers
 from service.probability.values.cuts import CutDomain
 from service.probability.values.domains import Domain
 from service.probability.values.scalars import Value, spelled_by
@@ -36,18 +36,26 @@ def values_as_in(domain: Domain, sheet: Sheet, cells: Sequence[str], refuse: Ref
     """Distinct cells as a variable would hold them: numbers whatever their decimal mark, and text with its accents."""
     budget().spend(OPERATIONS_PER_VALUE * len(cells), 0, "Reading the values")
     if str in domain.kinds and not isinstance(domain, CutDomain):
-        return _with_accents_of(domain, list(map(str, cells)))
+        return _with_accents_of(domain, _as_whole_numbers(domain, list(map(str, cells))))
     texts = list(map(str, _numbers_with_points(sheet, cells, refuse)))
     return plain_numbers(texts) or [text if (value := spelled_by(text)) is None else value for text in texts]
 
 
 def _numbers_with_points(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> Sequence[str]:
     """The variable is known to take numbers, so a cell of text does not make text of the others."""
-    if not may_have_commas(sheet, sheet.options.decimal):
+    if not may_have_marks(sheet, cells, sheet.options.decimal):
         return cells
     numbers = list(filter(is_numeral, cells))
     respelled = dict(zip(numbers, with_points(sheet, numbers, sheet.options.decimal, refuse), strict=True))
     return [respelled.get(cell, cell) for cell in cells]
+
+
+def _as_whole_numbers(domain: Domain, texts: list[str]) -> list[str]:
+    """pandas writes 1 as 1.0 in a column that has a gap, which a variable such as 1, 2 and 3+ should take too."""
+    if not all(text.endswith(".0") and text not in domain.codes and is_plain_number(text) for text in texts):
+        return texts
+    wholes = [text.removesuffix(".0") for text in texts]
+    return [whole if whole in domain.codes else text for whole, text in zip(wholes, texts, strict=True)]
 
 
 def _with_accents_of(domain: Domain, texts: list[str]) -> list[str]:

@@ -46,6 +46,7 @@ def read_cases(sheet: Sheet, domains: Mapping[str, Domain], may_add: bool) -> Ca
     rows = ObservedRows(sheet, list(columns.values()), {column: domains[name] for name, column in columns.items()})
     if may_add:
         rows.refuse_ambiguous_na()
+        rows.refuse_repeated_header()
     return rows.cases(list(columns))
 
 

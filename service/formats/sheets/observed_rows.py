@@ -112,6 +112,19 @@ class ObservedRows:
                 )
                 raise self._variables[column].written.problem("NA", f"{detail} {advice}")
 
+    def refuse_repeated_header(self) -> None:
+        """Files that were joined end to end would add each title to its variable, as a value."""
+        sheet = self.sheet
+        titles = {column: sheet.names[column] for column in self.columns}
+        is_repeated = all(
+            title in self._variables[column].distinct() and self._known[column].find(title) is None
+            for column, title in titles.items()
+        )
+        if is_repeated and not (sheet.options.header or sheet.options.names):
+            advice = f"Delete this row. If it is a case, set header={sheet.header_line}."
+            column = self.columns[0]
+            raise self._variables[column].written.problem(titles[column], f"The header is repeated here. {advice}")
+
     def _note_markers(self) -> None:
         if names := [self.sheet.names[column] for column in self.columns if self._variables[column].markers]:
             note = f"{self._markers_in(self.columns)} in {listed(names)} was read as an empty cell."

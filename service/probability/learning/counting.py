@@ -8,9 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from service.base.limits import budget
-from service.base.problems import quoted
+from service.base.problems import Problem, quoted
 from service.probability.learning.cases import GAP, Cases
-from service.probability.learning.matching import ADD, REFUSE, lacking, matched, refuse_strangers, used_values
+from service.probability.learning.matching import (
+    ADD,
+    REFUSE,
+    lacking,
+    matched,
+    notes_on_adding,
+    refuse_strangers,
+    used_values,
+)
 from service.probability.learning.skipping import Skipped
 from service.probability.tables.counted import Addition, CountedTable, counted_table
 from service.probability.tables.frame import Frame
@@ -18,7 +26,7 @@ from service.probability.tables.table import Table
 from service.probability.tables.tally import Tally
 from service.probability.values.arrays import Array
 from service.probability.values.integers import common_denominator
-from service.probability.values.notation import as_fractions
+from service.probability.values.notation import NeedsRounding, as_fractions
 from service.probability.values.numbers import Rational
 from service.probability.values.scalars import Value
 
@@ -48,7 +56,7 @@ def lesson_for_table(table: CountedTable, cases: Cases, unknown: str) -> TableLe
     ]
     is_complete = are_complete(codes)
     tally = tally_of(codes, cases.times, is_complete)
-    notes = skipped.notes()
+    notes = [*skipped.notes(), *notes_on_adding(table, values)]
     if not is_complete.all():
         notes.append(_note_on_gaps(head, codes, cases.times, is_complete))
     return TableLesson(Addition(values, tally), notes)
@@ -78,7 +86,11 @@ def _note_on_gaps(head: Frame, codes: Sequence[Array], times: Rational, is_compl
 
 def with_worth(table: Table, worth: Fraction) -> CountedTable:
     """As if each of its distributions had been seen in so many cases."""
-    frame, probabilities = table.frame, as_fractions(table.numbers(exact=True))
+    try:
+        frame, probabilities = table.frame, as_fractions(table.numbers(exact=True))
+    except NeedsRounding as problem:
+        detail = f"Counts are exact, and {table.title} has probabilities too small to become counts. {problem.fact}"
+        raise Problem("too-large", detail, "worth") from None
     if not common_denominator(probabilities.denominators.tolist(), lambda bits: bits <= LONGEST_WORTH_BITS):
         probabilities = as_fractions(probabilities.rounded())
     counts = as_fractions(probabilities * Rational.of(worth)).over_one_denominator()

@@ -11,7 +11,7 @@ from service.probability.learning.cases import Cases
 from service.probability.learning.estimation import Estimate, Estimation, NeedsTime, Rules
 from service.probability.learning.families import Families, Learners
 from service.probability.learning.growing import new_values
-from service.probability.learning.matching import ADD, SKIP, matched, refuse_strangers
+from service.probability.learning.matching import ADD, SKIP, matched, notes_on_adding, refuse_strangers
 from service.probability.learning.parameters import Parameters
 from service.probability.learning.skipping import Skipped
 from service.probability.networks.decisions import Decision
@@ -50,7 +50,9 @@ def lesson_for_network(parts: Sequence[Part], learners: Learners, cases: Cases, 
         key: Addition(values.get(key, ()), tally, estimated=bool(estimate and key in estimate.tallies))
         for key, tally in tallies.items()
     }
-    return Lesson(additions, cases.times.total(), estimate, [*skipped.notes(), *(estimate.notes if estimate else ())])
+    on_adding = {note for table, key in learners.items() for note in notes_on_adding(table, values.get(key, ()))}
+    notes = [*skipped.notes(), *sorted(on_adding), *(estimate.notes if estimate else ())]
+    return Lesson(additions, cases.times.total(), estimate, notes)
 
 
 def tables_from(

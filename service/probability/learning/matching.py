@@ -1,15 +1,16 @@
 """Matching cases, with their values as they were written, to the variables that are to learn from them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from service.base.limits import budget
-from service.base.problems import Problem, unknown_variable
+from service.base.problems import Problem, quoted, unknown_variable
 from service.probability.learning.cases import GAP, Cases, Column
 from service.probability.learning.skipping import Skipped
+from service.probability.tables.counted import CountedTable
 from service.probability.values.domains import Domain
-from service.probability.values.scalars import Value
+from service.probability.values.scalars import BOOLEANS, Value, is_number, shown, spelled_by, spelling
 
 REFUSE, SKIP, ADD = "refuse", "skip", "add"  # What may be done with a value that its variable lacks.
 SKIP_OR_ADD = "If it is meant, set unknown to skip or, for a table's variable, to add."
@@ -27,7 +28,35 @@ def refuse_strangers(cases: Cases, known: Collection[str]) -> None:
 def lacking(domain: Domain, values: Collection[Value]) -> list[Value]:
     """Those of the values that are to be added to it, each in one spelling."""
     budget().spend(VALUE_OPERATIONS * len(values), 0, "Reading the values")
-    return [value for value in values if domain.find(value) is None]
+    missing = [_in_kind(domain, value) for value in values if domain.find(value) is None]
+    # A text finds the number or the boolean that it spells, so it is not added beside that.
+    typed = Domain([value for value in missing if type(value) is not str])
+    new: dict[str, Value] = {}
+    for value in missing:
+        if type(value) is not str or typed.find(value) is None:
+            written = spelling(value)
+            is_truth = domain.truths and written.lower() in BOOLEANS
+            new.setdefault(written.lower() if is_truth else written, value)
+    return list(new.values())
+
+
+def _in_kind(domain: Domain, value: Value) -> Value:
+    """A variable of numbers alone, or of booleans alone, takes a text that spells one as that."""
+    if type(value) is not str or str in domain.kinds:
+        return value
+    meant = spelled_by(value)
+    is_of_its_kind = domain.kinds == {bool} if type(meant) is bool else domain.numeric
+    return meant if meant is not None and is_of_its_kind else value
+
+
+def notes_on_adding(table: CountedTable, values: Sequence[Sequence[Value]]) -> list[str]:
+    """One stray cell would otherwise take a variable's mean and its order away in silence."""
+    notes = []
+    for name, domain, more in zip(table.head.names, table.domains, values, strict=False):
+        others = [value for value in more if not is_number(value)]
+        if others and domain.numeric:
+            notes.append(f"{quoted(name)} had only numbers, and {shown(others[0])} was added to them.")
+    return notes
 
 
 def used_values(column: Column) -> list[Value]:

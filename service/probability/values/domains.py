@@ -17,6 +17,7 @@ from service.probability.values.integers import allow_exact
 from service.probability.values.notation import allow_decimal
 from service.probability.values.numbers import MANTISSA_BITS, Numbers, Rational
 from service.probability.values.scalars import (
+    BOOLEANS,
     NUMBER_TYPES,
     WORD_LIMIT,
     Value,
@@ -61,6 +62,15 @@ class Domain:
         return self.kinds <= NUMBER_TYPES
 
     @lazy
+    def truths(self) -> Mapping[bool, int]:
+        """The codes of true and false, if it has no other values. Each program writes them in its own letter case."""
+        if len(self) > len(BOOLEANS):
+            return {}
+        meanings = [BOOLEANS.get(spelling(value).lower()) for value in self.values]
+        codes = {meaning: code for code, meaning in enumerate(meanings) if meaning is not None}
+        return codes if len(codes) == len(self) else {}
+
+    @lazy
     def spellings(self) -> list[str]:
         if len(self) > SMALL_DOMAIN:
             budget().retain(INDEX_BYTES * len(self), "An index of the values")
@@ -101,6 +111,8 @@ class Domain:
             if code is None:
                 return self._find_spelled(raw)
             return code
+        if type(raw) is bool and self.truths:
+            return self.truths.get(raw)
         written = spelling(read_value(raw))
         forms = [written, str(raw)]
         if type(raw) is bool:
@@ -112,6 +124,8 @@ class Domain:
         meant = spelled_by(text)
         if meant is None:
             return None
+        if type(meant) is bool and self.truths:
+            return self.truths.get(meant)
         code = self.codes.get(spelling(meant))
         if code is None or type(self.value(code)) is str:
             return None

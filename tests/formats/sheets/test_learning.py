@@ -112,3 +112,50 @@ def test_a_whole_file_can_be_weighed_and_taken_back(shared_api):
     assert learned(shared_api, data, "times=1.25").ok()["cases"] == 2.5
     shared_api.post(f"{PATH}/learn?format=csv&times=-1", data=data).ok()
     assert shared_api.get(PATH)["counts"] == [["Nord", 1, 0.5]]
+
+
+@pytest.mark.parametrize("stored", ["TRUE FALSE", "True False", "true false", "FALSE FALSE", "False TRUE true"])
+@pytest.mark.parametrize("taught", ["True False", "TRUE FALSE", "true True FALSE"])
+def test_true_and_false_are_two_values_in_any_letter_case(shared_api, stored, taught):
+    path, cells = "/v1/distributions/flags", f"{stored} {taught}".lower().split()
+    shared_api.put(f"{path}?format=csv&layout=observations", data="\n".join(["X", *stored.split()])).ok()
+    shared_api.post(f"{path}/learn?format=csv&unknown=add", data="\n".join(["X", *taught.split()])).ok()
+    assert len(shared_api.get(path)["counts"]) == 2
+    answer = shared_api.answer("probability", source="flags", event={"X": True})
+    assert answer["probability"] == pytest.approx(cells.count("true") / len(cells))
+
+
+def test_two_spellings_of_true_are_not_exported_as_one(shared_api):
+    shared_api.store("flags", {"variables": ["X"], "rows": [["True", 0.5], ["TRUE", 0.5]]})
+    shared_api.get("/v1/distributions/flags?format=csv").refused("invalid-request", "both spellings")
+
+
+def test_the_header_of_a_second_file_is_not_added_as_a_case(shared_api):
+    joined = "Région,Size\nNord,1\n" * 2
+    learned(shared_api, joined, "unknown=add").refused("bad-file", "Line 3", "header is repeated")
+    assert learned(shared_api, joined, "unknown=add&header=1").ok()["cases"] == 3
+    assert learned(shared_api, "Région,Size\nRégion,1\n", "unknown=add").ok()["cases"] == 1
+
+
+def test_whole_numbers_that_a_gap_made_into_floats_find_their_texts(shared_api):
+    shared_api.store("rooms", empty([], "Rooms", Rooms=["1", "2", "3+"]))
+    shared_api.post("/v1/distributions/rooms/learn?format=csv", data="Rooms\n1.0\nNA\n2.0\n2.0\n").ok()
+    assert shared_api.get("/v1/distributions/rooms")["counts"] == [["1", 1], ["2", 2]]
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "is_guess"),
+    [
+        ('"3,165"\n950', [3165, 950], True),
+        ('"3,165"\n"2,500.5"', [3165, 2500.5], False),
+        ('"1,234,567"\n"-1,000"', [1234567, -1000], False),
+        ('"1,2"\n"1,234"', ["1,2", "1,234"], False),
+    ],
+)
+def test_commas_between_thousands_leave_a_number_a_number(shared_api, column, values, is_guess):
+    path = "/v1/distributions/prices"
+    data = "Price,Kind\n" + "".join(f"{cell},a\n" for cell in column.splitlines())
+    notes = shared_api.put(f"{path}?format=csv&layout=observations", data=data).ok()["notes"]
+    assert any("decimal=comma" in note for note in notes) == is_guess
+    shared_api.post(f"{path}/learn?format=csv", data=data).ok()
+    assert shared_api.get(path)["counts"] == [[value, "a", 2] for value in values]

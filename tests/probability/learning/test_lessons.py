@@ -294,3 +294,29 @@ def test_a_table_cannot_learn_its_way_past_the_limit(sqlite_url, smoothing):
         ).ok()
         more = {"data": {"X": list(range(600, 1200))}, "unknown": "add"}
         api.post("/v1/distributions/pupil/learn", more).refused("too-large", "1,200 entries")
+
+
+@pytest.mark.parametrize(
+    ("known", "taught", "added"),
+    [
+        ("a", [True, "True"], [[True, 2]]),
+        ("a", [1, "1.0"], [[1, 2]]),
+        ("a", ["true", "True"], [["true", 1], ["True", 1]]),
+        (2, ["3", "3.0"], [[3, 2]]),
+        (False, ["TRUE", "True"], [[True, 2]]),
+        ("FALSE", ["TRUE", "True"], [["TRUE", 2]]),
+    ],
+)
+@pytest.mark.parametrize("is_one_call", [True, False])
+def test_values_that_are_spelled_alike_are_added_alike_in_any_number_of_calls(api, known, taught, added, is_one_call):
+    api.store("pupil", {"variables": ["X"], "counts": [[known, 1]]})
+    for values in [taught] if is_one_call else [[value] for value in taught]:
+        api.post("/v1/distributions/pupil/learn", {"data": {"X": values}, "unknown": "add"}).ok()
+    assert repr(api.get("/v1/distributions/pupil")["counts"]) == repr([[known, 1], *added])
+
+
+@pytest.mark.parametrize("is_model", [False, True])
+def test_a_text_that_is_added_to_numbers_gets_a_note(api, is_model):
+    sizes = {"variables": ["Size"], "counts": [[1, 1]]}
+    answer = learn(api, {"tables": [sizes]} if is_model else sizes, data={"Size": [2, "-"]}, unknown="add").ok()
+    assert answer["notes"] == ["'Size' had only numbers, and '-' was added to them."]
