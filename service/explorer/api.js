@@ -1,6 +1,6 @@
 // Calling the service. A request is { method, path, query, headers } and perhaps a `body` or a `file`.
 
-import { parse, pretty } from "./values.js";
+import { parse, parseInOrder, pretty } from "./values.js";
 import { askForKey, key } from "./views/key.js";
 
 export const KINDS = ["distributions", "conditionals", "models"];
@@ -13,9 +13,9 @@ export const kindOf = ({ tables, given }) => (tables ? "models" : given?.length 
 
 /** One that `mayPass` is no fault of the request, so the same request is worth another try. */
 export class Problem extends Error {
-  constructor({ detail, code, errors = [], status, mayPass = status >= FIRST_FAILURE }) {
+  constructor({ detail, code, errors = [], request, status, mayPass = status >= FIRST_FAILURE }) {
     super(detail);
-    Object.assign(this, { code, errors, mayPass });
+    Object.assign(this, { code, errors, request, mayPass });
   }
 }
 
@@ -57,15 +57,6 @@ function exchange(request, { signal, onProgress }) {
   });
 }
 
-/** The service speaks of a header that did not hold, which the user never saw. */
-function problemOf({ headers = {} }, answer) {
-  if (answer.code !== "stale-revision" || answer.errors?.length) return new Problem(answer);
-  const detail = headers["If-Match"]
-    ? "Someone else has changed this since the page read it, so nothing was done. Look at the newest revision first."
-    : "This name is taken. Choose another.";
-  return new Problem({ ...answer, detail });
-}
-
 /** The answer as it came, or a Problem. Once its signal is aborted, it gives neither. */
 export async function send(request, options = {}) {
   const sentKey = key();
@@ -77,13 +68,24 @@ export async function send(request, options = {}) {
   if (status < FIRST_REFUSAL) return { blob, text, etag: call.getResponseHeader("ETag") };
   const hasNewKey = status === UNAUTHORIZED && (key() !== sentKey || (await askForKey(Boolean(sentKey))));
   if (hasNewKey) return send(request, options);
-  throw problemOf(
-    request,
-    blob?.type.includes("json") ? parse(text) : { status, detail: `The answer was HTTP ${status}.` },
-  );
+  const answer = blob?.type.includes("json") ? parse(text) : { status, detail: `The answer was HTTP ${status}.` };
+  throw new Problem({ ...answer, request });
 }
 
 export const json = async (request, signal) => parse((await send(request, { signal })).text);
+
+export const jsonInOrder = async (request, signal) => parseInOrder((await send(request, { signal })).text);
+
+/** The number of a name's newest revision, or null if nothing has the name. */
+export async function newestRevision(path, signal) {
+  try {
+    const { items } = await json(get(`${path}/revisions`, { limit: 1 }), signal);
+    return items[0].revision;
+  } catch (problem) {
+    if (problem.code === "not-found") return null;
+    throw problem;
+  }
+}
 
 /** A request to store something. With no `etag` it must be new, unless `replace`. */
 export function put(path, { etag, replace, ...content }) {
@@ -96,6 +98,14 @@ export async function change(request, options) {
   const { text, etag } = await send(request, options);
   dispatchEvent(new Event("stored"));
   return text && { ...parse(text), etag };
+}
+
+/** Sends a `put`. The service's answer does not say whether it made a revision, so `isUnchanged` is worked out here. */
+export async function store(request, options) {
+  const { "If-Match": expected, "If-None-Match": mustBeNew } = request.headers;
+  const before = expected || mustBeNew ? null : await newestRevision(request.path);
+  const saved = await change(request, options);
+  return { ...saved, isUnchanged: saved.etag === expected || saved.revision === before };
 }
 
 const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;

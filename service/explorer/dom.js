@@ -1,5 +1,7 @@
 // Making elements. A string becomes a text node, never markup.
 
+const [FIRST_ROWS, GROWTH, MOST_ADDED_ROWS] = [50, 4, 2000];
+
 const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
 /** `tag` may have classes, as in "p.hint". The attributes are optional, and `on…` ones are listeners. */
@@ -29,6 +31,8 @@ export const button = (label, onclick, attributes) => html("button", { type: "bu
 
 export const card = (title, ...content) => html("section.card", title && html("h2", title), content);
 
+export const hint = (...words) => html("p.hint", words);
+
 export const heading = (title, lead) => [html("h1", title), lead && html("p.lead", lead)];
 
 export const notes = (list) =>
@@ -51,31 +55,20 @@ export const figures = (pairs) =>
     pairs.filter(Boolean).map(([label, figure]) => html("div", html("dt", label), html("dd", figure))),
   );
 
-/** A table that grows on request, so that a million rows cost what a hundred do. */
+/** A table that grows on request, so that a million rows cost what a hundred do. Its last `numeric` columns are figures. */
 export function grid(columns, rows, cells, numeric = 0) {
-  const kind = (index) => ({ class: index >= columns.length - numeric && "number" });
+  function line(tag, contents) {
+    const cell = (content, index) => html(tag, { class: index >= columns.length - numeric && "number" }, content);
+    return html("tr", contents.map(cell));
+  }
   const body = html("tbody");
-  const more = button("", grow);
+  const more = button(`Show more of the ${rows.length.toLocaleString("en")} rows`, grow);
   function grow() {
-    const next = rows.slice(body.rows.length, Math.max(50, Math.min(4 * body.rows.length, body.rows.length + 2000)));
-    body.append(
-      ...next.map((row) =>
-        html(
-          "tr",
-          cells(row).map((cell, index) => html("td", kind(index), cell)),
-        ),
-      ),
-    );
-    more.textContent = `Show more of the ${rows.length.toLocaleString("en")} rows`;
-    more.hidden = body.rows.length === rows.length;
+    const shown = body.rows.length;
+    const end = Math.max(FIRST_ROWS, Math.min(GROWTH * shown, shown + MOST_ADDED_ROWS));
+    for (const row of rows.slice(shown, end)) body.append(line("td", cells(row)));
+    more.hidden = end >= rows.length;
   }
   grow();
-  const head = html(
-    "thead",
-    html(
-      "tr",
-      columns.map((name, index) => html("th", kind(index), name)),
-    ),
-  );
-  return html("div.scroll", { tabindex: 0 }, html("table", head, body), more);
+  return html("div.scroll", { tabindex: 0 }, html("table", html("thead", line("th", columns)), body), more);
 }

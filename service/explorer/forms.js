@@ -1,6 +1,6 @@
 // Forms and their fields.
 
-import { html } from "./dom.js";
+import { hint, html } from "./dom.js";
 
 export const LONGEST_NAME = 128;
 let serial = 0;
@@ -12,34 +12,28 @@ export const expression = (name, value, placeholder) => input(name, value, { cla
 
 export const checkbox = (name, checked) => input(name, "true", { type: "checkbox", checked: Boolean(checked) });
 
-/** An option is a value, or [value, label]. What an address has `chosen` is kept even if it is none, to be refused. */
-export function select(name, chosen, options) {
-  const pairs = options.map((option) => (Array.isArray(option) ? option : [option, option]));
+/** A choice is a value, or [value, label]. What an address has `chosen` is kept even if it is none, to be refused. */
+export function select(name, chosen, choices) {
+  const pairs = choices.map((choice) => (Array.isArray(choice) ? choice : [choice, choice]));
   if (chosen && !pairs.some(([value]) => value === chosen)) pairs.push([chosen, chosen]);
-  return html(
-    "select",
-    { name },
-    pairs.map(([value, label]) => html("option", { value, selected: value === chosen }, label)),
-  );
+  const options = pairs.map(([value, label]) => html("option", { value, selected: value === chosen }, label));
+  return html("select", { name }, options);
 }
 
-export function suggestions(options) {
-  return html(
-    "datalist",
-    { id: `list-${++serial}` },
-    options.map((value) => html("option", { value })),
-  );
+export function suggestions(values) {
+  const options = values.map((value) => html("option", { value }));
+  return html("datalist", { id: `list-${++serial}` }, options);
 }
 
 /** `pointer` is the part of the request that the control fills. */
-export function field(label, control, { pointer = `/${control.name}`, hint } = {}) {
+export function field(label, control, { pointer = `/${control.name}`, help } = {}) {
   control.id = `field-${++serial}`;
   return html(
     "div.field",
     { "data-pointer": pointer },
     html("label", { for: control.id }, label),
     control,
-    hint && html("p.hint", hint),
+    help && hint(help),
   );
 }
 
@@ -53,6 +47,10 @@ export const nameField = (value) =>
 
 export const messageField = () => field("Message", input("message", "", { placeholder: "kept with the revision" }));
 
+export const exactField = (checked) => field("Exact fractions", checkbox("exact", checked));
+
+export const replaceField = () => field("Replace what has this name", checkbox("replace"));
+
 /** The way out of an outgrown grid. It stays out of sight until `offer` is given that refusal, which it passes on. */
 export function discreteField(checked) {
   const node = field("Only these points are possible", checkbox("discrete", checked));
@@ -62,6 +60,12 @@ export function discreteField(checked) {
     throw problem;
   }
   return { node, offer };
+}
+
+/** A field that is put away is also left out of its form's values. */
+export function showField(node, isShown) {
+  node.hidden = !isShown;
+  node.querySelector("[name]").disabled = !isShown;
 }
 
 export const fieldsOf = (form) => Object.fromEntries(new FormData(form));
@@ -74,3 +78,6 @@ export function form(tag, onsubmit, ...content) {
   });
   return node;
 }
+
+/** The form above an answer, which has no button of its own. */
+export const controls = (...content) => form("form.controls", null, content);

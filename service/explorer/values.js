@@ -1,6 +1,7 @@
 // Values and probabilities as the service writes them: numbers of any length, "1/3", "2.8%", "3.2e-5000".
 
 const NOISE = 1e-14; // The relative error that arithmetic in doubles may leave.
+const DIGITS = 4;
 const DOUBLE_DIGITS = 17;
 const PLAIN_EXPONENTS = [-5, 8]; // Beyond these, a number is written with its exponent.
 
@@ -66,7 +67,7 @@ const sideOf = (number, landmark) =>
 const isAlmostOne = (cell) => sideOf(toNumber(cell), 1) === 0 && spell(cell).includes("/");
 
 /** To a few digits, and more where fewer would put it on or across 0, 1 or one of the `landmarks`. */
-export function short(cell, digits = 4, landmarks = []) {
+export function short(cell, digits = DIGITS, landmarks = []) {
   if (cell === null) return "undefined";
   if (isAlmostOne(cell)) return "≈1";
   const [mantissa, exponent] = scientific(spell(cell));
@@ -90,6 +91,9 @@ export function percent(cell) {
   return `${Number((100 * p).toFixed(p < 0.01 ? 2 : 1))}%`;
 }
 
+/** A number with the digits that keep it in order with its `neighbours`. */
+export const shortBeside = (cell, neighbours) => short(cell, DIGITS, neighbours);
+
 /** A percentage of any size or sign, with the digits that keep it in order with its `neighbours`. */
 export function percentBeside(cell, neighbours) {
   if (cell === null) return "undefined";
@@ -101,12 +105,17 @@ export function percentBeside(cell, neighbours) {
 export const fractionOrShort = (cell, ...rounding) =>
   /^-?\d{1,12}\/\d{1,12}$/.test(spell(cell)) ? cell : short(cell, ...rounding);
 
+export const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
+
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 export const columnsOf = (table) => [...(table.given ?? []), ...table.variables];
 
 /** Nothing for no pairs, so that a request leaves the field out. */
 export const objectOf = (pairs) => (pairs.length ? Object.fromEntries(pairs) : undefined);
+
+/** Unlike an object, a Map has no inherited keys that a user's name could hit. */
+export const mapOf = (object) => new Map(Object.entries(object ?? {}));
 
 export const combinations = (lists) =>
   lists.reduce((rows, values) => rows.flatMap((row) => values.map((value) => [...row, value])), [[]]);
@@ -120,7 +129,7 @@ function binsOf(cuts) {
 
 /** The values of a table's column, in order. */
 export function domain(table, column) {
-  const declared = new Map(Object.entries(table.values ?? {})).get(columnsOf(table)[column]);
+  const declared = mapOf(table.values).get(columnsOf(table)[column]);
   if (Array.isArray(declared)) return declared;
   const seen = distinct(table.rows.map((row) => row[column]));
   const bins = declared?.cuts ? binsOf(declared.cuts) : [];

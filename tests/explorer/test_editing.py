@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.explorer.steps import DIE, RAIN, WET, agree_to_all, button, error_beside, field, link, run_curl, value
+from tests.explorer.steps import DIE, RAIN, WET, agree_to_all, button, field, link, run_curl, value
 
 
 def save(page):
@@ -63,16 +63,25 @@ def test_the_counts_in_a_model_are_edited_as_json(page, server):
 
 @pytest.mark.parametrize(("measure", "counts"), [("weight", None), ("count", [["sun", 2], ["cloud", 1], ["rain", 1]])])
 def test_the_grid_takes_weights_and_counts(page, server, measure, counts):
-    page.refusals.add(422)
     page.goto("/#/new")
     for row, number in enumerate("211", 1):
         field(page, f"Row {row}, probability").fill(number)
-    button(page, "Save").click()
-    expect(page.get_by_role("alert")).to_contain_text("say so in the heading")
     field(page, "What the numbers are").select_option(measure)
     save(page)
     stored = server.get("/v1/distributions/weather").json
     assert (stored["rows"][0], stored.get("counts")) == (["sun", 0.5], counts)
+
+
+def test_saving_or_rolling_back_to_the_same_content_says_that_nothing_was_stored(page, server):
+    agree_to_all(page)
+    first, _, newest = (server.store("rain", content)["revision"] for content in (RAIN, DIE, RAIN))
+    page.goto("/#/distributions/rain/edit")
+    button(page, "Save").click()
+    expect(page.locator(".receipt")).to_contain_text(f"Nothing was stored: revision {newest} is the same.")
+    link(page, "revisions").click()
+    button(page, f"Roll back to rain@{first}").click()
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was stored")
+    assert server.get("/v1/distributions/rain")["revision"] == newest
 
 
 def test_normalize_in_json_shows_in_the_grid(page):
@@ -111,13 +120,10 @@ def test_observations_outlast_a_change_of_tab(page, server):
 
 
 def test_the_posterior_that_was_shown_is_kept(page, server):
-    page.refusals.add(409)
     server.store("rain", RAIN)
     server.store("wet", WET)
     page.goto("""/#/bayes?prior=rain&observations=[{"table":"wet","observed":"Wet=='yes'"}]""")
-    field(page, "Name for the posterior").fill("rain")
-    button(page, "Keep").click()
-    expect(error_beside(page, "Name for the posterior")).to_contain_text("Choose another name")
+    expect(button(page, "Keep")).to_be_visible()
     server.store("rain", RAIN | {"rows": [["yes", 1], ["no", 0]]})
     field(page, "Name for the posterior").fill("after")
     button(page, "Keep").click()

@@ -51,12 +51,15 @@ def test_every_way_of_reading_reaches_the_service_and_none_outlasts_its_file(pag
     expect(page.locator(".request")).to_contain_text("/next?format=csv&layout=long'")
 
 
-def test_numbers_that_are_no_probabilities_point_to_the_boxes_for_them(page):
-    page.refusals.add(422)
-    page.goto("/")
-    page.evaluate(DROP, ["votes.csv", "Party,n\nred,30\nblue,45\n"])
-    button(page, "Store").click()
-    expect(page.get_by_role("alert")).to_contain_text("tick “The numbers are counts”")
+def test_replacing_with_the_same_file_says_that_nothing_was_stored(page):
+    page.refusals.add(404)
+    for probability, words in [(1, "Stored as revision"), (1, "Nothing was stored"), (0, "Stored as revision")]:
+        page.goto("/")
+        expect(page.locator(".examples")).to_be_visible()
+        page.evaluate(DROP, ["same.csv", f"x,p\na,{probability}\nb,{1 - probability}\n"])
+        field(page, "Replace what has this name").check()
+        button(page, "Store").click()
+        expect(page.locator(".receipt")).to_contain_text(words)
 
 
 def test_a_second_click_on_store_does_nothing(page):

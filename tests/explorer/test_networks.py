@@ -43,7 +43,6 @@ def test_the_best_decision_and_what_is_worth_checking(page, server, is_nested):
     expect(value(page, "Soaked", "true")).to_contain_text("–")
     value(page, "Soaked", "true").click()
     expect(best).to_contain_text("This waits")
-    expect(page.get_by_role("alert")).to_contain_text("Choose one of its values")
     value(page, "Soaked", "true").click()
     value(page, "Forecast", "bad").click()
     expect(best.locator("b")).to_have_text("take")

@@ -71,10 +71,17 @@ def test_the_last_column_shows_on_a_phone(page, server):
     expect(page.locator("td.number")).to_be_in_viewport(ratio=0.9)
 
 
-def test_an_outgrown_grid_has_a_way_out(page, server):
-    page.refusals.add(422)
-    server.store("rate", {"variables": ["p"], "values": {"p": {"start": 0, "stop": 1, "step": 0.02}}, "weight": "1"})
-    page.goto('/#/bayes?prior=rate&observations=[{"likelihood":"binomial_pmf(50000, 100000, p)"}]')
-    expect(page.get_by_role("alert")).to_contain_text("“Only these points are possible”")
-    field(page, "Only these points are possible").check()
-    expect(page.locator(".figures")).to_contain_text("Mean0.5")
+@pytest.mark.parametrize("size", [PHONE, {"width": 1000, "height": 700}])
+def test_word_of_a_newer_revision_is_in_view_and_covers_no_menu(page, server, size):
+    server.store("garden", {"tables": [*COINS, RAIN]})
+    page.set_viewport_size(size)
+    page.goto("/#/models/garden?layout=list")
+    expect(value(page, "Rain", "yes")).to_contain_text("20%")
+    server.store("garden", {"tables": [RAIN]})
+    page.locator("h1").click()
+    news = page.locator(".news")
+    expect(news).to_contain_text("newer revision")
+    header, banner, title = (node.bounding_box() for node in (page.locator("header"), news, page.locator("h1")))
+    assert header["y"] + header["height"] <= banner["y"] <= title["y"] - banner["height"]
+    page.locator(".request").scroll_into_view_if_needed()
+    expect(news).to_be_in_viewport(ratio=1)

@@ -7,6 +7,9 @@ import { CHARACTER, clipped, clippedApart } from "./labels.js";
 const MOST_LABELS = 40;
 export const AXIS_HEIGHT = 46; // Pixels.
 
+export const lowest = (numbers) => numbers.reduce((a, b) => Math.min(a, b));
+
+/** It is at least 0. */
 export const highest = (numbers) => numbers.reduce((a, b) => Math.max(a, b), 0);
 
 /** The multiples in a range of 1, 2 or 5 times a power of ten. */

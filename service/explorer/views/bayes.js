@@ -4,8 +4,18 @@ import { link, remember } from "../address.js";
 import { ask, change, fault, json } from "../api.js";
 import { plot } from "../charts/plot.js";
 import { tree } from "../charts/tree.js";
-import { button, card, figures, fill, grid, heading, html, notes } from "../dom.js";
-import { checkbox, discreteField, expression, field, fieldsOf, form, input, nameField, suggestions } from "../forms.js";
+import { button, card, figures, fill, grid, heading, hint, html, notes } from "../dom.js";
+import {
+  controls,
+  discreteField,
+  exactField,
+  expression,
+  field,
+  fieldsOf,
+  input,
+  nameField,
+  suggestions,
+} from "../forms.js";
 import { fractionOrShort, fromLog, isNumber, parse, percent, short, spell, toNumber, typed } from "../values.js";
 import { live, writingForm } from "../work.js";
 import { storedItems } from "./library.js";
@@ -94,12 +104,8 @@ function treeOf(hypotheses) {
       branches: areChances && likelihood !== null ? [seen, other] : [seen],
     };
   });
-  const hint = "Multiply along a path for its joint. A posterior is one orange path’s share of all the orange paths.";
-  return card(
-    "The tree",
-    tree("Each hypothesis, and what it makes of the observations", branches),
-    html("p.hint", hint),
-  );
+  const help = "Multiply along a path for its joint. A posterior is one orange path’s share of all the orange paths.";
+  return card("The tree", tree("Each hypothesis, and what it makes of the observations", branches), hint(help));
 }
 
 /** Stores the posterior, from the very revisions that gave the answer. */
@@ -143,7 +149,7 @@ async function results(request, signal) {
   const working = card(
     `The Bayes table${isShort ? "" : ", likeliest first"}`,
     grid(columns, ordered, cells, 4),
-    html("p.hint", "Prior times likelihood is the joint. Scaled to total 1, it is the posterior."),
+    hint("Prior times likelihood is the joint. Scaled to total 1, it is the posterior."),
   );
   return [
     card(
@@ -192,16 +198,14 @@ export async function bayes({ query, signal: leaving }) {
     });
   const list = html("div.stack", observationsIn(query).map(rowOf));
   const add = (observation) => list.appendChild(rowOf(observation)).querySelector("input").focus();
-  const fields = form(
-    "form.controls",
-    null,
+  const fields = controls(
     html(
       "div.row",
       field("Prior", input("prior", query.prior, { list: priors.id, placeholder: "a stored distribution or model" })),
       field("Hypothesis", input("variable", query.variable, { placeholder: "all of its variables" }), {
         pointer: "/variables",
       }),
-      field("Exact fractions", checkbox("exact", query.exact)),
+      exactField(query.exact),
       discrete.node,
     ),
     list,
@@ -223,7 +227,7 @@ export async function bayes({ query, signal: leaving }) {
       const observations = readObservations(list);
       remember({ ...state, observations: observations.length && JSON.stringify(observations) });
       if (!prior.trim())
-        return html("p.hint", "Choose a prior, or begin with ", html("a", { href: link([]) }, "an example"), ".");
+        return hint("Choose a prior, or begin with ", html("a", { href: link([]) }, "an example"), ".");
       refuseHalfFilled(observations);
       const optional = {
         variables: variable ? [variable] : undefined,

@@ -2,7 +2,7 @@
 
 import { button, fill, html } from "../dom.js";
 import { field, input, select } from "../forms.js";
-import { columnsOf, distinct, spell, typed } from "../values.js";
+import { columnsOf, distinct, mapOf, spell, typed } from "../values.js";
 
 // What the last column may hold, the part of a document that takes it, and how it is written.
 const MEASURES = {
@@ -14,7 +14,7 @@ const MEASURES = {
 const measureOf = (table) => (table.counts ? "count" : table.normalize ? "weight" : "probability");
 
 export function cells(table) {
-  const declared = new Map(Object.entries(table.values ?? {}));
+  const declared = mapOf(table.values);
   const original = table.counts ?? table.rows;
   const columns = columnsOf(table).map((name, index) => ({
     name,

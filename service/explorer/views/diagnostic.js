@@ -6,7 +6,7 @@ import { curves, probabilityAxis } from "../charts/curves.js";
 import { legend } from "../charts/scales.js";
 import { tree } from "../charts/tree.js";
 import { card, figures, heading, html, svg } from "../dom.js";
-import { field, fieldsOf, form, input } from "../forms.js";
+import { controls, field, fieldsOf, input } from "../forms.js";
 import { percent, short, toNumber } from "../values.js";
 import { live } from "../work.js";
 import { requests } from "./requests.js";
@@ -84,10 +84,8 @@ const mapValues = (object, change) =>
   Object.fromEntries(Object.entries(object).map(([name, value]) => [name, change(value)]));
 
 export function diagnostic({ query, signal: leaving }) {
-  const controls = INPUTS.map(([name, title, usual, hint]) =>
-    field(title, input(name, query[name] ?? usual), { hint }),
-  );
-  const fields = form("form.controls", null, html("div.row", controls));
+  const inputs = INPUTS.map(([name, title, usual, help]) => field(title, input(name, query[name] ?? usual), { help }));
+  const fields = controls(html("div.row", inputs));
   const output = html("div.stack");
   live(
     fields,

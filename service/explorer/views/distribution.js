@@ -3,8 +3,8 @@
 import { ask, json } from "../api.js";
 import { heatMap } from "../charts/heatmap.js";
 import { plot } from "../charts/plot.js";
-import { card, figures, html, notes } from "../dom.js";
-import { checkbox, discreteField, expression, field, fieldsOf, form, select } from "../forms.js";
+import { card, figures, hint, html, notes } from "../dom.js";
+import { controls, discreteField, exactField, expression, field, fieldsOf, select } from "../forms.js";
 import {
   domain,
   equals,
@@ -100,16 +100,14 @@ export function distribution({ source, item, query, keep, signal: leaving }) {
   const interval = field("Credible interval", select("interval", query.interval ?? "90%", INTERVALS));
   const decided = [...choicesIn(query.do)];
   const discrete = discreteField(query.discrete);
-  const fields = form(
-    "form.controls",
-    null,
+  const fields = controls(
     html(
       "div.row",
       field("Variable", select("variable", query.variable, names), { pointer: "/variables" }),
       (names.length > 1 || against) &&
         field("Against", select("against", against, [["", "nothing"], ...names]), { pointer: "/variables/1" }),
       interval,
-      field("Exact fractions", checkbox("exact", query.exact)),
+      exactField(query.exact),
       discrete.node,
     ),
     html(
@@ -117,8 +115,7 @@ export function distribution({ source, item, query, keep, signal: leaving }) {
       field("Event, to shade", event),
       field("Given, what you know", expression("given", query.given, "nothing yet")),
     ),
-    decided.length > 0 &&
-      html("p.hint", `Decided in the network: ${decided.map((pair) => pair.join(" = ")).join(", ")}.`),
+    decided.length > 0 && hint(`Decided in the network: ${decided.map((pair) => pair.join(" = ")).join(", ")}.`),
   );
   const output = html("div.stack");
 
@@ -144,8 +141,7 @@ export function distribution({ source, item, query, keep, signal: leaving }) {
         ? { chart: heatMap(table, part || null) }
         : await oneVariable(situation, table, part, state.interval, signal);
     interval.hidden = !shown.cumulative;
-    const evidence =
-      situation.given && html("p.hint", `What is given had a probability of ${short(fromLog(log_evidence))}.`);
+    const evidence = situation.given && hint(`What is given had a probability of ${short(fromLog(log_evidence))}.`);
     const hasFigures = variables.length === 1 && !shown.cumulative; // Only the bars of words have room for fractions.
     return [
       card(null, part && verdict(part), shown.chart, evidence, notes(said)),

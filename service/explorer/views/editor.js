@@ -1,6 +1,6 @@
 // Creating and changing what is stored: as a grid where that suits, and as JSON always.
 
-import { change, fault, get, json, kindOf, pathOf, put } from "../api.js";
+import { fault, get, json, kindOf, pathOf, put, store } from "../api.js";
 import { button, card, fill, heading, html } from "../dom.js";
 import { field, fieldsOf, messageField, nameField } from "../forms.js";
 import { countsOf, parse, pretty } from "../values.js";
@@ -41,8 +41,8 @@ function asJson(content) {
       throw fault("", `This is not JSON. ${error.message}`);
     }
   }
-  const hint = "A table has rows, counts, a weight formula, samples or causes. A model has tables.";
-  return { node: field("The document", area, { pointer: "", hint }), content: read };
+  const help = "A table has rows, counts, a weight formula, samples or causes. A model has tables.";
+  return { node: field("The document", area, { pointer: "", help }), content: read };
 }
 
 /** `requestFor({ body, query })` is what Save sends, once the user has agreed to any `warning`. */
@@ -80,7 +80,7 @@ function editor({ first, before, warning, requestFor, onSaved }) {
 
   async function save() {
     if (warning) agree(warning);
-    const saved = await change(request());
+    const saved = await store(request());
     warning = undefined;
     onSaved(saved);
     fill(outcome, receipt(saved, fields));
@@ -116,7 +116,7 @@ export async function edit({ kind, name, source, etag, item, query: { variable }
   const pathAt = (reference) => pathOf(kind, reference, ...(variable ? ["tables", variable] : []));
   const content = await json(get(pathAt(source), { exact: true }), signal);
   for (const added of ["name", "kind", "revision", "sources", "graph"]) delete content[added];
-  const origin = variable && (await originOf(item, variable, signal));
+  const origin = variable ? await originOf(item, variable, signal) : undefined;
   const cutting = `Saving gives ${name} a copy of its own, and cuts its link to the stored table.`;
   const notice = origin && html("p.receipt", origin.words, " ", cutting);
   return editor({
@@ -126,7 +126,7 @@ export async function edit({ kind, name, source, etag, item, query: { variable }
     requestFor: (edited) => put(pathAt(name), { ...edited, etag }),
     onSaved(saved) {
       etag = saved.etag;
-      if (notice) notice.remove();
+      notice?.remove();
       showRevision(saved.revision);
     },
   });

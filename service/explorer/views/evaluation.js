@@ -1,28 +1,28 @@
 // How well a model predicted cases that it had not learned from.
 
 import { curves, probabilityAxis } from "../charts/curves.js";
-import { card, figures, grid, html, notes } from "../dom.js";
+import { card, figures, grid, hint, html, notes } from "../dom.js";
 import { count, percent, short, spell, toNumber } from "../values.js";
 
 function confusion(rows) {
   const values = [...new Set(rows.flatMap(([actual, predicted]) => [spell(actual), spell(predicted)]))];
   const byActual = Map.groupBy(rows, ([actual]) => spell(actual));
   function cells(actual) {
-    const counts = new Map(byActual.get(actual).map(([, predicted, cases]) => [spell(predicted), spell(cases)]));
+    const counts = new Map(byActual.get(actual).map(([, predicted, cases]) => [spell(predicted), short(cases)]));
     return [actual, ...values.map((value) => html(value === actual ? "b" : "span", counts.get(value) ?? "0"))];
   }
   const actuals = values.filter((value) => byActual.has(value));
   return card(
     "Confusion",
     grid(["actual ↓ predicted →", ...values], actuals, cells, values.length),
-    html("p.hint", "The bold cases were predicted rightly."),
+    hint("The bold cases were predicted rightly."),
   );
 }
 
 function calibration(tenths) {
   const diagonal = [0, 1].map((p) => [p, p]);
   const dots = tenths.map(({ predicted, actual }) => [predicted, actual].map(toNumber));
-  const cells = ({ cases, predicted, actual }) => [spell(cases), percent(predicted), percent(actual)];
+  const cells = ({ cases, predicted, actual }) => [short(cases), percent(predicted), percent(actual)];
   return card(
     "Calibration",
     curves(
@@ -47,16 +47,16 @@ export function evaluation(answer, subject) {
       null,
       html(
         "p.verdict",
-        `On ${count(cases, "row")} held out, ${subject} is predicted rightly in `,
+        `On ${count(toNumber(cases), "case")} held out, ${subject} is predicted rightly in `,
         html("strong", percent(accuracy)),
       ),
-      accuracy === 1 && html("p.hint", leak),
+      accuracy === 1 && hint(leak),
       figures([
         ["Right with no other column", percent(baseline.accuracy)],
         ["Log loss", loss(log_loss)],
         ["Log loss with no other column", loss(baseline.log_loss)],
         auc !== null && ["Area under the ROC curve", short(auc, 3)],
-        unscored > 0 && ["Rows that could not be scored", spell(unscored)],
+        unscored > 0 && ["Cases that could not be scored", short(unscored)],
       ]),
       notes(answer.notes),
     ),

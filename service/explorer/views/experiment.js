@@ -3,18 +3,23 @@
 import { reload } from "../address.js";
 import { ask, change, fault, json, pathOf } from "../api.js";
 import { curves } from "../charts/curves.js";
-import { highest } from "../charts/scales.js";
-import { card, fill, grid, html, notes } from "../dom.js";
-import { expression, field, fieldsOf, form, input, select } from "../forms.js";
+import { highest, lowest } from "../charts/scales.js";
+import { card, fill, grid, hint, html, notes } from "../dom.js";
+import { controls, expression, field, fieldsOf, input, select, showField } from "../forms.js";
 import {
   columnsOf,
   combinations,
+  count,
   domain,
   equals,
+  isNumber,
+  nameInExpression,
   percent,
   percentBeside,
   short,
+  shortBeside,
   spell,
+  sum,
   toNumber,
   typed,
 } from "../values.js";
@@ -22,19 +27,20 @@ import { live, writingForm } from "../work.js";
 import { requests } from "./requests.js";
 
 const COLOURS = ["main", "event", "third", "fourth", "fifth", "earlier"];
-const PRIOR_CASES = 2; // The service's prior, Beta(1, 1), is worth two cases.
-const ACCURACY = 1e-6; // Of the service's probabilities, and of a loss as a share of its rate.
 const TICK_DIGITS = 12;
 const STEPS = 200;
 const REACH = 4.5; // Standard deviations on each side of a curve's mean.
 const MOST_OUTCOMES = 200;
 const SUCCESS = /^(true|yes|1)$/i;
 
+const FLAT_PRIOR = [1, 1];
+const MARGIN = 0.05; // This share of an axis is left free at each end of the intervals.
+
 const armName = ({ arm }) => (arm === null ? "all cases" : spell(arm));
 
-/** The density of an arm's rate, as points. It is a beta distribution, which the mean and the cases settle. */
-function density({ mean, cases }) {
-  const [rate, total] = [toNumber(mean), toNumber(cases) + PRIOR_CASES];
+/** The density of an arm's rate, as points. It is a beta distribution, which its mean, cases and prior settle. */
+function density({ mean, cases }, prior) {
+  const [rate, total] = [toNumber(mean), sum([cases, ...prior].map(toNumber))];
   const deviation = Math.sqrt((rate * (1 - rate)) / (total + 1));
   const low = Math.max(0, rate - REACH * deviation);
   const step = (Math.min(1, rate + REACH * deviation) - low) / STEPS;
@@ -42,62 +48,88 @@ function density({ mean, cases }) {
   const [a, b] = [rate * total, (1 - rate) * total];
   // Heights are relative to that at the mean, so that none overflows.
   const heights = rates.map((x) => Math.exp((a - 1) * Math.log(x / rate) + (b - 1) * Math.log((1 - x) / (1 - rate))));
-  const area = step * heights.reduce((sum, height) => sum + height);
+  const area = step * sum(heights);
   return rates.map((x, n) => [x, heights[n] / area]);
 }
 
-function armCurves(arms, ranked, event) {
-  const leaders = ranked.slice(0, COLOURS.length);
-  const drawn = arms.filter((arm) => leaders.includes(arm));
-  const series = drawn.map((arm, n) => ({ name: armName(arm), kind: COLOURS[n], points: density(arm) }));
+function rateChart(arms, { event, prior = FLAT_PRIOR }) {
+  const series = arms.map((arm, n) => ({ name: armName(arm), kind: COLOURS[n], points: density(arm, prior) }));
   const points = series.flatMap((one) => one.points);
   const rates = points.map(([x]) => x);
   const write = (mark) => `${short(100 * mark, TICK_DIGITS)}%`;
-  const across = { title: `the rate of ${event}`, low: Math.min(...rates), high: highest(rates), write };
+  const across = { title: `the rate of ${event}`, low: lowest(rates), high: highest(rates), write };
   const up = { title: "density", low: 0, high: highest(points.map(([, y]) => y)) };
-  return [
-    curves("What each arm’s rate may be", across, up, series),
-    drawn.length < arms.length && html("p.hint", `These are the ${drawn.length} arms most likely to be the best.`),
-  ];
+  return curves("What each arm’s rate may be", across, up, series);
 }
+
+/** The service does not tell the shape of a mean's posterior, so only its interval is drawn. */
+function meanChart(arms, { value }) {
+  const series = arms.map((arm, n) => {
+    const point = (x) => [toNumber(x), arms.length - n];
+    return { name: armName(arm), kind: COLOURS[n], points: arm.interval.map(point), dots: [point(arm.mean)] };
+  });
+  const ends = arms.flatMap(({ interval }) => interval.map(toNumber));
+  const [low, high] = [lowest(ends), Math.max(...ends)];
+  const margin = MARGIN * (high - low);
+  const write = (mark) => short(mark, TICK_DIGITS);
+  const across = { title: `the mean of ${value}`, low: low - margin, high: high + margin, write };
+  return curves("What each arm’s mean may be", across, { title: "arm", low: 0, high: arms.length + 1 }, series);
+}
+
+// A rate is worked out by quadrature and a mean from draws, so the chances of each are known only to its `accuracy`.
+const RATE = { noun: "rate", chart: rateChart, write: percentBeside, accuracy: 1e-6, lost: "many points of the rate" };
+const MEAN = { noun: "mean", chart: meanChart, write: shortBeside, accuracy: 1e-4, lost: "much of the mean" };
 
 /** A figure over its interval. */
-function estimate(middle, [low, high]) {
-  const ends = [low, high].map((end) => percentBeside(end, [middle])).join(" to ");
-  return [percentBeside(middle, [low, high]), html("p.hint", ends)];
+function estimate(middle, interval, write) {
+  const ends = interval.map((end) => write(end, [middle]));
+  return [write(middle, interval), hint(ends.join(" to "))];
 }
 
-function armCells(arm) {
+/** It never reads as impossible or certain. */
+const chance = ({ probability_best }, { accuracy }) =>
+  percent(Math.min(Math.max(toNumber(probability_best), accuracy), 1 - accuracy));
+
+function armCells(arm, measure) {
+  const { write, accuracy } = measure;
   const isBaseline = !("lift" in arm);
-  const lift = arm.lift ? estimate(arm.lift.median, arm.lift.interval) : "undefined";
-  const isLossNoise = toNumber(arm.expected_loss) < ACCURACY * toNumber(arm.mean);
+  const lift = arm.lift ? estimate(arm.lift.median, arm.lift.interval, percentBeside) : "undefined";
+  const [low, high] = arm.interval.map(toNumber);
+  const isLossNoise = toNumber(arm.expected_loss) < accuracy * (measure === RATE ? toNumber(arm.mean) : high - low);
+  const loss = isLossNoise ? `≈${write(0, [])}` : write(arm.expected_loss, []);
   return [
-    [armName(arm), html("p.hint", `${short(arm.cases)} cases`)],
-    estimate(arm.mean, arm.interval),
+    [armName(arm), hint(count(toNumber(arm.cases), "case"))],
+    estimate(arm.mean, arm.interval, write),
     isBaseline ? "baseline" : lift,
-    [chance(arm), html("p.hint", `loss ${isLossNoise ? "≈0%" : percentBeside(arm.expected_loss, [])}`)],
+    [chance(arm, measure), hint(`loss ${loss}`)],
   ];
 }
 
-/** It is known only so well, so it never reads as impossible or certain. */
-const chance = ({ probability_best }) =>
-  percent(Math.min(Math.max(toNumber(probability_best), ACCURACY), 1 - ACCURACY));
+function assumption({ value, prior }) {
+  if (value) return "Each mean knows only the amounts that were seen, so a rare large one would widen its range.";
+  return `Each rate starts from ${prior ? `the prior Beta(${prior.map(spell).join(", ")})` : "a flat prior"}.`;
+}
 
-function comparison({ arms, notes: said }, event) {
+function comparison({ arms, notes: said }, question) {
+  const measure = question.value ? MEAN : RATE;
+  const { noun, chart, write, lost } = measure;
   const ranked = arms.toSorted((a, b) => toNumber(b.probability_best) - toNumber(a.probability_best));
-  const [leader] = ranked;
+  const leaders = ranked.slice(0, COLOURS.length);
+  const drawn = arms.filter((arm) => leaders.includes(arm));
+  const [leader] = leaders;
   const hasRivals = arms.length > 1;
-  const columns = hasRivals ? ["arm", "rate", "lift", "chance of being best"] : ["arm", "rate"];
+  const columns = hasRivals ? ["arm", noun, "lift", "chance of being best"] : ["arm", noun];
   const verdict = hasRivals
-    ? [`The chance that ${armName(leader)} is the best: `, html("strong", chance(leader))]
-    : ["The rate is about ", html("strong", percentBeside(leader.mean, leader.interval))];
-  const loss = " The loss is how many points of the rate you expect to give up by keeping that arm.";
+    ? [`The chance that ${armName(leader)} is the best: `, html("strong", chance(leader, measure))]
+    : [`The ${noun} is about `, html("strong", write(leader.mean, leader.interval))];
+  const loss = ` The loss is how ${lost} you expect to give up by keeping that arm.`;
   return card(
     null,
     html("p.verdict", { role: "status" }, verdict),
-    armCurves(arms, ranked, event),
-    grid(columns, arms, (arm) => armCells(arm).slice(0, columns.length), columns.length - 1),
-    html("p.hint", "Each rate starts from a flat prior. The ranges are 90% credible intervals.", hasRivals && loss),
+    chart(drawn, question),
+    drawn.length < arms.length && hint(`These are the ${drawn.length} arms most likely to be the best.`),
+    grid(columns, arms, (arm) => armCells(arm, measure).slice(0, columns.length), columns.length - 1),
+    hint(assumption(question), " The ranges are 90% credible intervals.", hasRivals && loss),
     notes(said),
   );
 }
@@ -139,48 +171,67 @@ function adding({ kind, name, item, signal }) {
     if (!signal.aborted) setTimeout(reload); // By then the form counts as saved.
   }
 
-  const hint = html("span.hint", "A negative number takes cases back.");
   const fields = writingForm(
     add,
     grid([...columns, "new cases"], outcomesOf(item), cells, 1),
-    html("div.actions", html("button.primary", "Add"), hint),
+    html("div.actions", html("button.primary", "Add"), hint("A negative number takes cases back.")),
   );
   return [card("Add counts", fields), commands];
 }
 
-function likelyEvent(table) {
+/** What is probably to be compared. It is the last column's mean if that has amounts, and otherwise a rate. */
+function likelyQuestion(table) {
   const columns = columnsOf(table);
-  const values = domain(table, columns.length - 1);
-  return equals(columns.at(-1), values.find((value) => SUCCESS.test(spell(value))) ?? values[0]);
+  const [name, values] = [columns.at(-1), domain(table, columns.length - 1)];
+  const value = nameInExpression(name);
+  if (values.length > 2 && values.every(isNumber))
+    return { measure: "value", value, event: `${value} > ${lowest(values.map(toNumber))}` };
+  const success = values.find((one) => SUCCESS.test(spell(one))) ?? values[0];
+  return { measure: "event", value, event: equals(name, success) };
+}
+
+/** The body of the request, from the form's fields. */
+function questionOf({ measure, successes = "", failures = "", ...state }, likely) {
+  if (!state[measure]?.trim()) throw fault(`/${measure}`, `Say what to compare, such as ${likely[measure]}.`);
+  const shapes = [successes.trim(), failures.trim()];
+  if (shapes.includes("") && shapes.some(Boolean))
+    throw fault(`/prior/${shapes.indexOf("")}`, "A prior needs both of its numbers.");
+  const filled = Object.entries(state).filter(([, text]) => text.trim());
+  return { ...Object.fromEntries(filled), prior: shapes[0] ? shapes.map(typed) : undefined };
 }
 
 export function experiment(page) {
   const { item, source, query } = page;
   const columns = columnsOf(item);
-  const splits = item.given?.length ? columns : [["", "none: one rate"], ...columns];
-  const fields = form(
-    "form.controls",
-    null,
+  const likely = likelyQuestion(item);
+  const splits = item.given?.length ? columns : [["", "none: all cases together"], ...columns];
+  const measure = select("measure", ["value", "event"].find((name) => query[name]) ?? likely.measure, [
+    ["event", "the rate of an event"],
+    ["value", "the mean of a value"],
+  ]);
+  const shape = (label, name, n) =>
+    field(label, input(name, query[name], { placeholder: FLAT_PRIOR[n] }), { pointer: `/prior/${n}` });
+  const event = field("Event, whose rate is compared", expression("event", query.event ?? likely.event));
+  const value = field("Value, whose mean is compared", expression("value", query.value ?? likely.value));
+  const prior = [shape("Prior successes", "successes", 0), shape("Prior failures", "failures", 1)];
+  const fields = controls(
     html(
       "div.row",
       field("Arms", select("by", query.by, splits)),
       field("Baseline", input("baseline", query.baseline, { placeholder: "the first arm" })),
-      field("The best rate is the", select("best", query.best, ["highest", "lowest"])),
+      field("Compare", measure),
+      field("The best is the", select("best", query.best, ["highest", "lowest"])),
     ),
-    html(
-      "div.row",
-      field("Event, whose rate is compared", expression("event", query.event ?? likelyEvent(item))),
-      field("Given, for a segment", expression("given", query.given, "all cases")),
-    ),
+    html("div.row", event, value, field("Given, for a segment", expression("given", query.given, "all cases")), prior),
   );
   const output = html("div.stack");
   async function render(signal) {
+    for (const node of [event, ...prior]) showField(node, measure.value === "event");
+    showField(value, measure.value === "value");
     const state = fieldsOf(fields);
-    page.keep(state);
-    const filled = Object.entries(state).filter(([, text]) => text.trim());
-    if (!state.event.trim()) throw fault("/event", `Say what counts as a success, such as ${likelyEvent(item)}.`);
-    const request = ask("compare", { source, ...Object.fromEntries(filled) });
-    return [comparison(await json(request, signal), state.event), requests({ Compare: request })];
+    page.keep({ ...state, measure: undefined }); // The address tells it by having an event or a value.
+    const request = ask("compare", { source, ...questionOf(state, likely) });
+    return [comparison(await json(request, signal), request.body), requests({ Compare: request })];
   }
   live(fields, output, render, page.signal);
   return [fields, output, page.isNewest && adding(page)];

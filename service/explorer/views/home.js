@@ -3,7 +3,7 @@
 import { go, remember } from "../address.js";
 import { ask, change, json, put } from "../api.js";
 import { plot } from "../charts/plot.js";
-import { button, card, heading, html } from "../dom.js";
+import { button, card, heading, hint, html } from "../dom.js";
 import { EXAMPLES } from "../examples.js";
 import { expression, field, form } from "../forms.js";
 import { domain } from "../values.js";
@@ -77,8 +77,7 @@ export function home({ query, signal }) {
     demonstration(query, signal),
     html("h2.section", "Start from an example"),
     html("ul.examples", EXAMPLES.map(offer)),
-    html(
-      "p.hint",
+    hint(
       "A click stores the example’s tables. For your own, ",
       html("a", { href: "#/new" }, "type a table"),
       ", ",

@@ -1,6 +1,6 @@
 // The API key, which is kept for this tab only and is never part of an address.
 
-import { button, html } from "../dom.js";
+import { button, hint, html } from "../dom.js";
 
 const change = document.querySelector("#change-key");
 let asking;
@@ -41,7 +41,7 @@ export function askForKey(wasRefused) {
           secret,
           wasRefused
             ? html("p.error", { role: "alert" }, "The service does not know that key.")
-            : html("p.hint", "It is kept until you close this tab."),
+            : hint("It is kept until you close this tab."),
         ),
         html(
           "div.actions",

@@ -2,7 +2,7 @@
 
 import { link } from "../address.js";
 import { get, json, KINDS } from "../api.js";
-import { button, html } from "../dom.js";
+import { button, hint, html } from "../dom.js";
 import { form, input } from "../forms.js";
 import { count } from "../values.js";
 import { latest, live } from "../work.js";
@@ -58,7 +58,7 @@ export function library() {
     const sections = await Promise.all(KINDS.map((kind) => section(kind, search.value.trim(), signal)));
     return sections.some(Boolean)
       ? sections
-      : html("p.hint", search.value ? "No name has that in it." : "Nothing is stored yet.");
+      : hint(search.value ? "No name has that in it." : "Nothing is stored yet.");
   });
   addEventListener("stored", refresh);
   document.addEventListener("visibilitychange", () => document.hidden || refresh());

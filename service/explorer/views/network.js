@@ -4,9 +4,9 @@ import { link } from "../address.js";
 import { ask, fault, send } from "../api.js";
 import { graph, readPicture } from "../charts/graph.js";
 import { clippedApart } from "../charts/labels.js";
-import { button, fill, html } from "../dom.js";
+import { button, fill, hint, html } from "../dom.js";
 import { field, form, input, select, suggestions } from "../forms.js";
-import { equals, fromLog, objectOf, parseInOrder, short, spell, typed } from "../values.js";
+import { equals, fromLog, mapOf, objectOf, parseInOrder, short, spell, typed } from "../values.js";
 import { attempt, latest } from "../work.js";
 import { choicesIn, decisionsOf, evenChoices, unsettled } from "./diagram.js";
 import { best, next, panel, why, worthChecking } from "./panels.js";
@@ -30,7 +30,7 @@ async function pictureOf(path, signal) {
 const marginalsOf = async (request, signal) => parseInOrder((await send(request, { signal })).text);
 
 function cardsOf(marginals, { labels = {} }, decisions, onObserve) {
-  const labelled = new Map(Object.entries(labels));
+  const labelled = mapOf(labels);
   const names = [...marginals.keys()];
   const texts = names.map((name) => labelled.get(name) || name);
   const headings = clippedApart(texts, HEADING_WIDTH);
@@ -89,7 +89,7 @@ export async function network(page) {
     html("div.row", field("Find", finder), field("Show as", layout)),
     known,
   );
-  const [stage, chips, evidence, commands] = [html("div.stage"), html("div"), html("p.hint"), html("div")];
+  const [stage, chips, evidence, commands] = [html("div.stage"), html("div"), hint(), html("div")];
   const facts = html(
     "section.card.facts",
     html("h2", decisions.size ? "Observed and decided" : "Observed"),
@@ -146,9 +146,7 @@ export async function network(page) {
       button(`${labelOf(name)} = ${text}`, () => observe(name, text), { title: "Forget this" });
     fill(
       chips,
-      chosen.size
-        ? html("div.chips", [...chosen].map(chip))
-        : html("p.hint", "Nothing yet. Click a value to observe it."),
+      chosen.size ? html("div.chips", [...chosen].map(chip)) : hint("Nothing yet. Click a value to observe it."),
     );
     const address = {
       given: JSON.stringify(objectOf([...chosen])),

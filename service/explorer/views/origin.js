@@ -3,6 +3,7 @@
 import { link } from "../address.js";
 import { KINDS } from "../api.js";
 import { html } from "../dom.js";
+import { mapOf } from "../values.js";
 import { storedItems } from "./library.js";
 
 /** Nothing for a table that the model has inline. Otherwise { words }, with `editing` if a change there reaches the model. */
@@ -12,7 +13,7 @@ export async function originOf(model, variable, signal) {
   for (const entry of model.tables.filter((entry) => !entry.variables)) {
     const reference = entry.table ?? entry;
     const [name, revision] = reference.split("@");
-    const renamed = new Map(Object.entries(entry.rename ?? {}));
+    const renamed = mapOf(entry.rename);
     const item = items.get(name);
     const ownName = item?.variables.find((own) => (renamed.get(own) ?? own) === variable);
     if (ownName === undefined) continue;

@@ -3,7 +3,7 @@
 
 import { ask, json, send } from "../api.js";
 import { highest } from "../charts/scales.js";
-import { button, card, grid, html, notes } from "../dom.js";
+import { button, card, grid, hint, html, notes } from "../dom.js";
 import { count, parseInOrder, percent, percentBeside, short, toNumber } from "../values.js";
 import { showing } from "../work.js";
 
@@ -12,7 +12,6 @@ const DIGITS = 4;
 const LEVEL = 0.9;
 const TIE = 1e-9; // The share of a utility below which a difference is only rounding.
 
-const hint = (...words) => html("p.hint", words);
 const saying = (words) => ({ requests: {}, render: () => hint(words) });
 const WAITING = saying("It depends on a decision that is still open. Click one of that decision’s values.");
 

@@ -5,12 +5,15 @@ import { html, notes } from "../dom.js";
 import { reworded } from "../errors.js";
 
 /** The notes call options by the labels that they have in `form`. */
-export function receipt({ name, kind, revision, notes: said = [] }, form) {
+export function receipt({ name, kind, revision, isUnchanged, notes: said = [] }, form) {
   const address = html("a", { href: link([`${kind}s`, name]) }, `Open ${name}`);
+  const words = isUnchanged
+    ? `Nothing was stored: revision ${revision} is the same.`
+    : `Stored as revision ${revision}.`;
   return html(
     "div.receipt",
     { role: "status" },
-    html("p", `Stored as revision ${revision}. `, address),
+    html("p", words, " ", address),
     notes(said.map((note) => reworded(note, form))),
   );
 }

@@ -1,8 +1,8 @@
 // A name's history: rolling back, pruning and deleting. Each is refused if there is a revision that the page has not seen.
 
 import { go, link, reload } from "../address.js";
-import { change, get, json, pathOf, put } from "../api.js";
-import { button, card, fill, grid, html } from "../dom.js";
+import { change, fault, get, json, pathOf, put, store } from "../api.js";
+import { button, card, fill, grid, hint, html } from "../dom.js";
 import { field, form, input } from "../forms.js";
 import { count } from "../values.js";
 import { agree, attempt } from "../work.js";
@@ -22,27 +22,35 @@ export async function revisions({ kind, name, item, etag, query, signal }) {
   const previous = items.find(({ revision }) => revision < item.revision);
   const commands = html("div");
 
-  function perform(question, request, afterwards) {
-    return attempt(history, async () => {
+  function perform(question, work) {
+    attempt(history, () => {
       agree(question);
-      await change(request);
-      afterwards();
+      return work();
     });
   }
 
   function rollBack(from) {
     const pinning = kind === "models" ? " It will hold that revision’s tables, and no longer follow newer ones." : "";
-    perform(`Make a new revision that is a copy of ${from}?${pinning}`, rollingBack(from), reload);
+    perform(`Make a new revision that is a copy of ${from}?${pinning}`, async () => {
+      const { isUnchanged } = await store(rollingBack(from));
+      if (isUnchanged) throw fault("", `Nothing was stored: revision ${item.revision} is the same as ${from}.`);
+      reload();
+    });
   }
 
   function prune() {
     const question = `Keep only the newest ${count(kept.valueAsNumber, "revision")} of ${name}, and any that a model holds?`;
-    perform(`${question} This cannot be undone.`, pruning(), () => go(link([kind, name, "revisions"])));
+    perform(`${question} This cannot be undone.`, async () => {
+      await change(pruning());
+      go(link([kind, name, "revisions"]));
+    });
   }
 
   function remove() {
-    const question = `Delete ${name}, with revision ${item.revision} and all before it? This cannot be undone.`;
-    perform(question, removal, () => go("#/"));
+    perform(`Delete ${name}, with revision ${item.revision} and all before it? This cannot be undone.`, async () => {
+      await change(removal);
+      go("#/");
+    });
   }
 
   function cells({ revision, created_at, cause, author, message }) {
@@ -51,11 +59,11 @@ export async function revisions({ kind, name, item, etag, query, signal }) {
     return [
       [
         html("a", { href: link([kind, reference]) }, reference),
-        html("p.hint", new Date(created_at).toLocaleString()),
+        hint(new Date(created_at).toLocaleString()),
         revision < item.revision && offer,
       ],
       author,
-      [message, html("p.hint", cause)],
+      [message, hint(cause)],
     ];
   }
 

@@ -1,8 +1,8 @@
 // One revision of a stored name: its heading, and a tab for each way to look at it.
 
 import { link, reload, remember } from "../address.js";
-import { fault, get, json, pathOf, send } from "../api.js";
-import { button, fill, html } from "../dom.js";
+import { fault, get, newestRevision, pathOf, send } from "../api.js";
+import { button, fill, hint, html } from "../dom.js";
 import { count, parse } from "../values.js";
 import { showing } from "../work.js";
 import { distribution } from "./distribution.js";
@@ -33,11 +33,11 @@ function watch(path, onNews, signal) {
   async function look() {
     if (document.hidden) return;
     try {
-      const { items } = await json(get(`${path}/revisions`, { limit: 1 }), signal);
-      onNews(items[0].revision);
+      const newest = await newestRevision(path, signal);
+      onNews(newest);
+      if (newest === null) clearInterval(timer);
     } catch (problem) {
-      if (problem.code === "not-found") onNews(null);
-      if (problem.code && !problem.mayPass) clearInterval(timer);
+      if (!problem.mayPass) clearInterval(timer);
     }
   }
   const timer = setInterval(look, WATCH_PERIOD);
@@ -102,10 +102,10 @@ export async function stored({ steps: [kind, reference, wanted], query, signal }
   const outline = item.graph ? count(Object.keys(item.graph).length, "variable") : notation(item);
   const toNewest = !isNewest && [" · ", html("a", { href: link([kind, name]) }, "go to the newest")];
   return [
-    html("div.title", html("h1", reference), html("p.hint", `${item.kind} · ${outline} · `, number, toNewest)),
+    news,
+    html("div.title", html("h1", reference), hint(`${item.kind} · ${outline} · `, number, toNewest)),
     item.description && html("p.lead", item.description),
     html("nav.tabs", { "aria-label": "Views" }, [...links.values()]),
     content,
-    news,
   ];
 }

@@ -2,9 +2,9 @@
 
 import { link } from "../address.js";
 import { get, json, NETWORKS, pathOf, send, SHEETS } from "../api.js";
-import { button, card, download, grid, html } from "../dom.js";
-import { checkbox, field, fieldsOf, form, select } from "../forms.js";
-import { columnsOf, countsOf, pretty, short, spell } from "../values.js";
+import { button, card, download, fill, grid, hint, html } from "../dom.js";
+import { controls, exactField, field, fieldsOf, select } from "../forms.js";
+import { columnsOf, countsOf, mapOf, pretty, short, spell } from "../values.js";
 import { attempt, live } from "../work.js";
 import { notation } from "./library.js";
 import { originOf } from "./origin.js";
@@ -24,7 +24,7 @@ function causes({ variables, causes: rows, leak = [] }) {
   const unprompted = leak.map((row) => ["no cause (leak)", "", ...row]);
   return [
     grid(["cause", "when it is", ...variables, "chance"], [...rows, ...unprompted], spelled, 1),
-    html("p.hint", "Each is the chance that this cause alone brings that level. The most severe level brought holds."),
+    hint("Each is the chance that this cause alone brings that level. The most severe level brought holds."),
   ];
 }
 
@@ -36,7 +36,7 @@ export function rowsOf(content) {
   const estimate = content.estimated ? "Some counts were expected from cases with gaps, and not seen." : "";
   return [
     grid([...columnsOf(content), "count", "probability"], rows, withProbability, 2),
-    (smoothing || estimate) && html("p.hint", smoothing, estimate),
+    (smoothing || estimate) && hint(smoothing, estimate),
   ];
 }
 
@@ -56,14 +56,14 @@ function downloads({ path, source, item }, formats, exact) {
   return bar;
 }
 
-function withFields(page, controls, formats, render) {
-  const exact = field("Exact fractions", checkbox("exact", page.query.exact));
-  const fields = form("form.controls", null, html("div.row", controls, exact));
+function withFields(page, chooser, formats, render) {
+  const exact = exactField(page.query.exact);
+  const fields = controls(html("div.row", chooser, exact));
   const [output, files] = [html("div.stack"), html("div")];
   function show(signal) {
     const state = fieldsOf(fields);
     page.keep(state);
-    files.replaceChildren(downloads(page, formats, state.exact));
+    fill(files, downloads(page, formats, state.exact));
     return render(state, signal);
   }
   live(fields, output, show, page.signal);
@@ -95,7 +95,7 @@ function utility(term) {
 
 export function modelTables(page) {
   const { item, name, source, isNewest, query } = page;
-  const definitions = new Map(Object.entries(item.define ?? {}));
+  const definitions = mapOf(item.define);
   const chooser = field("Variable", select("variable", query.variable, Object.keys(item.graph)));
   const untabled = (title, text) => [card(title, html("code", text)), requests({ Model: get(page.path) })];
   const decisions = new Map((item.decisions ?? []).map((decision) => [decision.variable, decision]));
@@ -105,7 +105,7 @@ export function modelTables(page) {
     if (definitions.has(variable)) return untabled("A defined variable", `${variable} = ${definitions.get(variable)}`);
     const request = get(pathOf("models", source, "tables", variable), { exact });
     const reading = json(request, signal).catch((problem) => {
-      if (!problem.message.startsWith("No table of") || !Object.hasOwn(item.graph, variable)) throw problem;
+      if (problem.code !== "not-found" || !Object.hasOwn(item.graph, variable)) throw problem;
     });
     const [content, origin] = await Promise.all([reading, originOf(item, variable, signal)]);
     if (!content) return card("No table", html("p", `${variable} is defined or decided in a model inside this one.`));
@@ -113,7 +113,7 @@ export function modelTables(page) {
       card(
         notation(content),
         rowsOf(content),
-        origin && html("p.hint", origin.words),
+        origin && hint(origin.words),
         isNewest && editing(name, variable, origin),
       ),
       requests({ Table: request }),

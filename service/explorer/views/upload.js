@@ -1,15 +1,16 @@
 // Storing a file.
 
-import { change, kindOf, NETWORKS, pathOf, put, SHEETS } from "../api.js";
+import { kindOf, NETWORKS, pathOf, put, SHEETS, store } from "../api.js";
 import { button, card, fill, heading, html } from "../dom.js";
-import { checkbox, field, fieldsOf, messageField, nameField, select } from "../forms.js";
+import { checkbox, field, fieldsOf, messageField, nameField, replaceField, select, showField } from "../forms.js";
+import { mapOf } from "../values.js";
 import { writingForm } from "../work.js";
 import { carry, fileChooser, namesOf, readingOptions, textOption } from "./files.js";
 import { receipt } from "./receipt.js";
 import { requests } from "./requests.js";
 
 const FORMATS = [...SHEETS, "json", ...NETWORKS];
-const ALSO = new Map(Object.entries({ tsv: "csv", txt: "csv", xml: "xmlbif" }));
+const FORMAT_OF_EXTENSION = mapOf({ tsv: "csv", txt: "csv", xml: "xmlbif" });
 const LAYOUTS = [
   ["long", "A row for each outcome"],
   ["wide", "A crosstab"],
@@ -28,21 +29,23 @@ const LAYOUTS_OF = {
   columns: ["wide"],
   counts: ["long", "wide"],
   normalize: ["long", "wide"],
+  target: ["observations"],
   edges: ["observations"],
   missing: ["observations"],
   times: ["observations"],
   ignore: ["observations"],
 };
 
-const meaningOptions = () => [
-  field("Layout", select("layout", "long", LAYOUTS)),
+const meaningOptions = (layout) => [
+  field("Layout", select("layout", layout, LAYOUTS)),
   textOption("variables", "Variables", "the other columns"),
   textOption("given", "Given", "none: a distribution"),
   textOption("probability", "Probability column", "the last"),
   textOption("across", "Variable across the top"),
   textOption("columns", "Its columns", "the other columns"),
+  textOption("target", "Column to predict", "none, or its name"),
   textOption("edges", "Edges, to learn a model", "none, or a->b,b->c"),
-  textOption("times", "Column of times seen", "none: each row is one case"),
+  textOption("times", "Column of counts", "none: each row is one case"),
   textOption("ignore", "Columns to ignore", "none"),
   textOption("smoothing", "Smoothing", "0"),
   textOption("sheet", "Sheet", "the only one"),
@@ -63,23 +66,17 @@ async function kindInJson(file) {
   }
 }
 
-export function upload() {
+export function upload({ query: { layout } }) {
   const { chooser, node: dropzone } = fileChooser("Drop a file anywhere, or choose one", chosen);
   const [name, format] = [nameField(""), select("format", "csv", FORMATS)];
-  const [meaning, reading] = [meaningOptions(), readingOptions()];
+  const [meaning, reading] = [meaningOptions(layout), readingOptions()];
   const more = html("details", html("summary", "How the file is read"), html("div.options", reading));
   const predicting = button("Predict a column instead", () => carry(chooser.files, "#/predict"));
   const [outcome, commands] = [html("div"), html("div")];
   const fields = writingForm(
     save,
     dropzone,
-    html(
-      "div.row",
-      field("Name", name),
-      field("Format", format),
-      messageField(),
-      field("Replace what has this name", checkbox("replace")),
-    ),
+    html("div.row", field("Name", name), field("Format", format), messageField(), replaceField()),
     html("div.options", meaning),
     more,
     html("div.actions", html("button.primary", "Store"), predicting),
@@ -89,15 +86,14 @@ export function upload() {
   async function request() {
     const { name: stored, replace, ...query } = fieldsOf(fields);
     const [file] = chooser.files;
-    const isModel = query.edges || NETWORKS.includes(query.format);
+    const isModel = query.target || query.edges || NETWORKS.includes(query.format);
     const kind = query.format === "json" ? await kindInJson(file) : kindOf({ tables: isModel, given: query.given });
     return put(pathOf(kind, stored), { query, replace, file });
   }
 
   async function update() {
     for (const node of [...meaning, ...reading]) {
-      const control = node.querySelector("[name]");
-      node.hidden = control.disabled = !applies(control.name, format.value, fields.elements.layout.value);
+      showField(node, applies(node.querySelector("[name]").name, format.value, fields.elements.layout.value));
     }
     more.hidden = reading.every((node) => node.hidden);
     predicting.hidden = format.value !== "csv";
@@ -117,7 +113,7 @@ export function upload() {
   function chosen(file) {
     if (isStored) forgetOptions();
     const { name: stem, extension } = namesOf(file);
-    const meant = ALSO.get(extension) ?? extension;
+    const meant = FORMAT_OF_EXTENSION.get(extension) ?? extension;
     if (FORMATS.includes(meant)) format.value = meant;
     name.value = stem;
   }
@@ -130,7 +126,7 @@ export function upload() {
     }
     fill(outcome, html("div.actions", bar, stage));
     try {
-      fill(outcome, receipt(await change(await request(), { onProgress }), fields));
+      fill(outcome, receipt(await store(await request(), { onProgress }), fields));
       isStored = true;
     } catch (problem) {
       fill(outcome);

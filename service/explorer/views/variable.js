@@ -1,7 +1,7 @@
 // One variable of a network: a bar for each value, which a click observes.
 
 import { clippedApart } from "../charts/labels.js";
-import { button, fill, html } from "../dom.js";
+import { button, fill, hint, html } from "../dom.js";
 import { count, percent, short, toNumber } from "../values.js";
 
 const [HEAD, ROW] = [40, 22]; // Pixels, as in charts.css.
@@ -29,7 +29,7 @@ export function variableCard({ name, label, heading, values, isDecision, onObser
     { role: "group", "aria-label": label, tabindex: -1, class: isDecision && "decision" },
     html("h3", title),
     list,
-    hasMore && html("p.hint", more),
+    hasMore && hint(more),
   );
   let likeliest;
 

@@ -1,0 +1,90 @@
+"""The service's advice names the fields of a request, and the page names its own controls instead.
+
+Each rewording in errors.js is provoked here, so a message that changes under it fails a test.
+"""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.explorer.steps import DIE, DROP, RAIN, WALK, agree_to_all, button, error_beside, field, value
+
+UNSCALED_NETWORK = """network unknown {}
+variable Coin { type discrete [2] { heads, tails }; }
+probability (Coin) { table 3, 4; }
+"""
+
+
+def test_numbers_in_the_grid_that_are_no_probabilities(page):
+    page.refusals.add(422)
+    page.goto("/#/new")
+    field(page, "Row 1, probability").fill("7")
+    button(page, "Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("counts or weights, say so in the heading of their column.")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "advice"),
+    [
+        ("votes.csv", "Party,n\nred,30\nblue,45\n", "tick “The numbers are counts” or “The numbers are weights”."),
+        ("coin.bif", UNSCALED_NETWORK, "tick “The numbers are weights”."),
+    ],
+)
+def test_numbers_in_a_file_that_are_no_probabilities(page, name, text, advice):
+    page.refusals.add(422)
+    page.goto("/")
+    page.evaluate(DROP, [name, text])
+    button(page, "Store").click()
+    expect(page.get_by_role("alert")).to_contain_text(advice)
+    field(page, "The numbers are weights").check()
+    button(page, "Store").click()
+    expect(page.locator(".receipt")).to_contain_text("Stored as revision")
+
+
+def test_a_column_that_gives_the_answer_away(page):
+    page.goto("/#/predict")
+    expect(button(page, "Learn and test")).to_be_visible()
+    page.evaluate(DROP, ["roads.csv", "Leak,Road\n" + "wet,wet\ndry,dry\n" * 100])
+    field(page, "Column to predict").select_option("Road")
+    button(page, "Learn and test").click()
+    expect(page.locator(".receipt")).to_contain_text("untick it under “Columns to predict it from”.")
+
+
+def test_a_table_that_only_old_revisions_hold(page, server):
+    page.refusals.add(409)
+    agree_to_all(page)
+    server.store("rain", RAIN)
+    server.store("garden", {"tables": ["rain"]})
+    server.store("garden", {"tables": [DIE]})
+    page.goto("/#/distributions/rain/revisions")
+    button(page, "Delete, with all revisions").click()
+    expect(page.get_by_role("alert")).to_contain_text("prune those, under each model’s Revisions.")
+
+
+def test_an_observation_that_waits_for_a_decision(page, server):
+    page.refusals.add(422)
+    server.store("walk", WALK)
+    page.goto("/#/models/walk")
+    value(page, "Soaked", "true").click()
+    expect(page.get_by_role("alert")).to_contain_text("Choose one of its values in the network, or keep")
+
+
+def test_an_outgrown_grid(page, server):
+    page.refusals.add(422)
+    server.store("rate", {"variables": ["p"], "values": {"p": {"start": 0, "stop": 1, "step": 0.02}}, "weight": "1"})
+    page.goto('/#/bayes?prior=rate&observations=[{"likelihood":"binomial_pmf(50000, 100000, p)"}]')
+    alert = page.get_by_role("alert")
+    expect(alert).to_contain_text(re.compile("step of 0.02.*Experiment view.*“Only these points are possible”"))
+    expect(alert).not_to_contain_text(re.compile("/v1/|discrete"))
+    field(page, "Only these points are possible").check()
+    expect(page.locator(".figures")).to_contain_text("Mean0.5")
+
+
+def test_a_posterior_under_a_name_that_is_taken(page, server):
+    page.refusals.add(409)
+    server.store("rain", RAIN)
+    page.goto("/#/bayes?prior=rain")
+    field(page, "Name for the posterior").fill("rain")
+    button(page, "Keep").click()
+    expect(error_beside(page, "Name for the posterior")).to_have_text("This name is taken. Choose another.")
