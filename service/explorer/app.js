@@ -2,7 +2,7 @@
 
 import { here } from "./address.js";
 import { KINDS } from "./api.js";
-import { fill, heading, html } from "./dom.js";
+import { anchor, fill, heading, html } from "./dom.js";
 import { bayes } from "./views/bayes.js";
 import { diagnostic } from "./views/diagnostic.js";
 import { create } from "./views/editor.js";
@@ -18,7 +18,7 @@ const VIEWS = new Map([
   ...Object.entries({ "": home, bayes, test: diagnostic, new: create, upload, predict }),
   ...KINDS.map((kind) => [kind, stored]),
 ]);
-const missing = () => heading("There is no such page", html("a", { href: "#/" }, "Go to the start"));
+const missing = () => heading("There is no such page", anchor("#/", "Go to the start"));
 const main = document.querySelector("main");
 let visit;
 
@@ -26,7 +26,7 @@ function place() {
   try {
     return here();
   } catch {
-    return { steps: [] }; // An address that was cut short inside a % escape.
+    return { steps: [] }; // The address was cut short inside a % escape.
   }
 }
 

@@ -49,12 +49,12 @@ function cellsOf(line, separator) {
   });
 }
 
-const textsOf = (line, separator) => cellsOf(line, separator).map(({ text }) => text);
+const textsIn = (line, separator) => cellsOf(line, separator).map(({ text }) => text);
 
 /** Unless the options name a separator, the one that gives the most names is taken. */
 function readAsHeader(row, { charset, separator: chosen }) {
   const readings = (SEPARATORS[chosen] ? [SEPARATORS[chosen]] : GUESSED).map((separator) => {
-    const texts = textsOf(decoded(row, charset), separator);
+    const texts = textsIn(decoded(row, charset), separator);
     return { separator, texts, width: texts.filter(Boolean).length };
   });
   return readings.reduce((widest, reading) => (reading.width > widest.width ? reading : widest));
@@ -67,7 +67,7 @@ export function headerOf(rows, options) {
   const line = Number(options.header) || Math.max(found, 0) + 1;
   const { separator, texts } = readAsHeader(rows[line - 1], options);
   if (!options.names) return { separator, texts, depth: line };
-  return { separator, texts: textsOf(options.names, ","), depth: Number(options.header) || 0 };
+  return { separator, texts: textsIn(options.names, ","), depth: Number(options.header) || 0 };
 }
 
 /** Names as the service's options list them. */

@@ -27,6 +27,8 @@ export function fill(node, ...children) {
   return node;
 }
 
+export const anchor = (href, words) => html("a", { href }, words);
+
 export const button = (label, onclick, attributes) => html("button", { type: "button", onclick, ...attributes }, label);
 
 export const card = (title, ...content) => html("section.card", title && html("h2", title), content);
@@ -35,12 +37,12 @@ export const hint = (...words) => html("p.hint", words);
 
 export const heading = (title, lead) => [html("h1", title), lead && html("p.lead", lead)];
 
-export const notes = (list) =>
-  list?.length > 0 &&
-  html(
-    "ul.notes",
-    list.map((note) => html("li", note)),
-  );
+export function notes(list = []) {
+  const items = list.map((note) => html("li", note));
+  return items.length > 0 && html("ul.notes", items);
+}
+
+export const verdict = (...words) => html("p.verdict", { role: "status" }, words);
 
 export function download(blob, name) {
   const href = URL.createObjectURL(blob);

@@ -1,8 +1,12 @@
 // Values and probabilities as the service writes them: numbers of any length, "1/3", "2.8%", "3.2e-5000".
 
-const NOISE = 1e-14; // The relative error that arithmetic in doubles may leave.
+const NOISE = 1e-14; // Arithmetic in doubles may leave this relative error.
 const DIGITS = 4;
 const DOUBLE_DIGITS = 17;
+const LEADING_DIGITS = 20; // Of a longer whole number, only these can matter to a double.
+const LINE_WIDTH = 60;
+const [LEAST_PERCENTAGE, GREATEST_PERCENTAGE] = [0.01, 99.95]; // Beyond these, a percentage might round to 0 or 100.
+const PERCENTAGE_DIGITS = 3;
 const PLAIN_EXPONENTS = [-5, 8]; // Beyond these, a number is written with its exponent.
 
 /** JSON in which a number that a double would change keeps its digits, and is written back with them. */
@@ -29,7 +33,7 @@ export function pretty(value, indent = "") {
   const items = entries.map(([key, item]) => (isList ? "" : `${JSON.stringify(key)}: `) + pretty(item, inner));
   const [open, close] = isList ? "[]" : "{}";
   const line = items.join(", ");
-  if (indent.length + line.length < 60) return open + line + close;
+  if (indent.length + line.length < LINE_WIDTH) return open + line + close;
   return `${open}\n${inner}${items.join(`,\n${inner}`)}\n${indent}${close}`;
 }
 
@@ -44,7 +48,7 @@ export const typed = (text) => (/^(-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?|true|false
 function scientific(text) {
   const [top, bottom] = text.replace(/\s*%\s*$/, "/100").split("/");
   const [digits, exponent = 0] = top.toLowerCase().split("e");
-  const extra = /^\d+$/.test(digits) ? Math.max(0, digits.length - 20) : 0;
+  const extra = /^\d+$/.test(digits) ? Math.max(0, digits.length - LEADING_DIGITS) : 0;
   const [divisor, shift] = bottom ? scientific(bottom) : [1, 0];
   const [mantissa, power] = (Number(digits.slice(0, digits.length - extra)) / divisor).toExponential().split("e");
   return [Number(mantissa), Number(power) + Number(exponent) + extra - shift];
@@ -85,10 +89,10 @@ export function short(cell, digits = DIGITS, landmarks = []) {
 /** Only what is impossible reads as 0%, and only what is certain as 100%. */
 export function percent(cell) {
   if (cell === null) return "undefined";
-  const p = toNumber(cell);
-  if (isAlmostOne(cell) || (p >= 0.9995 && sideOf(p, 1) < 0)) return ">99.9%";
-  if (p < 0.0001) return short(cell) === "0" ? "0%" : "<0.01%";
-  return `${Number((100 * p).toFixed(p < 0.01 ? 2 : 1))}%`;
+  const points = 100 * toNumber(cell);
+  if (isAlmostOne(cell) || (points >= GREATEST_PERCENTAGE && sideOf(points, 100) < 0)) return ">99.9%";
+  if (points < LEAST_PERCENTAGE) return short(cell) === "0" ? "0%" : "<0.01%";
+  return `${Number(points.toFixed(points < 1 ? 2 : 1))}%`;
 }
 
 /** A number with the digits that keep it in order with its `neighbours`. */
@@ -98,7 +102,7 @@ export const shortBeside = (cell, neighbours) => short(cell, DIGITS, neighbours)
 export function percentBeside(cell, neighbours) {
   if (cell === null) return "undefined";
   const [own, ...landmarks] = [cell, 1, ...neighbours.filter((one) => one !== null)].map((one) => 100 * toNumber(one));
-  return `${short(own, 3, landmarks)}%`;
+  return `${short(own, PERCENTAGE_DIGITS, landmarks)}%`;
 }
 
 /** A fraction as it is, if it is short enough to read. */

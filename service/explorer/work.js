@@ -5,8 +5,7 @@ import { fill } from "./dom.js";
 import { clearErrors, showErrors } from "./errors.js";
 import { form } from "./forms.js";
 
-const TYPING_PAUSE = 250; // Milliseconds, as is the next.
-const CHOOSING_PAUSE = 30;
+const [TYPING_PAUSE, CHOOSING_PAUSE] = [250, 30]; // These are in milliseconds.
 
 /** Does some work, shows its problem in `root`, and says whether it was done. */
 export async function attempt(root, work, retry) {

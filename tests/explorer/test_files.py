@@ -1,9 +1,11 @@
 """What a refusal of a file asks for is on the form, and what is downloaded can be uploaded."""
 
+import gzip
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.explorer.steps import DIE, DROP, WET, button, downloaded, field, link
+from tests.explorer.steps import DIE, DROP, RAIN, WET, button, downloaded, field, link
 
 OBSERVATIONS = {"Layout": "observations"}
 
@@ -85,6 +87,18 @@ def test_a_json_download_can_be_uploaded(page, server, tmp_path, path, content):
     expect(link(page, "Open copy")).to_be_visible()
     original, copy = (server.get(f"/v1/{kind}s/{name}?exact=true").json for name in ("original", "copy"))
     assert copy == original | {"name": "copy", "revision": copy["revision"]}
+
+
+@pytest.mark.parametrize("format", ["bif", "json"])
+def test_a_compressed_file_is_known_by_what_it_holds(page, server, tmp_path, format):
+    server.store("original", {"tables": [RAIN]})
+    file = tmp_path / f"packed.{format}.gz"
+    file.write_bytes(gzip.compress(server.get(f"/v1/models/original?format={format}").ok().data))
+    page.goto("/#/upload")
+    page.get_by_label("choose one").set_input_files(file)
+    button(page, "Store").click()
+    expect(link(page, "Open packed")).to_be_visible()
+    assert server.get("/v1/models/packed")["graph"] == {"Rain": []}
 
 
 def test_a_download_has_exact_fractions_and_numbers_among_text(page, server, tmp_path):

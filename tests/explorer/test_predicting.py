@@ -1,6 +1,7 @@
 """Predicting a column of a file."""
 
 import csv
+import gzip
 from itertools import cycle
 
 import pytest
@@ -72,20 +73,21 @@ def test_no_score_is_shown_for_choices_that_changed_while_it_learned(page):
     expect(page.locator(".request")).to_contain_text("ignore=Mass")
 
 
-def drop_admissions(page, counts):
+def drop_admissions(page, counts, index=""):
     """As R writes a table of counts."""
     outcomes = [(side, result) for side in ("left", "right, far") for result in ("in", "out")]
     cells = zip(counts, cycle(outcomes))
     rows = [f'"{n}","{side}",{cases},"{result}"\r\n' for n, (cases, (side, result)) in enumerate(cells, 1)]
     page.goto("/#/predict")
     expect(button(page, "Learn and test")).to_be_visible()
-    page.evaluate(DROP, ["entry.csv", '"","Side","Freq","Result"\r\n' + "".join(rows) + "\r\n"])
+    page.evaluate(DROP, ["entry.csv", f'"{index}","Side","Freq","Result"\r\n' + "".join(rows) + "\r\n"])
     field(page, "Column to predict").select_option("Result")
 
 
-def test_the_cases_of_a_column_of_counts_are_divided_and_not_its_rows(page, server, tmp_path):
+@pytest.mark.parametrize("index", ["", "rownames"])
+def test_the_cases_of_a_column_of_counts_are_divided_and_not_its_rows(page, server, tmp_path, index):
     counts = [9_000_000, 1_000_000, 90, 0]
-    drop_admissions(page, counts)
+    drop_admissions(page, counts, index)
     field(page, "Column of counts").select_option("Freq")
     expect(field(page, "Freq")).to_be_hidden()
     button(page, "Learn and test").click()
@@ -121,6 +123,15 @@ def test_a_row_with_a_weight_is_held_out_whole(page):
     button(page, "Learn and test").click()
     expect(page.locator(".verdict")).to_contain_text("On 1.5 cases held out")
     expect(page.locator("main form")).to_contain_text("rows were held out whole")
+
+
+def test_a_compressed_file_is_split_like_any_other(page, tmp_path):
+    (tmp_path / "roads.csv.gz").write_bytes(gzip.compress(b"Sky,Road\n" + b"rain,wet\nsun,dry\n" * 50))
+    page.goto("/#/predict")
+    page.get_by_label("choose one").set_input_files(tmp_path / "roads.csv.gz")
+    field(page, "Column to predict").select_option("Road")
+    button(page, "Learn and test").click()
+    expect(page.locator(".verdict")).to_contain_text("On 20 cases held out")
 
 
 def test_a_workbook_is_learned_from_whole(page, server, tmp_path):

@@ -2,10 +2,10 @@
 
 import { svg } from "../dom.js";
 import { percent } from "../values.js";
-import { AXIS_HEIGHT, axisBelow, label, legend, responsive, roundNumbers, turned } from "./scales.js";
+import { AXIS_HEIGHT, axisBelow, axisBeside, legend, responsive, roundNumbers, TOP } from "./scales.js";
 
 const HEIGHT = 280;
-const [LEFT, RIGHT, TOP] = [62, 20, 10]; // Margins, in pixels.
+const [LEFT, RIGHT] = [62, 20]; // These margins are in pixels.
 const DOT_RADIUS = 5;
 const MOST_MARKS = 5;
 
@@ -26,18 +26,13 @@ export function curves(description, across, up, series) {
   function draw(width) {
     const length = width - LEFT - RIGHT;
     const x = (number) => LEFT + length * share(across, number);
-    const rule = (mark) => [
-      svg("path.rule", { d: `M${LEFT} ${y(mark)}h${length}` }),
-      label(LEFT - 8, y(mark), up.write(mark), "end"),
-    ];
+    const levels = marks(up, MOST_MARKS).map((mark) => [y(mark), up.write(mark)]);
     const line = ({ kind, points = [], dots = [] }) => [
       svg("polyline.line", { class: kind, points: points.map(([a, b]) => `${x(a)},${y(b)}`).join(" ") }),
       dots.map(([a, b]) => svg("circle", { class: kind, cx: x(a), cy: y(b), r: DOT_RADIUS })),
     ];
     return [
-      marks(up, MOST_MARKS).map(rule),
-      svg("path.axis", { d: `M${LEFT} ${floor}h${length}` }),
-      turned(7, floor / 2, up.title, "middle", { class: "title" }),
+      axisBeside({ title: up.title, ticks: levels }, LEFT, floor, length),
       axisBelow({ title: across.title, size: 1, isNumeric: true, ticks }, LEFT, floor, length),
       series.map(line),
     ];

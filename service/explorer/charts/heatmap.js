@@ -2,28 +2,42 @@
 
 import { svg } from "../dom.js";
 import { domain, fractionOrShort, short, spell, toNumber } from "../values.js";
-import { CHARACTER, clipped } from "./labels.js";
+import { CHARACTER, clipped, clippedApart } from "./labels.js";
 import {
   AXIS_HEIGHT,
   axisBelow,
   highest,
   label,
+  LABEL_GAP,
   legend,
   peakIndices,
   responsive,
   scale,
-  tickLabels,
-  turned,
+  textsOf,
+  titleBeside,
+  widthOf,
 } from "./scales.js";
 
+const MOST_SLOTS = 104;
+const MOST_TICKS = 7;
+const DIGITS = 3;
+const FAINTEST = 0.06; // Even the least likely cell has this opacity.
+const DARK = 0.7; // Over this share of the top probability, a cell needs light text.
+const LABELS_SHARE = 1 / 4;
+
+// These are in pixels.
 const MARGINAL = 56;
+const TITLE_WIDTH = 34;
+const [SHALLOWEST, DEEPEST] = [120, 340];
+const [ROOMY_ROW, TEXT_ROW, LABELLED_ROW] = [52, 18, 16];
+const [GAP, LEAST_CELL_WITH_GAP] = [2, 12];
 
 function edge(table, column) {
   const values = domain(table, column);
   const indexOf = new Map(values.map((value, index) => [spell(value), index]));
   const totals = values.map(() => 0);
   for (const row of table.rows) totals[indexOf.get(spell(row[column]))] += toNumber(row[2]);
-  const side = scale(table.variables[column], values, totals, 104);
+  const side = scale(table.variables[column], values, totals, MOST_SLOTS);
   return { ...side, values, totals, slotOf: (row) => side.slots[indexOf.get(spell(row[column]))] };
 }
 
@@ -38,36 +52,35 @@ export function heatMap(table, event) {
   }
   const marked = new Set(event?.rows.map(keyOf));
   const top = highest([...cells.values()].map(({ p }) => p)) || 1;
-  const depth = Math.min(Math.max(52 * down.size, 120), down.kept ? Math.max(340, 16 * down.size) : 340);
-  const ticks = down.ticks(7);
+  const deepest = down.kept ? Math.max(DEEPEST, LABELLED_ROW * down.size) : DEEPEST;
+  const depth = Math.min(Math.max(ROOMY_ROW * down.size, SHALLOWEST), deepest);
+  const ticks = down.ticks(MOST_TICKS);
 
   function draw(width) {
-    const room = Math.min(width / 4, CHARACTER * highest(ticks.map(([, text]) => text.length)));
-    const left = room + 34;
+    const room = Math.min(LABELS_SHARE * width, widthOf(textsOf(ticks)));
+    const left = room + TITLE_WIDTH;
     const length = width - left - MARGINAL;
     const [wide, tall] = [length / across.size, depth / down.size];
     const x = (slot) => left + wide * slot;
     const y = (slot) => MARGINAL + tall * (down.isNumeric ? down.size - 1 - slot : slot); // Numbers grow upwards.
-    const gap = Math.min(wide, tall) > 12 ? 2 : 0;
+    const gap = Math.min(wide, tall) > LEAST_CELL_WITH_GAP ? GAP : 0;
     const tip = (...lines) => svg("title", lines.join("\n"));
 
     function cell([key, { row, p }]) {
       const [a, b] = [x(across.slotOf(row)), y(down.slotOf(row))];
-      const paint = { class: marked.has(key) ? "event" : "main", "fill-opacity": 0.06 + (0.94 * p) / top };
+      const paint = {
+        class: marked.has(key) ? "event" : "main",
+        "fill-opacity": FAINTEST + ((1 - FAINTEST) * p) / top,
+      };
       const outcome = table.variables.map((name, column) => `${name} = ${spell(row[column])}`);
-      const exact = fractionOrShort(row[2], 3);
-      const figure = CHARACTER * exact.length < wide ? exact : short(row[2], 3);
+      const exact = fractionOrShort(row[2], DIGITS);
+      const figure = CHARACTER * exact.length < wide ? exact : short(row[2], DIGITS);
+      const fits = wide > CHARACTER * (figure.length + 1) && tall > TEXT_ROW;
+      const box = { x: a, y: b, width: wide - gap, height: tall - gap };
       return [
-        svg(
-          "rect.cell",
-          { x: a, y: b, width: wide - gap, height: tall - gap, ...paint },
-          tip(...outcome, fractionOrShort(row[2])),
-        ),
-        wide > CHARACTER * (figure.length + 1) &&
-          tall > 18 &&
-          label(a + wide / 2, b + tall / 2, figure, "middle", {
-            class: p > 0.7 * top ? "on-colour" : "on-tint",
-          }),
+        svg("rect.cell", { ...box, ...paint }, tip(...outcome, fractionOrShort(row[2]))),
+        fits &&
+          label(a + wide / 2, b + tall / 2, figure, "middle", { class: p > DARK * top ? "on-colour" : "on-tint" }),
       ];
     }
 
@@ -77,7 +90,7 @@ export function heatMap(table, event) {
       return peakIndices(side, totals).map((index, slot) =>
         svg(
           "rect.earlier.cell",
-          place(slot, ((MARGINAL - 8) * totals[index]) / longest),
+          place(slot, ((MARGINAL - LABEL_GAP) * totals[index]) / longest),
           tip(`${title} = ${spell(values[index])}`, short(totals[index])),
         ),
       );
@@ -85,17 +98,29 @@ export function heatMap(table, event) {
 
     return [
       [...cells].map(cell),
-      marginal(across, (slot, size) => ({ x: x(slot), y: MARGINAL - 6 - size, width: wide - gap, height: size })),
-      marginal(down, (slot, size) => ({ x: left + length + 4, y: y(slot), width: size, height: tall - gap })),
-      tickLabels(ticks, room).map((text, n) => label(left - 8, y(ticks[n][0]) + tall / 2, text, "end")),
-      turned(7, MARGINAL + depth / 2, clipped(down.title, depth + MARGINAL), "middle", { class: "title" }),
+      marginal(across, (slot, size) => ({
+        x: x(slot),
+        y: MARGINAL - LABEL_GAP - size,
+        width: wide - gap,
+        height: size,
+      })),
+      marginal(down, (slot, size) => ({
+        x: left + length + LABEL_GAP - gap,
+        y: y(slot),
+        width: size,
+        height: tall - gap,
+      })),
+      clippedApart(textsOf(ticks), room).map((text, n) =>
+        label(left - LABEL_GAP, y(ticks[n][0]) + tall / 2, text, "end"),
+      ),
+      titleBeside(MARGINAL + depth / 2, clipped(down.title, depth + MARGINAL)),
       axisBelow(across, left, MARGINAL + depth, length),
     ];
   }
 
   return [
     legend([
-      { name: `probability, strongest at ${short(top, 3)}`, kind: "main" },
+      { name: `probability, strongest at ${short(top, DIGITS)}`, kind: "main" },
       event && { name: `where ${event.name} can hold`, kind: "event" },
       { name: "marginals", kind: "earlier" },
     ]),

@@ -1,7 +1,7 @@
 // Shortening text to fit a width.
 
-export const CHARACTER = 7; // Pixels, on average.
-const CONTEXT = 3; // Characters that are kept before the place where labels differ.
+export const CHARACTER = 7; // A character is this many pixels wide, on average.
+const CONTEXT = 3; // This many characters are kept before the place where labels differ.
 
 /** Shortened in the middle, since long names tend to differ at one of their ends. */
 export function clipped(text, width) {

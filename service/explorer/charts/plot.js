@@ -5,18 +5,26 @@ import { fractionOrShort, short, spell, toNumber } from "../values.js";
 import {
   AXIS_HEIGHT,
   axisBelow,
+  axisBeside,
   highest,
-  label,
   legend,
   peakIndices,
   peaks,
   responsive,
   roundNumbers,
   scale,
-  turned,
+  TOP,
+  widthOf,
 } from "./scales.js";
 
 const MOST_SLOTS = 600;
+const COLUMN_SHARE = 0.8; // A column takes this much of its slot.
+
+// These are in pixels.
+const HEIGHT = 280;
+const MARK_SPACING = 45;
+const [TITLE_WIDTH, RIGHT] = [30, 14];
+const [THINNEST_COLUMN, WIDEST_COLUMN] = [1.5, 72];
 
 const mainOf = (series) => series.find(({ kind }) => kind === "main");
 
@@ -24,7 +32,7 @@ const mainOf = (series) => series.find(({ kind }) => kind === "main");
  * Each of `series` is { name, kind, cells }, with a cell for each value, and is drawn over those before it.
  * The kinds are "main", "earlier" (what it was before) and "event" (a part of it). `band` is { name, ends }.
  */
-export function plot({ title, values, series, band, measure = "probability", height = 280 }) {
+export function plot({ title, values, series, band, measure = "probability", height = HEIGHT }) {
   const drawn = series.filter(Boolean).map((one) => ({ ...one, numbers: one.cells.map(toNumber) }));
   const side = { ...scale(title, values, mainOf(drawn).numbers, MOST_SLOTS), values };
   const top = highest(drawn.map(({ numbers }) => highest(numbers))) || 1;
@@ -56,17 +64,17 @@ function bars(side, series, measure, top) {
 }
 
 function upright(side, series, band, measure, top, width, height) {
-  const marks = roundNumbers(0, top, height > 240 ? 6 : 4);
-  const left = 30 + 7 * highest(marks.map((mark) => short(mark).length));
-  const [length, floor] = [width - left - 14, height - AXIS_HEIGHT];
+  const marks = roundNumbers(0, top, Math.floor(height / MARK_SPACING));
+  const left = TITLE_WIDTH + widthOf(marks.map((mark) => short(mark)));
+  const [length, floor] = [width - left - RIGHT, height - AXIS_HEIGHT];
   const step = length / side.size;
   const x = (slot) => left + step * (slot + 0.5);
-  const y = (p) => floor - ((floor - 10) * p) / top;
+  const y = (p) => floor - ((floor - TOP) * p) / top;
   const tops = series.map(({ numbers }) => peaks(side, numbers));
   const isPaired = series.some(({ kind }) => kind === "earlier");
 
   function line({ kind }, n) {
-    const reach = kind === "event" ? [-0.5, 0.5] : [0]; // In steps, so that an event's edges are upright.
+    const reach = kind === "event" ? [-0.5, 0.5] : [0]; // An event fills whole slots, so its edges are upright.
     const points = tops[n].flatMap((p, slot) => reach.map((offset) => `${x(slot + offset)},${y(p)}`)).join(" ");
     return [
       svg("polygon.area", { class: kind, points: `${x(0)},${floor} ${points} ${x(side.size - 1)},${floor}` }),
@@ -75,7 +83,7 @@ function upright(side, series, band, measure, top, width, height) {
   }
 
   function columns({ kind }, n) {
-    const wide = Math.max(1.5, Math.min(step * 0.8, 72) / (isPaired ? 2 : 1));
+    const wide = Math.max(THINNEST_COLUMN, Math.min(step * COLUMN_SHARE, WIDEST_COLUMN) / (isPaired ? 2 : 1));
     const shift = isPaired ? (kind === "earlier" ? wide : 0) : wide / 2;
     return tops[n].map(
       (p, slot) =>
@@ -93,13 +101,8 @@ function upright(side, series, band, measure, top, width, height) {
   const [from, to] = band?.ends.map(side.position) ?? [];
   return [
     band && svg("rect.band", { x: x(from - 0.5), y: 0, width: step * (to - from + 1), height: floor }),
-    marks.map((mark) => [
-      svg("path.rule", { d: `M${left} ${y(mark)}h${length}` }),
-      label(left - 7, y(mark), short(mark), "end"),
-    ]),
-    turned(7, floor / 2, measure, "middle", { class: "title" }),
+    axisBeside({ title: measure, ticks: marks.map((mark) => [y(mark), short(mark)]) }, left, floor, length),
     series.map(side.isGrid ? line : columns),
-    svg("path.axis", { d: `M${left} ${floor}h${length}` }),
     axisBelow(side, left, floor, length),
     peakIndices(side, mainOf(series).numbers).map(tooltip),
   ];

@@ -1,13 +1,17 @@
 // A tree diagram, left to right.
 
 import { svg } from "../dom.js";
-import { CHARACTER, clippedApart } from "./labels.js";
-import { highest, label, responsive } from "./scales.js";
+import { sum } from "../values.js";
+import { clippedApart } from "./labels.js";
+import { label, responsive, widthOf } from "./scales.js";
 
-const LEAF = 50; // Pixels, as are the next.
+// These are in pixels.
+const LEAF = 50;
 const LINE = 15;
 const GAP = 8;
 const LONGEST_BEND = 56;
+const LABEL_OFFSET = 13;
+const [THINNEST, THICKENING] = [1.25, 5];
 
 /**
  * A branch is { name, figure, share }, and has `branches` of its own or `results`, which are lines of text.
@@ -15,10 +19,9 @@ const LONGEST_BEND = 56;
  */
 export function tree(description, branches) {
   const leaves = branches.flatMap((branch) => branch.branches);
-  const middle = (nodes) => nodes.reduce((sum, node) => sum + y(node), 0) / nodes.length;
+  const middle = (nodes) => sum(nodes.map(y)) / nodes.length;
   const y = (node) => (node.branches ? middle(node.branches) : LEAF * (leaves.indexOf(node) + 0.5) + GAP);
-  const longest = (texts) => CHARACTER * highest(texts.map((text) => text.length));
-  const margin = GAP + longest(leaves.flatMap((leaf) => leaf.results));
+  const margin = GAP + widthOf(leaves.flatMap((leaf) => leaf.results));
 
   function results({ results: lines, isMarked }, x, centre) {
     const top = centre - (LINE * (lines.length - 1)) / 2;
@@ -31,25 +34,20 @@ export function tree(description, branches) {
     const bend = Math.min(LONGEST_BEND, reach / 4);
     function fork(nodes, x, from) {
       const end = x + reach;
-      const names = clippedApart(
-        nodes.map((node) => node.name),
-        reach - bend,
-      );
+      const wholeNames = nodes.map(({ name }) => name);
+      const names = clippedApart(wholeNames, reach - bend);
       return nodes.map((node, n) => {
         const to = y(node);
         const d = `M${x} ${from}C${x + bend / 2} ${from} ${x + bend / 2} ${to} ${x + bend} ${to}H${end}`;
+        const thickness = THINNEST + THICKENING * Math.min(1, node.share);
         return [
-          svg("path.branch", {
-            d,
-            class: node.isMarked && "marked",
-            "stroke-width": 1.25 + 5 * Math.min(1, node.share),
-          }),
-          label(x + bend, to - 13, [svg("title", node.name), names[n]], "start", { class: "title" }),
-          label(x + bend, to + 12, node.figure, "start"),
+          svg("path.branch", { d, class: node.isMarked && "marked", "stroke-width": thickness }),
+          label(x + bend, to - LABEL_OFFSET, [svg("title", node.name), names[n]], "start", { class: "title" }),
+          label(x + bend, to + LABEL_OFFSET, node.figure, "start"),
           node.branches ? fork(node.branches, end, to) : results(node, end, to),
         ];
       });
     }
-    return fork(branches, 2, middle(branches));
+    return fork(branches, THINNEST, middle(branches));
   });
 }

@@ -1,22 +1,23 @@
 // From a prior and observations to a posterior, with the working.
 
-import { link, remember } from "../address.js";
+import { remember } from "../address.js";
 import { ask, change, fault, json } from "../api.js";
 import { plot } from "../charts/plot.js";
 import { tree } from "../charts/tree.js";
-import { button, card, figures, fill, grid, heading, hint, html, notes } from "../dom.js";
+import { anchor, button, card, figures, fill, grid, heading, hint, html, notes } from "../dom.js";
+import { controls, discreteField, exactField, field, fieldsOf, input, nameField, suggestions } from "../forms.js";
 import {
-  controls,
-  discreteField,
-  exactField,
-  expression,
-  field,
-  fieldsOf,
-  input,
-  nameField,
-  suggestions,
-} from "../forms.js";
-import { fractionOrShort, fromLog, isNumber, parse, percent, short, spell, toNumber, typed } from "../values.js";
+  fractionOrShort,
+  fromLog,
+  isNumber,
+  parse,
+  percent,
+  short,
+  shortBeside,
+  spell,
+  toNumber,
+  typed,
+} from "../values.js";
 import { live, writingForm } from "../work.js";
 import { storedItems } from "./library.js";
 import { receipt } from "./receipt.js";
@@ -32,33 +33,21 @@ const NEEDED = {
 
 /** The fields of one observation: of a table and an event, or of a formula. */
 function observationRow(observation, tables, onRemove) {
-  const part = (label, name, control) => {
-    control.dataset.part = name;
-    return field(label, control);
-  };
+  function part(label, name, attributes) {
+    return field(label, input(null, observation[name], { "data-part": name, ...attributes }));
+  }
+  const formula = (label, name, example) => part(label, name, { class: "code", placeholder: `such as ${example}` });
   const own =
     "likelihood" in observation
-      ? part(
-          "Likelihood, a formula",
-          "likelihood",
-          expression(null, observation.likelihood, "such as binomial_pmf(7, 10, x)"),
-        )
+      ? formula("Likelihood, a formula", "likelihood", "binomial_pmf(7, 10, x)")
       : [
-          part(
-            "Conditional",
-            "table",
-            input(null, observation.table, { list: tables.id, placeholder: "a stored name" }),
-          ),
-          part("Observed", "observed", expression(null, observation.observed, 'such as Test == "positive"')),
+          part("Conditional", "table", { list: tables.id, placeholder: "a stored name" }),
+          formula("Observed", "observed", 'Test == "positive"'),
         ];
-  const times = part("Times", "times", input(null, observation.times, { inputmode: "numeric", placeholder: 1 }));
+  const times = part("Times", "times", { inputmode: "numeric", placeholder: 1 });
   times.classList.add("narrow");
-  const row = html(
-    "div.row.observation",
-    own,
-    times,
-    button("×", () => onRemove(row), { "aria-label": "Remove this observation" }),
-  );
+  const remove = button("×", () => onRemove(row), { "aria-label": "Remove this observation" });
+  const row = html("div.row.observation", own, times, remove);
   return row;
 }
 
@@ -66,12 +55,12 @@ function observationRow(observation, tables, onRemove) {
 function readObservations(list) {
   const observations = [];
   for (const row of list.children) {
-    const controls = [...row.querySelectorAll("[data-part]")];
-    const isBegun = controls.some(({ value }) => value.trim());
+    const inputs = [...row.querySelectorAll("[data-part]")];
+    const isBegun = inputs.some(({ value }) => value.trim());
     const pointer = isBegun ? `/observations/${observations.length}` : "/unsent";
     row.dataset.pointer = pointer;
-    for (const control of controls) control.parentNode.dataset.pointer = `${pointer}/${control.dataset.part}`;
-    const { times, ...parts } = Object.fromEntries(controls.map(({ dataset, value }) => [dataset.part, value.trim()]));
+    for (const control of inputs) control.parentNode.dataset.pointer = `${pointer}/${control.dataset.part}`;
+    const { times, ...parts } = Object.fromEntries(inputs.map(({ dataset, value }) => [dataset.part, value.trim()]));
     if (isBegun) observations.push({ ...parts, ...(times && { times: typed(times) }) });
   }
   return observations;
@@ -148,7 +137,7 @@ async function results(request, signal) {
   const ordered = isShort ? rows : rows.toSorted((a, b) => toNumber(b.at(-1)) - toNumber(a.at(-1)));
   const working = card(
     `The Bayes table${isShort ? "" : ", likeliest first"}`,
-    grid(columns, ordered, cells, 4),
+    grid(columns, ordered, cells, WORKING.length),
     hint("Prior times likelihood is the joint. Scaled to total 1, it is the posterior."),
   );
   return [
@@ -157,7 +146,7 @@ async function results(request, signal) {
       plot({ title: distribution.variables.join(", "), values: column("value"), series, band }),
       figures([
         ["Most likely", `${spell(best.value)}${summary ? "" : `, at ${percent(best.posterior)}`}`],
-        summary && ["Mean", short(summary.mean, 4, summary.interval)],
+        summary && ["Mean", shortBeside(summary.mean, summary.interval)],
         summary && [band.name, band.ends.map(spell).join(" to ")],
         ["Probability of the observations", short(fromLog(log_evidence ?? 0))],
       ]),
@@ -191,11 +180,11 @@ export async function bayes({ query, signal: leaving }) {
   const namesOf = async (some) => suggestions((await storedItems(some, leaving)).map(({ name }) => name));
   const [priors, tables] = await Promise.all(kinds.map(namesOf));
   const discrete = discreteField(query.discrete);
-  const rowOf = (observation) =>
-    observationRow(observation, tables, (row) => {
-      row.remove();
-      refresh();
-    });
+  function remove(row) {
+    row.remove();
+    refresh();
+  }
+  const rowOf = (observation) => observationRow(observation, tables, remove);
   const list = html("div.stack", observationsIn(query).map(rowOf));
   const add = (observation) => list.appendChild(rowOf(observation)).querySelector("input").focus();
   const fields = controls(
@@ -218,26 +207,23 @@ export async function bayes({ query, signal: leaving }) {
     tables,
   );
   const output = html("div.stack");
-  const refresh = live(
-    fields,
-    output,
-    (signal) => {
-      const state = fieldsOf(fields);
-      const { prior, variable } = state;
-      const observations = readObservations(list);
-      remember({ ...state, observations: observations.length && JSON.stringify(observations) });
-      if (!prior.trim())
-        return hint("Choose a prior, or begin with ", html("a", { href: link([]) }, "an example"), ".");
-      refuseHalfFilled(observations);
-      const optional = {
-        variables: variable ? [variable] : undefined,
-        exact: state.exact && true,
-        discrete: state.discrete && true,
-      };
-      return results(ask("bayes", { prior: prior.trim(), observations, ...optional }), signal).catch(discrete.offer);
-    },
-    leaving,
-  );
+  function render(signal) {
+    const state = fieldsOf(fields);
+    const prior = state.prior.trim();
+    const observations = readObservations(list);
+    remember({ ...state, observations: observations.length && JSON.stringify(observations) });
+    if (!prior) return hint("Choose a prior, or begin with ", anchor("#/", "an example"), ".");
+    refuseHalfFilled(observations);
+    const request = ask("bayes", {
+      prior,
+      observations,
+      variables: state.variable ? [state.variable] : undefined,
+      exact: state.exact && true,
+      discrete: state.discrete && true,
+    });
+    return results(request, signal).catch(discrete.offer);
+  }
+  const refresh = live(fields, output, render, leaving);
   return [
     heading("Bayes’ rule", "Start from what you believed, add what you observed, and see what to believe now."),
     fields,

@@ -1,14 +1,14 @@
 // A table as a grid of fields. A cell that is not touched is sent back exactly as it came.
 
-import { button, fill, html } from "../dom.js";
+import { button, fill, hint, html } from "../dom.js";
 import { field, input, select } from "../forms.js";
-import { columnsOf, distinct, mapOf, spell, typed } from "../values.js";
+import { columnsOf, distinct, mapOf, objectOf, spell, typed } from "../values.js";
 
 // What the last column may hold, the part of a document that takes it, and how it is written.
 const MEASURES = {
-  probability: { part: "rows", hint: "Write a probability as 0.25, 1/4 or 25%." },
-  weight: { part: "rows", hint: "Weights are scaled to total 1, and only their proportions are kept." },
-  count: { part: "counts", hint: "Counts are kept, so the table can go on learning." },
+  probability: { part: "rows", help: "Write a probability as 0.25, 1/4 or 25%." },
+  weight: { part: "rows", help: "Weights are scaled to total 1, and only their proportions are kept." },
+  count: { part: "counts", help: "Counts are kept, so the table can go on learning." },
 };
 
 const measureOf = (table) => (table.counts ? "count" : table.normalize ? "weight" : "probability");
@@ -18,7 +18,7 @@ export function cells(table) {
   const original = table.counts ?? table.rows;
   const columns = columnsOf(table).map((name, index) => ({
     name,
-    isGiven: table.given?.includes(name),
+    isGiven: Boolean(table.given?.includes(name)),
     values: declared.get(name),
     rowsByValue: Map.groupBy(original, (row) => spell(row[index])),
   }));
@@ -43,17 +43,17 @@ export function cells(table) {
   }
 
   /** The given columns come first in a document, wherever they are in the grid. */
-  const order = () => [...columns.keys()].sort((a, b) => Boolean(columns[b].isGiven) - Boolean(columns[a].isGiven));
+  const order = () => [...columns.keys()].sort((a, b) => columns[b].isGiven - columns[a].isGiven);
 
   function content() {
-    const names = (isGiven) => columns.filter((column) => Boolean(column.isGiven) === isGiven).map(({ name }) => name);
+    const names = (isGiven) => columns.filter((column) => column.isGiven === isGiven).map(({ name }) => name);
     const values = columns.map((column, index) => [column.name, valuesOf(column, index)]).filter(([, all]) => all);
     const positions = [...order(), columns.length];
     return {
       ...table,
       given: names(true).length ? names(true) : undefined,
       variables: names(false),
-      values: values.length ? Object.fromEntries(values) : undefined,
+      values: objectOf(values),
       rows: undefined,
       counts: undefined,
       [MEASURES[measure].part]: rows.map((row) => positions.map((index) => row[index])),
@@ -66,16 +66,13 @@ export function cells(table) {
 
   /** A button that changes the grid's shape, and then puts the cursor in the last field that `selector` finds. */
   function reshaping(label, act, selector, name) {
-    return button(
-      label,
-      () => {
-        act();
-        draw();
-        [...node.querySelectorAll(selector)].at(-1)?.focus();
-        node.dispatchEvent(new Event("input", { bubbles: true }));
-      },
-      { "aria-label": name },
-    );
+    function reshape() {
+      act();
+      draw();
+      [...node.querySelectorAll(selector)].at(-1)?.focus();
+      node.dispatchEvent(new Event("input", { bubbles: true }));
+    }
+    return button(label, reshape, { "aria-label": name });
   }
 
   function header(column, index) {
@@ -99,19 +96,13 @@ export function cells(table) {
       const pointer = isMeasure && `/${MEASURES[measure].part}/${position}`;
       return html("td", { "data-pointer": pointer }, input(null, spell(value), { oninput, "aria-label": name }));
     };
-    return html(
-      "tr",
-      row.map(cell),
-      html(
-        "td",
-        reshaping("×", () => rows.splice(position, 1), "tbody input", `Remove row ${position + 1}`),
-      ),
-    );
+    const remove = reshaping("×", () => rows.splice(position, 1), "tbody input", `Remove row ${position + 1}`);
+    return html("tr", row.map(cell), html("td", remove));
   }
 
   function addColumn() {
     for (const row of rows) row.splice(columns.length, 0, "");
-    columns.push({ name: "" });
+    columns.push({ name: "", isGiven: false });
   }
 
   function measureHeader() {
@@ -135,7 +126,7 @@ export function cells(table) {
         "div.actions",
         reshaping("Add a row", () => rows.push(new Array(columns.length + 1).fill("")), "tbody td:first-child input"),
         reshaping("Add a column", addColumn, "thead input"),
-        html("span.hint", MEASURES[measure].hint),
+        hint(MEASURES[measure].help),
       ),
       measure !== "probability" && field("Smoothing, added to each", smoothing, { pointer: "/smoothing" }),
     );

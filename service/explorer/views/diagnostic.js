@@ -5,7 +5,7 @@ import { ask, json } from "../api.js";
 import { curves, probabilityAxis } from "../charts/curves.js";
 import { legend } from "../charts/scales.js";
 import { tree } from "../charts/tree.js";
-import { card, figures, heading, html, svg } from "../dom.js";
+import { card, figures, heading, html, svg, verdict } from "../dom.js";
 import { controls, field, fieldsOf, input } from "../forms.js";
 import { percent, short, toNumber } from "../values.js";
 import { live } from "../work.js";
@@ -24,20 +24,25 @@ const GROUPS = [
   ["true_negative", "rest", "do not, test negative"],
 ];
 const CURVE_STEPS = 200;
-const people = (number) =>
-  Number(short(number, 5, [POPULATION])).toLocaleString("en", { maximumSignificantDigits: 15 });
+const CROWD_WIDTH = 125;
+const [COUNT_DIGITS, MOST_DIGITS] = [5, 15];
 
-/** A dot for each person, in 80 rows of 125. */
+const people = (number) =>
+  Number(short(number, COUNT_DIGITS, [POPULATION])).toLocaleString("en", { maximumSignificantDigits: MOST_DIGITS });
+
+const dot = (person) => `M${person % CROWD_WIDTH} ${Math.floor(person / CROWD_WIDTH)}h.75v.75h-.75z`;
+
 function crowd(counts) {
   let [total, drawn] = [0, 0];
   const groups = GROUPS.map(([name, kind]) => {
-    const end = Math.round((total += counts[name]));
+    total += counts[name];
     let d = "";
-    for (; drawn < end; drawn++) d += `M${drawn % 125} ${Math.floor(drawn / 125)}h.75v.75h-.75z`;
+    for (; drawn < Math.round(total); drawn++) d += dot(drawn);
     return svg("path", { class: kind, d });
   });
+  const viewBox = `0 0 ${CROWD_WIDTH} ${POPULATION / CROWD_WIDTH}`;
   return [
-    svg("svg.crowd", { viewBox: "0 0 125 80", role: "img", "aria-label": "A dot for each of 10,000 people" }, groups),
+    svg("svg.crowd", { viewBox, role: "img", "aria-label": "A dot for each of 10,000 people" }, groups),
     legend(GROUPS.map(([name, kind, words]) => ({ kind, name: `${people(counts[name])} ${words}` }))),
   ];
 }
@@ -83,44 +88,38 @@ function curve({ prevalence, sensitivity, specificity }) {
 const mapValues = (object, change) =>
   Object.fromEntries(Object.entries(object).map(([name, value]) => [name, change(value)]));
 
+async function results(rates, signal) {
+  remember(rates);
+  const request = ask("bayes/test", rates);
+  const answer = await json(request, signal);
+  const counts = mapValues(answer.counts, toNumber);
+  return [
+    card(
+      null,
+      verdict(
+        "After a positive result, the chance of having it is ",
+        html("strong", percent(answer.positive_predictive_value)),
+      ),
+      figures([
+        ["Test positive", percent(answer.positive)],
+        ["Clear after a negative", percent(answer.negative_predictive_value)],
+        ["Likelihood ratio, positive", short(answer.likelihood_ratio_positive)],
+        ["Likelihood ratio, negative", short(answer.likelihood_ratio_negative)],
+      ]),
+    ),
+    html(
+      "div.pair",
+      card("Out of 10,000 people", crowd(counts), countsTree(counts)),
+      html("div.stack", card("For any prior", curve(mapValues(rates, toNumber))), requests({ Test: request })),
+    ),
+  ];
+}
+
 export function diagnostic({ query, signal: leaving }) {
   const inputs = INPUTS.map(([name, title, usual, help]) => field(title, input(name, query[name] ?? usual), { help }));
   const fields = controls(html("div.row", inputs));
   const output = html("div.stack");
-  live(
-    fields,
-    output,
-    async (signal) => {
-      const rates = fieldsOf(fields);
-      remember(rates);
-      const request = ask("bayes/test", rates);
-      const answer = await json(request, signal);
-      const counts = mapValues(answer.counts, toNumber);
-      return [
-        card(
-          null,
-          html(
-            "p.verdict",
-            { role: "status" },
-            "After a positive result, the chance of having it is ",
-            html("strong", percent(answer.positive_predictive_value)),
-          ),
-          figures([
-            ["Test positive", percent(answer.positive)],
-            ["Clear after a negative", percent(answer.negative_predictive_value)],
-            ["Likelihood ratio, positive", short(answer.likelihood_ratio_positive)],
-            ["Likelihood ratio, negative", short(answer.likelihood_ratio_negative)],
-          ]),
-        ),
-        html(
-          "div.pair",
-          card("Out of 10,000 people", crowd(counts), countsTree(counts)),
-          html("div.stack", card("For any prior", curve(mapValues(rates, toNumber))), requests({ Test: request })),
-        ),
-      ];
-    },
-    leaving,
-  );
+  live(fields, output, (signal) => results(fieldsOf(fields), signal), leaving);
   return [
     heading("A diagnostic test", "A positive result means less than it seems when the condition is rare."),
     fields,

@@ -3,7 +3,7 @@
 import { ask, json } from "../api.js";
 import { heatMap } from "../charts/heatmap.js";
 import { plot } from "../charts/plot.js";
-import { card, figures, hint, html, notes } from "../dom.js";
+import { card, figures, hint, html, notes, verdict } from "../dom.js";
 import { controls, discreteField, exactField, expression, field, fieldsOf, select } from "../forms.js";
 import {
   domain,
@@ -15,6 +15,7 @@ import {
   objectOf,
   percent,
   short,
+  shortBeside,
   spell,
   toNumber,
 } from "../values.js";
@@ -23,6 +24,7 @@ import { choicesIn } from "./diagram.js";
 import { requests } from "./requests.js";
 import { rowsOf } from "./table.js";
 
+const CDF_HEIGHT = 190;
 const INTERVALS = ["50%", "80%", "90%", "95%", "99%"];
 
 /** The probability of each value, from the rows of one variable. */
@@ -43,11 +45,9 @@ export async function eventOn(situation, variables, event, exact, signal) {
   return { ...result, rows };
 }
 
-export function verdict({ name, given, probability, log }) {
+export function eventVerdict({ name, given, probability, log }) {
   const cell = probability === 0 ? fromLog(log) : probability;
-  return html(
-    "p.verdict",
-    { role: "status" },
+  return verdict(
     html("code", `P(${name}${given ? ` | ${given}` : ""})`),
     " = ",
     html("strong", fractionOrShort(cell)),
@@ -69,23 +69,17 @@ async function oneVariable(situation, table, event, interval, signal) {
   ];
   const numbers = figures([
     ["Most likely", spell(summary.mode)],
-    isNumeric && ["Mean", short(summary.mean, 4, summary.interval)],
+    isNumeric && ["Mean", shortBeside(summary.mean, summary.interval)],
     isNumeric && ["Median", spell(summary.median)],
     isNumeric && ["Standard deviation", short(summary.std)],
     isNumeric && [band.name, summary.interval.map(spell).join(" to ")],
-    ["Entropy", `${short(summary.entropy, 3)} bits`],
+    ["Entropy", `${short(summary.entropy)} bits`],
   ]);
-  const cumulative = isNumeric && [{ kind: "main", cells: cellsOf(summary.cdf, values) }];
-  return {
-    request,
-    chart: [plot({ title, values, series, band }), numbers],
-    cumulative:
-      cumulative &&
-      card(
-        "The probability of at most each value (cdf)",
-        plot({ title, values, series: cumulative, measure: "cumulative", height: 190 }),
-      ),
-  };
+  const chart = [plot({ title, values, series, band }), numbers];
+  if (!isNumeric) return { request, chart };
+  const cdf = [{ kind: "main", cells: cellsOf(summary.cdf, values) }];
+  const steps = plot({ title, values, series: cdf, measure: "cumulative", height: CDF_HEIGHT });
+  return { request, chart, cumulative: card("The probability of at most each value (cdf)", steps) };
 }
 
 function sampleEvent({ variables: [name], rows }) {
@@ -144,7 +138,7 @@ export function distribution({ source, item, query, keep, signal: leaving }) {
     const evidence = situation.given && hint(`What is given had a probability of ${short(fromLog(log_evidence))}.`);
     const hasFigures = variables.length === 1 && !shown.cumulative; // Only the bars of words have room for fractions.
     return [
-      card(null, part && verdict(part), shown.chart, evidence, notes(said)),
+      card(null, part && eventVerdict(part), shown.chart, evidence, notes(said)),
       exact && !hasFigures && card("Exact fractions", rowsOf(table)),
       requests({ Probability: part?.request, Distribution: joint, Summary: shown.request }),
       shown.cumulative,

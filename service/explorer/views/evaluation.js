@@ -1,15 +1,17 @@
 // How well a model predicted cases that it had not learned from.
 
 import { curves, probabilityAxis } from "../charts/curves.js";
-import { card, figures, grid, hint, html, notes } from "../dom.js";
-import { count, percent, short, spell, toNumber } from "../values.js";
+import { card, figures, grid, hint, html, notes, verdict } from "../dom.js";
+import { count, distinct, percent, short, spell, toNumber } from "../values.js";
+
+const DIGITS = 3;
 
 function confusion(rows) {
-  const values = [...new Set(rows.flatMap(([actual, predicted]) => [spell(actual), spell(predicted)]))];
+  const values = distinct(rows.flatMap(([actual, predicted]) => [actual, predicted])).map(spell);
   const byActual = Map.groupBy(rows, ([actual]) => spell(actual));
   function cells(actual) {
-    const counts = new Map(byActual.get(actual).map(([, predicted, cases]) => [spell(predicted), short(cases)]));
-    return [actual, ...values.map((value) => html(value === actual ? "b" : "span", counts.get(value) ?? "0"))];
+    const counts = new Map(byActual.get(actual).map(([, predicted, cases]) => [spell(predicted), cases]));
+    return [actual, ...values.map((value) => html(value === actual ? "b" : "span", short(counts.get(value) ?? 0)))];
   }
   const actuals = values.filter((value) => byActual.has(value));
   return card(
@@ -40,13 +42,12 @@ function calibration(tenths) {
 
 export function evaluation(answer, subject) {
   const { cases, unscored, accuracy, log_loss, auc, baseline } = answer;
-  const loss = (figure) => (figure === null ? "infinite" : short(figure, 3));
+  const loss = (figure) => (figure === null ? "infinite" : short(figure, DIGITS));
   const leak = "It made no mistake. Check that no column gives the answer away, and leave out any that does.";
   return [
     card(
       null,
-      html(
-        "p.verdict",
+      verdict(
         `On ${count(toNumber(cases), "case")} held out, ${subject} is predicted rightly in `,
         html("strong", percent(accuracy)),
       ),
@@ -55,7 +56,7 @@ export function evaluation(answer, subject) {
         ["Right with no other column", percent(baseline.accuracy)],
         ["Log loss", loss(log_loss)],
         ["Log loss with no other column", loss(baseline.log_loss)],
-        auc !== null && ["Area under the ROC curve", short(auc, 3)],
+        auc !== null && ["Area under the ROC curve", short(auc, DIGITS)],
         unscored > 0 && ["Cases that could not be scored", short(unscored)],
       ]),
       notes(answer.notes),

@@ -4,7 +4,7 @@ import { reload } from "../address.js";
 import { ask, change, fault, json, pathOf } from "../api.js";
 import { curves } from "../charts/curves.js";
 import { highest, lowest } from "../charts/scales.js";
-import { card, fill, grid, hint, html, notes } from "../dom.js";
+import { card, fill, grid, hint, html, notes, verdict } from "../dom.js";
 import { controls, expression, field, fieldsOf, input, select, showField } from "../forms.js";
 import {
   columnsOf,
@@ -33,6 +33,7 @@ const REACH = 4.5; // Standard deviations on each side of a curve's mean.
 const MOST_OUTCOMES = 200;
 const SUCCESS = /^(true|yes|1)$/i;
 
+const MEASURES = Object.entries({ event: "rates", value: "means" });
 const FLAT_PRIOR = [1, 1];
 const MARGIN = 0.05; // This share of an axis is left free at each end of the intervals.
 
@@ -119,13 +120,13 @@ function comparison({ arms, notes: said }, question) {
   const [leader] = leaders;
   const hasRivals = arms.length > 1;
   const columns = hasRivals ? ["arm", noun, "lift", "chance of being best"] : ["arm", noun];
-  const verdict = hasRivals
+  const words = hasRivals
     ? [`The chance that ${armName(leader)} is the best: `, html("strong", chance(leader, measure))]
     : [`The ${noun} is about `, html("strong", write(leader.mean, leader.interval))];
   const loss = ` The loss is how ${lost} you expect to give up by keeping that arm.`;
   return card(
     null,
-    html("p.verdict", { role: "status" }, verdict),
+    verdict(words),
     chart(drawn, question),
     drawn.length < arms.length && hint(`These are the ${drawn.length} arms most likely to be the best.`),
     grid(columns, arms, (arm) => armCells(arm, measure).slice(0, columns.length), columns.length - 1),
@@ -204,11 +205,8 @@ export function experiment(page) {
   const { item, source, query } = page;
   const columns = columnsOf(item);
   const likely = likelyQuestion(item);
-  const splits = item.given?.length ? columns : [["", "none: all cases together"], ...columns];
-  const measure = select("measure", ["value", "event"].find((name) => query[name]) ?? likely.measure, [
-    ["event", "the rate of an event"],
-    ["value", "the mean of a value"],
-  ]);
+  const splits = item.given?.length ? columns : [["", "none"], ...columns];
+  const measure = select("measure", ["value", "event"].find((name) => query[name]) ?? likely.measure, MEASURES);
   const shape = (label, name, n) =>
     field(label, input(name, query[name], { placeholder: FLAT_PRIOR[n] }), { pointer: `/prior/${n}` });
   const event = field("Event, whose rate is compared", expression("event", query.event ?? likely.event));

@@ -7,6 +7,7 @@ import { field, input, LONGEST_NAME, select } from "../forms.js";
 
 const SAMPLE_BYTES = 2000;
 const SAMPLE_LINES = 5;
+const PACKED = /\.gz$/i;
 let waiting;
 
 /** Opens a page whose chooser starts with these files. */
@@ -38,9 +39,13 @@ export function acceptDrops() {
   });
 }
 
-/** A file's `extension`, and a `name` to store it under. */
+/** A file's content, as a Response. The service unpacks gzip itself, so this is only for what the page reads. */
+export const unpacked = (file) =>
+  new Response(PACKED.test(file.name) ? file.stream().pipeThrough(new DecompressionStream("gzip")) : file);
+
+/** The `extension` of what a file holds, and a `name` to store it under. */
 export function namesOf(file) {
-  const [, stem, extension = ""] = file.name.match(/^(.*?)(?:\.([^.]*))?$/s);
+  const [, stem, extension = ""] = file.name.replace(PACKED, "").match(/^(.*?)(?:\.([^.]*))?$/s);
   const name = stem.replace(/[^\w.-]+/g, "-").replace(/^[^a-z\d]+/i, "");
   return { name: name.slice(0, LONGEST_NAME), extension: extension.toLowerCase() };
 }
@@ -54,7 +59,7 @@ export function fileChooser(label, onChosen) {
     if (!file) return;
     onChosen(file);
     const start = await file.slice(0, SAMPLE_BYTES).text();
-    sample.hidden = start.includes("\0");
+    sample.hidden = PACKED.test(file.name) || start.includes("\0");
     fill(sample, start.split(/\r\n?|\n/, SAMPLE_LINES).join("\n"));
   }
   const files = waiting;

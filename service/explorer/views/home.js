@@ -3,12 +3,12 @@
 import { go, remember } from "../address.js";
 import { ask, change, json, put } from "../api.js";
 import { plot } from "../charts/plot.js";
-import { button, card, heading, hint, html } from "../dom.js";
+import { anchor, button, card, heading, hint, html } from "../dom.js";
 import { EXAMPLES } from "../examples.js";
 import { expression, field, form } from "../forms.js";
 import { domain } from "../values.js";
 import { attempt, live } from "../work.js";
-import { cellsOf, eventOn, verdict } from "./distribution.js";
+import { cellsOf, eventOn, eventVerdict } from "./distribution.js";
 import { requests } from "./requests.js";
 
 const FACES = [1, 2, 3, 4, 5, 6];
@@ -26,10 +26,8 @@ async function open({ stores, opens }) {
 
 function offer(example) {
   const parts = [html("small", example.shows), html("b", example.title), html("span", example.question)];
-  const item = html(
-    "li",
-    button(parts, () => attempt(item, () => open(example))),
-  );
+  const choose = () => attempt(item, () => open(example));
+  const item = html("li", button(parts, choose));
   return item;
 }
 
@@ -38,29 +36,25 @@ function demonstration(query, leaving) {
   const event = expression("event", query.event ?? "Sum >= 9 or First == Second", "Sum == 7");
   const fields = form("form", null, field("Roll two dice, First and Second. Type an event:", event));
   const output = html("div.pair");
-  live(
-    fields,
-    output,
-    async (signal) => {
-      const text = event.value.trim();
-      if (event.value !== event.defaultValue) remember({ event: text });
-      const joint = ask("joint", { ...situation, variables: ["Sum"] });
-      const [{ distribution }, part] = await Promise.all([
-        json(joint, signal),
-        text && eventOn(situation, ["Sum"], text, true, signal),
-      ]);
-      const values = domain(distribution, 0);
-      const series = [
-        { kind: "main", cells: cellsOf(distribution.rows, values) },
-        part && { kind: "event", cells: cellsOf(part.rows, values) },
-      ];
-      return [
-        html("div.stack", part && verdict(part), plot({ title: "Sum", values, series, height: 270 })),
-        requests({ Request: part?.request ?? joint }),
-      ];
-    },
-    leaving,
-  );
+  async function render(signal) {
+    const text = event.value.trim();
+    if (event.value !== event.defaultValue) remember({ event: text });
+    const joint = ask("joint", { ...situation, variables: ["Sum"] });
+    const [{ distribution }, part] = await Promise.all([
+      json(joint, signal),
+      text && eventOn(situation, ["Sum"], text, true, signal),
+    ]);
+    const values = domain(distribution, 0);
+    const series = [
+      { kind: "main", cells: cellsOf(distribution.rows, values) },
+      part && { kind: "event", cells: cellsOf(part.rows, values) },
+    ];
+    return [
+      html("div.stack", part && eventVerdict(part), plot({ title: "Sum", values, series })),
+      requests({ Request: part?.request ?? joint }),
+    ];
+  }
+  live(fields, output, render, leaving);
   return card(null, fields, output);
 }
 
@@ -79,11 +73,11 @@ export function home({ query, signal }) {
     html("ul.examples", EXAMPLES.map(offer)),
     hint(
       "A click stores the example’s tables. For your own, ",
-      html("a", { href: "#/new" }, "type a table"),
+      anchor("#/new", "type a table"),
       ", ",
-      html("a", { href: "#/upload" }, "drop a file"),
+      anchor("#/upload", "drop a file"),
       " on this page, or ",
-      html("a", { href: "#/predict" }, "predict a column"),
+      anchor("#/predict", "predict a column"),
       " of a data set.",
     ),
   ];

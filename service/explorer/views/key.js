@@ -1,25 +1,20 @@
 // The API key, which is kept for this tab only and is never part of an address.
 
-import { button, hint, html } from "../dom.js";
+import { button, html } from "../dom.js";
+import { field, form, input } from "../forms.js";
 
+const STORAGE = "bayesd-key";
 const change = document.querySelector("#change-key");
 let asking;
 
-export const key = () => sessionStorage.getItem("bayesd-key");
+export const key = () => sessionStorage.getItem(STORAGE);
 
 /** Says whether a key was given. Calls that overlap share one dialog. */
 export function askForKey(wasRefused) {
   asking ??= new Promise((resolve) => {
-    const secret = html("input", {
-      id: "key",
-      type: "password",
-      required: true,
-      pattern: "\\s*[!-~]+\\s*",
-      autocomplete: "off",
-    });
-    function onsubmit(event) {
-      event.preventDefault();
-      sessionStorage.setItem("bayesd-key", secret.value.trim());
+    const secret = input(null, "", { type: "password", required: true, pattern: "\\s*[!-~]+\\s*" });
+    function keep() {
+      sessionStorage.setItem(STORAGE, secret.value.trim());
       dialog.close("given");
     }
     function onclose() {
@@ -28,28 +23,16 @@ export function askForKey(wasRefused) {
       asking = undefined;
       resolve(dialog.returnValue === "given");
     }
-    const dialog = html(
-      "dialog",
-      { onclose, "aria-label": "API key" },
-      html(
-        "form.stack",
-        { onsubmit },
-        html("h2", "This service needs a key"),
-        html(
-          "div.field",
-          html("label", { for: "key" }, "API key"),
-          secret,
-          wasRefused
-            ? html("p.error", { role: "alert" }, "The service does not know that key.")
-            : hint("It is kept until you close this tab."),
-        ),
-        html(
-          "div.actions",
-          html("button.primary", "Use this key"),
-          button("Cancel", () => dialog.close()),
-        ),
-      ),
+    const cancel = button("Cancel", () => dialog.close());
+    const fields = form(
+      "form.stack",
+      keep,
+      html("h2", "This service needs a key"),
+      field("API key", secret, { help: "It is kept until you close this tab." }),
+      wasRefused && html("p.error", { role: "alert" }, "The service does not know that key."),
+      html("div.actions", html("button.primary", "Use this key"), cancel),
     );
+    const dialog = html("dialog", { onclose, "aria-label": "API key" }, fields);
     document.body.append(dialog);
     dialog.showModal();
   });

@@ -2,10 +2,12 @@
 
 import { link } from "../address.js";
 import { get, json, KINDS } from "../api.js";
-import { button, hint, html } from "../dom.js";
+import { anchor, button, hint, html } from "../dom.js";
 import { form, input } from "../forms.js";
 import { count } from "../values.js";
 import { latest, live } from "../work.js";
+
+const [PAGE_SIZE, LONGEST_PAGE] = [30, 1000];
 
 export function notation({ variables, given, variable_count }) {
   const more = variable_count > variables.length + (given?.length ?? 0) ? ", …" : "";
@@ -14,7 +16,7 @@ export function notation({ variables, given, variable_count }) {
 
 /** The outlines of what is stored of some kinds, or the first thousand of each. */
 export async function storedItems(kinds, signal) {
-  const pages = await Promise.all(kinds.map((kind) => json(get(kind, { limit: 1000 }), signal)));
+  const pages = await Promise.all(kinds.map((kind) => json(get(kind, { limit: LONGEST_PAGE }), signal)));
   return pages.flatMap(({ items }) => items);
 }
 
@@ -26,10 +28,8 @@ function markCurrent(node) {
 
 function entry(item) {
   const outline = item.kind === "model" ? count(item.variable_count, "variable") : notation(item);
-  return html(
-    "li",
-    markCurrent(html("a", { href: link([`${item.kind}s`, item.name]) }, html("b", item.name), html("small", outline))),
-  );
+  const address = anchor(link([`${item.kind}s`, item.name]), [html("b", item.name), html("small", outline)]);
+  return html("li", markCurrent(address));
 }
 
 async function section(kind, q, leaving) {
@@ -37,7 +37,7 @@ async function section(kind, q, leaving) {
   const more = button("Show more", latest({ root: list, output: list, work: load, leaving }));
   let cursor;
   async function load(signal) {
-    const page = await json(get(kind, { q, cursor, limit: 30 }), signal);
+    const page = await json(get(kind, { q, cursor, limit: PAGE_SIZE }), signal);
     list.append(...page.items.map(entry));
     cursor = page.next;
     more.hidden = !cursor;
@@ -47,11 +47,8 @@ async function section(kind, q, leaving) {
 }
 
 export function library() {
-  const search = input("q", "", {
-    type: "search",
-    placeholder: "Search what is stored",
-    "aria-label": "Search what is stored",
-  });
+  const purpose = "Search what is stored";
+  const search = input("q", "", { type: "search", placeholder: purpose, "aria-label": purpose });
   const fields = form("form", null, search);
   const output = html("nav", { "aria-label": "Stored names" });
   const refresh = live(fields, output, async (signal) => {

@@ -1,12 +1,12 @@
 // A model's graph with live marginals, and the panels beside it.
 
 import { link } from "../address.js";
-import { ask, fault, send } from "../api.js";
+import { ask, fault, jsonInOrder, send } from "../api.js";
 import { graph, readPicture } from "../charts/graph.js";
 import { clippedApart } from "../charts/labels.js";
 import { button, fill, hint, html } from "../dom.js";
 import { field, form, input, select, suggestions } from "../forms.js";
-import { equals, fromLog, mapOf, objectOf, parseInOrder, short, spell, typed } from "../values.js";
+import { equals, fromLog, mapOf, objectOf, short, spell, typed } from "../values.js";
 import { attempt, latest } from "../work.js";
 import { choicesIn, decisionsOf, evenChoices, unsettled } from "./diagram.js";
 import { best, next, panel, why, worthChecking } from "./panels.js";
@@ -14,8 +14,9 @@ import { drawing } from "./picture.js";
 import { requests } from "./requests.js";
 import { variableCard } from "./variable.js";
 
-const HEADING_WIDTH = 180; // Pixels, over two lines.
-const NARROW_SCREEN = 700; // Pixels.
+// These are in pixels. A heading has two lines.
+const HEADING_WIDTH = 180;
+const NARROW_SCREEN = 700;
 
 /** Nothing, for a graph that is too large to draw: it is still shown as a list. */
 async function pictureOf(path, signal) {
@@ -27,32 +28,24 @@ async function pictureOf(path, signal) {
   }
 }
 
-const marginalsOf = async (request, signal) => parseInOrder((await send(request, { signal })).text);
-
-function cardsOf(marginals, { labels = {} }, decisions, onObserve) {
+function cardsOf(marginals, { labels }, decisions, onObserve) {
   const labelled = mapOf(labels);
   const names = [...marginals.keys()];
   const texts = names.map((name) => labelled.get(name) || name);
   const headings = clippedApart(texts, HEADING_WIDTH);
   function make(name, n) {
     const values = [...marginals.get(name).keys()];
-    return variableCard({
-      name,
-      label: texts[n],
-      heading: headings[n],
-      values,
-      isDecision: decisions.has(name),
-      onObserve,
-    });
+    const isDecision = decisions.has(name);
+    return variableCard({ name, label: texts[n], heading: headings[n], values, isDecision, onObserve });
   }
   return new Map(names.map((name, n) => [name, make(name, n)]));
 }
 
 /** The variable whose name or label is the text, or else starts with it, or else has it, in either case. */
 function find(text, cards) {
+  if (cards.has(text)) return text;
   const wanted = text.trim().toLowerCase();
   const matches = [(own) => own === wanted, (own) => own.startsWith(wanted), (own) => own.includes(wanted)];
-  if (cards.has(text)) return text;
   for (const match of matches) {
     for (const [name, { label }] of cards) if (match(name.toLowerCase()) || match(label.toLowerCase())) return name;
   }
@@ -64,20 +57,16 @@ export async function network(page) {
   const chosen = choicesIn(query.given);
   const picture = await pictureOf(path, leaving);
   const decisions = await decisionsOf(page, picture);
-  const before = await marginalsOf(
-    ask("marginals", { source, override: decisions.size ? evenChoices(decisions) : undefined }),
-    leaving,
-  );
+  const override = decisions.size ? evenChoices(decisions) : undefined;
+  const before = await jsonInOrder(ask("marginals", { source, override }), leaving);
   const cards = cardsOf(before.get("marginals"), item, decisions, observe);
   const names = [...cards.keys()];
   const labelOf = (name) => cards.get(name)?.label ?? name;
   const chances = names.filter((name) => !decisions.has(name));
-  const target = select(
-    "target",
-    query.target,
-    (chances.length ? chances : names).map((name) => [name, labelOf(name)]),
-  );
-  const value = select("value", query.value, cards.get(target.value)?.offered ?? []);
+  const targets = (chances.length ? chances : names).map((name) => [name, labelOf(name)]);
+  const target = select("target", query.target, targets);
+  const valuesOffered = () => cards.get(target.value)?.offered ?? [];
+  const value = select("value", query.value, valuesOffered());
   const layouts = [...(picture ? [["graph", "Graph"]] : []), ["list", "List"]];
   const prefersList = !picture || (query.layout ? query.layout === "list" : innerWidth < NARROW_SCREEN);
   const layout = select("layout", prefersList ? "list" : "graph", layouts);
@@ -137,7 +126,7 @@ export async function network(page) {
 
   async function askMarginals(signal) {
     if (!chosen.size && !decisions.size) paint(before);
-    else paint(scene.marginals ? await marginalsOf(scene.marginals, signal) : undefined);
+    else paint(scene.marginals ? await jsonInOrder(scene.marginals, signal) : undefined);
   }
 
   function refresh({ passOn = chosen.size > 0 } = {}) {
@@ -148,13 +137,11 @@ export async function network(page) {
       chips,
       chosen.size ? html("div.chips", [...chosen].map(chip)) : hint("Nothing yet. Click a value to observe it."),
     );
-    const address = {
-      given: JSON.stringify(objectOf([...chosen])),
-      target: scene.target,
-      value: scene.value,
-      layout: query.layout,
-    };
-    keep(address, passOn ? { chart: scene.chart } : {});
+    const given = JSON.stringify(objectOf([...chosen]));
+    keep(
+      { given, target: scene.target, value: scene.value, layout: query.layout },
+      passOn ? { chart: scene.chart } : {},
+    );
     const hasMarginals = refreshMarginals();
     const asked = Object.assign({}, ...panels.map((one) => one.refresh(scene, hasMarginals)));
     fill(commands, requests({ Marginals: scene.marginals, ...asked, Picture: picture && drawing(path) }));
@@ -187,8 +174,10 @@ export async function network(page) {
   }
 
   target.addEventListener("input", () => {
-    fill(value, [...select(null, null, cards.get(target.value)?.offered ?? []).options]);
-    value.selectedIndex = 0;
+    fill(
+      value,
+      valuesOffered().map((text) => new Option(text, text)),
+    );
     refresh();
   });
   value.addEventListener("input", () => refresh());

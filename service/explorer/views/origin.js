@@ -2,7 +2,7 @@
 
 import { link } from "../address.js";
 import { KINDS } from "../api.js";
-import { html } from "../dom.js";
+import { anchor } from "../dom.js";
 import { mapOf } from "../values.js";
 import { storedItems } from "./library.js";
 
@@ -18,7 +18,7 @@ export async function originOf(model, variable, signal) {
     const ownName = item?.variables.find((own) => (renamed.get(own) ?? own) === variable);
     if (ownName === undefined) continue;
     const kind = `${item.kind}s`;
-    const address = html("a", { href: link([kind, reference]) }, reference);
+    const address = anchor(link([kind, reference]), reference);
     if (revision) return { words: ["This table comes from ", address, ", and stays at that revision."] };
     return {
       words: ["This table comes from ", address, ". A change there reaches each model that follows it."],

@@ -1,24 +1,24 @@
 // What stands beside a network: why, what to observe next, and the best decision.
 // Each question takes the `scene` that network.js makes, and gives its `requests` and a way to `render` their answers.
 
-import { ask, json, send } from "../api.js";
+import { ask, json, jsonInOrder } from "../api.js";
 import { highest } from "../charts/scales.js";
-import { button, card, grid, hint, html, notes } from "../dom.js";
-import { count, parseInOrder, percent, percentBeside, short, toNumber } from "../values.js";
+import { button, card, grid, hint, html, notes, verdict } from "../dom.js";
+import { count, percent, percentBeside, short, shortBeside, toNumber } from "../values.js";
 import { showing } from "../work.js";
 
 const MOST_ADVISED = 6;
-const DIGITS = 4;
+const [BITS_DIGITS, GAIN_DIGITS] = [2, 3];
 const LEVEL = 0.9;
-const TIE = 1e-9; // The share of a utility below which a difference is only rounding.
+const TIE = 1e-9; // Below this share of a utility, a difference is only rounding.
 
 const saying = (words) => ({ requests: {}, render: () => hint(words) });
 const WAITING = saying("It depends on a decision that is still open. Click one of that decision’s values.");
 
 /** A card that shows what `question(scene)` renders. A fault in the observations is shown once, beside them. */
-export function panel(title, controls, question, leaving) {
+export function panel(title, fields, question, leaving) {
   const output = html("div.stack");
-  const node = card(title, controls, output);
+  const node = card(title, fields, output);
   let asked, hasMarginals;
   async function render(signal) {
     try {
@@ -67,7 +67,7 @@ export function next(scene) {
       variable,
       text: labelOf(variable),
       size: toNumber(bits),
-      figure: `${short(bits, 2)} bits`,
+      figure: `${short(bits, BITS_DIGITS)} bits`,
     });
     return useful.length ? ranking(useful.map(entry), scene) : hint(nothing);
   }
@@ -95,7 +95,7 @@ function weights({ probability, findings }, scene) {
   function entry({ variable, without, bits }) {
     const shift = Math.sign(toNumber(probability) - toNumber(without));
     const size = bits === null ? shift && shift * Infinity : toNumber(bits);
-    const amount = bits === null ? "∞" : short(Math.abs(size), 2);
+    const amount = bits === null ? "∞" : short(Math.abs(size), BITS_DIGITS);
     const figure = size ? `${size > 0 ? "+" : "−"}${amount} bits` : "no weight";
     const text = `${scene.labelOf(variable)} = ${scene.chosen.get(variable)}`;
     return { variable, text, size, figure, title: `Without it: ${percent(without)}` };
@@ -121,7 +121,7 @@ export function why(scene) {
     ]);
     const before = explaining && html("span", `from ${percent(answer.prior)}`);
     return [
-      html("p.verdict", html("strong", percent(answer.probability)), " ", before),
+      verdict(html("strong", percent(answer.probability)), " ", before),
       bar,
       explaining ? weights(answer, scene) : hint("Observe something, to see how much it weighs."),
     ];
@@ -135,13 +135,8 @@ function policy(name, situations, { labelOf, chosen }) {
     const when = unknown.map(([variable, value]) => `${labelOf(variable)} = ${value}`).join(", ");
     const options = [...situation.get("options")];
     const amounts = options.map(([, amount]) => amount);
-    const inOrder = (amount) =>
-      short(
-        amount,
-        DIGITS,
-        amounts.filter((other) => Math.abs(other - amount) > TIE * Math.abs(amount)),
-      );
-    const worth = options.map(([option, amount]) => `${option}: ${inOrder(amount)}`).join(" · ");
+    const rivalsOf = (amount) => amounts.filter((other) => Math.abs(other - amount) > TIE * Math.abs(amount));
+    const worth = options.map(([option, amount]) => `${option}: ${shortBeside(amount, rivalsOf(amount))}`).join(" · ");
     return [[when && `If ${when}: `, html("b", String(situation.get("best"))), hint(worth)]];
   }
   const title = situations.length > 1 ? `${labelOf(name)}, in ${count(situations.length, "situation")}` : labelOf(name);
@@ -151,9 +146,9 @@ function policy(name, situations, { labelOf, chosen }) {
 export function best(scene) {
   const request = ask("decide", scene.situation);
   async function render(signal) {
-    const answer = parseInOrder((await send(request, { signal })).text);
+    const answer = await jsonInOrder(request, signal);
     return [
-      html("p.verdict", "Expected utility ", html("strong", short(answer.get("expected_utility")))),
+      verdict("Expected utility ", html("strong", short(answer.get("expected_utility")))),
       [...answer.get("policies")].map(([name, situations]) => policy(name, situations, scene)),
       notes(answer.get("notes")),
     ];
@@ -173,7 +168,7 @@ export function worthChecking(scene) {
       variable,
       text: labelOf(variable),
       size: toNumber(gain),
-      figure: `+${short(gain, 3)}`,
+      figure: `+${short(gain, GAIN_DIGITS)}`,
     });
     const least = TIE * Math.abs(toNumber(answer.expected_utility));
     const gains = Object.entries(answer.information)

@@ -9,19 +9,25 @@ import { checkbox, field, fieldsOf, nameField, replaceField, select } from "../f
 import { percent } from "../values.js";
 import { attempt, writingForm } from "../work.js";
 import { evaluation } from "./evaluation.js";
-import { carry, fileChooser, namesOf, readingOptions, textOption } from "./files.js";
+import { carry, fileChooser, namesOf, readingOptions, textOption, unpacked } from "./files.js";
 import { picture } from "./picture.js";
 import { receipt } from "./receipt.js";
 import { requests } from "./requests.js";
 
 const HELD_SHARE = 0.2;
 const COUNT_NAMES = /^(freq|frequency|counts?|n|cases|times|weights?)$/i;
+const ROW_NAMES = /^(row\.?names|unnamed: 0)$/i; // R and pandas write these. With counts, they give the answer away.
 const WORKBOOK =
   "Rows can be held out only from a CSV file. Save the sheet as one, or learn from all its rows untested.";
 
 async function rowsIn(file) {
   if (namesOf(file).extension === "xlsx") throw fault("", WORKBOOK);
-  const bytes = new Uint8Array(await file.arrayBuffer());
+  const content = await unpacked(file)
+    .arrayBuffer()
+    .catch(() => {
+      throw fault("", "This file cannot be read, or is broken gzip.");
+    });
+  const bytes = new Uint8Array(content);
   if (bytes.includes(0)) throw fault("", "This is not a CSV file, or it is in UTF-16. Save it as CSV in UTF-8.");
   return splitRows(bytes);
 }
@@ -47,7 +53,7 @@ function split(rows, options, name) {
 
 /** A name such as "weight" may count cases or describe them. Only the user knows, so the form waits to be told. */
 function countsField(columns) {
-  const chooser = select("times", "", [["", "none: each row is one case"], ...columns]);
+  const chooser = select("times", "", [["", "none"], ...columns]);
   const likely = columns.find((column) => COUNT_NAMES.test(column));
   const question = likely && `Does ${likely} say how many cases each row stands for? Choose it, or none.`;
   if (question) {
@@ -116,7 +122,7 @@ export function predict({ signal: leaving }) {
     columns = found;
     const target = select("target", "", [["", "choose a column"], ...columns]);
     target.required = true;
-    const offer = (column) => html("label", checkbox(null, true), column);
+    const offer = (column) => html("label", checkbox(null, !ROW_NAMES.test(column)), column);
     fill(roles, columns.length > 0 && [field("Column to predict", target), countsField(columns), naming]);
     fill(predictors, columns.length > 0 && [html("legend", "Columns to predict it from"), columns.map(offer)]);
   }

@@ -1,12 +1,12 @@
 // Word that something was stored.
 
 import { link } from "../address.js";
-import { html, notes } from "../dom.js";
+import { anchor, html, notes } from "../dom.js";
 import { reworded } from "../errors.js";
 
 /** The notes call options by the labels that they have in `form`. */
 export function receipt({ name, kind, revision, isUnchanged, notes: said = [] }, form) {
-  const address = html("a", { href: link([`${kind}s`, name]) }, `Open ${name}`);
+  const address = anchor(link([`${kind}s`, name]), `Open ${name}`);
   const words = isUnchanged
     ? `Nothing was stored: revision ${revision} is the same.`
     : `Stored as revision ${revision}.`;

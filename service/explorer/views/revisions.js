@@ -2,7 +2,7 @@
 
 import { go, link, reload } from "../address.js";
 import { change, fault, get, json, pathOf, put, store } from "../api.js";
-import { button, card, fill, grid, hint, html } from "../dom.js";
+import { anchor, button, card, fill, grid, hint, html } from "../dom.js";
 import { field, form, input } from "../forms.js";
 import { count } from "../values.js";
 import { agree, attempt } from "../work.js";
@@ -58,7 +58,7 @@ export async function revisions({ kind, name, item, etag, query, signal }) {
     const offer = button("Roll back", () => rollBack(reference), { "aria-label": `Roll back to ${reference}` });
     return [
       [
-        html("a", { href: link([kind, reference]) }, reference),
+        anchor(link([kind, reference]), reference),
         hint(new Date(created_at).toLocaleString()),
         revision < item.revision && offer,
       ],
@@ -75,7 +75,7 @@ export async function revisions({ kind, name, item, etag, query, signal }) {
   const history = card(
     null,
     grid(["revision", "author", "change"], items, cells),
-    next && html("a", { href: link([kind, name, "revisions"], { cursor: next }) }, "Older revisions"),
+    next && anchor(link([kind, name, "revisions"], { cursor: next }), "Older revisions"),
     form(
       "form.row",
       prune,

@@ -2,7 +2,7 @@
 
 import { link, reload, remember } from "../address.js";
 import { fault, get, newestRevision, pathOf, send } from "../api.js";
-import { button, fill, hint, html } from "../dom.js";
+import { anchor, button, fill, hint, html } from "../dom.js";
 import { count, parse } from "../values.js";
 import { showing } from "../work.js";
 import { distribution } from "./distribution.js";
@@ -14,7 +14,7 @@ import { conditional } from "./picture.js";
 import { revisions } from "./revisions.js";
 import { modelTables, table } from "./table.js";
 
-const WATCH_PERIOD = 10_000; // Milliseconds.
+const WATCH_PERIOD = 10_000; // This is in milliseconds.
 // The question on each tab of the name that was last open, so that a change of tab loses none.
 let questions = { name: undefined };
 
@@ -100,7 +100,7 @@ export async function stored({ steps: [kind, reference, wanted], query, signal }
   if (isNewest) watch(pathOf(kind, name), onNews, signal);
   showing(content, content, render, signal)();
   const outline = item.graph ? count(Object.keys(item.graph).length, "variable") : notation(item);
-  const toNewest = !isNewest && [" · ", html("a", { href: link([kind, name]) }, "go to the newest")];
+  const toNewest = !isNewest && [" · ", anchor(link([kind, name]), "go to the newest")];
   return [
     news,
     html("div.title", html("h1", reference), hint(`${item.kind} · ${outline} · `, number, toNewest)),

@@ -49,7 +49,7 @@ function downloads({ path, source, item }, formats, exact) {
   const isExact = (format) => format === "json" || (SHEETS.includes(format) && exact);
   const bar = html(
     "div.actions",
-    html("span.hint", "Download"),
+    hint("Download"),
     ["json", "svg", ...formats].map((format) => offer(format.toUpperCase(), { format, exact: isExact(format) })),
     item.counts && offer("CSV of counts", { format: "csv", counts: true }),
   );

@@ -1,11 +1,11 @@
 // Storing a file.
 
 import { kindOf, NETWORKS, pathOf, put, SHEETS, store } from "../api.js";
-import { button, card, fill, heading, html } from "../dom.js";
+import { button, card, fill, heading, hint, html } from "../dom.js";
 import { checkbox, field, fieldsOf, messageField, nameField, replaceField, select, showField } from "../forms.js";
 import { mapOf } from "../values.js";
 import { writingForm } from "../work.js";
-import { carry, fileChooser, namesOf, readingOptions, textOption } from "./files.js";
+import { carry, fileChooser, namesOf, readingOptions, textOption, unpacked } from "./files.js";
 import { receipt } from "./receipt.js";
 import { requests } from "./requests.js";
 
@@ -60,7 +60,7 @@ function applies(option, format, layout) {
 
 async function kindInJson(file) {
   try {
-    return kindOf(JSON.parse(await file.text()));
+    return kindOf(await unpacked(file).json());
   } catch {
     return kindOf({}); // The service will say what is wrong with the file.
   }
@@ -119,7 +119,7 @@ export function upload({ query: { layout } }) {
   }
 
   async function save() {
-    const [bar, stage] = [html("progress", { value: 0, "aria-label": "Upload" }), html("span.hint", "Sending…")];
+    const [bar, stage] = [html("progress", { value: 0, "aria-label": "Upload" }), hint("Sending…")];
     function onProgress(share) {
       bar.value = share || 0;
       if (share === 1) fill(stage, "Reading the file…");

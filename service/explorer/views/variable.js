@@ -4,7 +4,7 @@ import { clippedApart } from "../charts/labels.js";
 import { button, fill, hint, html } from "../dom.js";
 import { count, percent, short, toNumber } from "../values.js";
 
-const [HEAD, ROW] = [40, 22]; // Pixels, as in charts.css.
+const [HEAD, ROW] = [40, 22]; // These are in pixels, and match charts.css.
 const VALUE_WIDTH = 105;
 const MOST_IN_VIEW = 6;
 const MOST_VALUES = 200;
