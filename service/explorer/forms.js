@@ -62,10 +62,10 @@ export function discreteField(checked) {
   return { node, offer };
 }
 
-/** A field that is put away is also left out of its form's values. */
-export function showField(node, isShown) {
+/** Fields that are put away are also left out of their form's values. */
+export function showFields(node, isShown) {
   node.hidden = !isShown;
-  node.querySelector("[name]").disabled = !isShown;
+  for (const control of node.querySelectorAll("[name]")) control.disabled = !isShown;
 }
 
 export const fieldsOf = (form) => Object.fromEntries(new FormData(form));

@@ -63,6 +63,15 @@ def test_find_takes_part_of_a_name_and_says_when_there_is_none(page, server):
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
+def test_every_cell_of_a_small_heat_map_has_its_figure_on_a_phone(page, server):
+    values = {"Age": ["young", "middle", "old"], "Fare": ["cheap", "fairly cheap", "dear"]}
+    weight = "7 if Age == 'young' else 9"
+    server.store("tickets", {"variables": ["Age", "Fare"], "values": values, "weight": weight})
+    page.set_viewport_size(PHONE)
+    page.goto("/#/distributions/tickets")
+    expect(page.locator("text.on-colour, text.on-tint")).to_have_text(["0.093"] * 3 + ["0.12"] * 6)
+
+
 def test_the_last_column_shows_on_a_phone(page, server):
     names = [f"Characteristic_{n}" for n in range(4)]
     server.store("wide", {"variables": names, "rows": [[*names, 1]]})

@@ -8,7 +8,7 @@ import pytest
 from openpyxl import Workbook
 from playwright.sync_api import expect
 
-from tests.explorer.steps import DROP, button, card, downloaded, field, figure, link, run_curl
+from tests.explorer.steps import DROP, RAIN, button, card, downloaded, error_beside, field, figure, link, run_curl
 
 
 def test_a_column_is_predicted_and_tested_on_rows_that_the_model_never_saw(page, server, tmp_path):
@@ -123,6 +123,28 @@ def test_a_row_with_a_weight_is_held_out_whole(page):
     button(page, "Learn and test").click()
     expect(page.locator(".verdict")).to_contain_text("On 1.5 cases held out")
     expect(page.locator("main form")).to_contain_text("rows were held out whole")
+
+
+def test_the_names_given_to_one_file_are_not_given_to_the_next(page):
+    page.goto("/#/predict")
+    expect(button(page, "Learn and test")).to_be_visible()
+    page.evaluate(DROP, ["bare.csv", "rain,wet\nsun,dry\n" * 50])
+    page.get_by_text("How the file is read").click()
+    field(page, "Column names").fill("Sky,Road")
+    field(page, "Column to predict").select_option("Road")
+    button(page, "Learn and test").click()
+    expect(page.locator(".verdict")).to_contain_text("On 20 cases held out")
+    page.evaluate(DROP, ["next.csv", "Food,Mood\nsoup,calm\n"])
+    expect(field(page, "Column to predict").locator("option")).to_have_text(["choose a column", "Food", "Mood"])
+
+
+def test_a_name_that_is_taken_is_not_blamed_on_the_file(page, server):
+    page.refusals.add(412)
+    server.store("cases", {"tables": [RAIN]})
+    choose_to_predict(page, "Kind")
+    button(page, "Learn and test").click()
+    expect(error_beside(page, "Name of the model")).to_have_text("This name is taken. Choose another.")
+    expect(field(page, "Separator")).to_be_hidden()
 
 
 def test_a_compressed_file_is_split_like_any_other(page, tmp_path):

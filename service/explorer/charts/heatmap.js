@@ -73,13 +73,12 @@ export function heatMap(table, event) {
         "fill-opacity": FAINTEST + ((1 - FAINTEST) * p) / top,
       };
       const outcome = table.variables.map((name, column) => `${name} = ${spell(row[column])}`);
-      const exact = fractionOrShort(row[2], DIGITS);
-      const figure = CHARACTER * exact.length < wide ? exact : short(row[2], DIGITS);
-      const fits = wide > CHARACTER * (figure.length + 1) && tall > TEXT_ROW;
+      const spellings = [fractionOrShort(row[2], DIGITS), short(row[2], DIGITS), short(row[2], DIGITS - 1)];
+      const figure = tall > TEXT_ROW && spellings.find((text) => CHARACTER * (text.length + 1) < wide);
       const box = { x: a, y: b, width: wide - gap, height: tall - gap };
       return [
         svg("rect.cell", { ...box, ...paint }, tip(...outcome, fractionOrShort(row[2]))),
-        fits &&
+        figure &&
           label(a + wide / 2, b + tall / 2, figure, "middle", { class: p > DARK * top ? "on-colour" : "on-tint" }),
       ];
     }

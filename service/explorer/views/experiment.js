@@ -5,7 +5,7 @@ import { ask, change, fault, json, pathOf } from "../api.js";
 import { curves } from "../charts/curves.js";
 import { highest, lowest } from "../charts/scales.js";
 import { card, fill, grid, hint, html, notes, verdict } from "../dom.js";
-import { controls, expression, field, fieldsOf, input, select, showField } from "../forms.js";
+import { controls, expression, field, fieldsOf, input, select, showFields } from "../forms.js";
 import {
   columnsOf,
   combinations,
@@ -27,7 +27,7 @@ import { live, writingForm } from "../work.js";
 import { requests } from "./requests.js";
 
 const COLOURS = ["main", "event", "third", "fourth", "fifth", "earlier"];
-const TICK_DIGITS = 12;
+const [TICK_DIGITS, LOSS_DIGITS] = [12, 2];
 const STEPS = 200;
 const REACH = 4.5; // Standard deviations on each side of a curve's mean.
 const MOST_OUTCOMES = 200;
@@ -97,7 +97,7 @@ function armCells(arm, measure) {
   const lift = arm.lift ? estimate(arm.lift.median, arm.lift.interval, percentBeside) : "undefined";
   const [low, high] = arm.interval.map(toNumber);
   const isLossNoise = toNumber(arm.expected_loss) < accuracy * (measure === RATE ? toNumber(arm.mean) : high - low);
-  const loss = isLossNoise ? `≈${write(0, [])}` : write(arm.expected_loss, []);
+  const loss = isLossNoise ? `≈${write(0, [])}` : write(short(arm.expected_loss, LOSS_DIGITS), []);
   return [
     [armName(arm), hint(count(toNumber(arm.cases), "case"))],
     estimate(arm.mean, arm.interval, write),
@@ -211,7 +211,7 @@ export function experiment(page) {
     field(label, input(name, query[name], { placeholder: FLAT_PRIOR[n] }), { pointer: `/prior/${n}` });
   const event = field("Event, whose rate is compared", expression("event", query.event ?? likely.event));
   const value = field("Value, whose mean is compared", expression("value", query.value ?? likely.value));
-  const prior = [shape("Prior successes", "successes", 0), shape("Prior failures", "failures", 1)];
+  const prior = html("div.row", shape("Prior successes", "successes", 0), shape("Prior failures", "failures", 1));
   const fields = controls(
     html(
       "div.row",
@@ -224,8 +224,8 @@ export function experiment(page) {
   );
   const output = html("div.stack");
   async function render(signal) {
-    for (const node of [event, ...prior]) showField(node, measure.value === "event");
-    showField(value, measure.value === "value");
+    for (const node of [event, prior]) showFields(node, measure.value === "event");
+    showFields(value, measure.value === "value");
     const state = fieldsOf(fields);
     page.keep({ ...state, measure: undefined }); // The address tells it by having an event or a value.
     const request = ask("compare", { source, ...questionOf(state, likely) });

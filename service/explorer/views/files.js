@@ -1,6 +1,7 @@
 // Choosing a file, which may be dropped anywhere on the page, and saying how it is to be read.
 
 import { go } from "../address.js";
+import { Problem } from "../api.js";
 import { SEPARATORS } from "../csv.js";
 import { fill, html } from "../dom.js";
 import { field, input, LONGEST_NAME, select } from "../forms.js";
@@ -67,6 +68,17 @@ export function fileChooser(label, onChosen) {
   if (files) queueMicrotask(() => give(chooser, files)); // By then the view that called has been built.
   return { chooser, node: [html("div.dropzone", field(label, chooser, { pointer: "" })), sample] };
 }
+
+/** What was said of the last file is not meant for the next. */
+export function forgetOptions(fields) {
+  for (const control of fields.querySelectorAll("[name]")) {
+    if (control.type === "checkbox") control.checked = false;
+    else control.value = control.options?.[0].value ?? "";
+  }
+}
+
+/** Whether a way of reading the file could settle a problem. None frees a name that is taken. */
+export const mayBeMisread = (problem) => problem instanceof Problem && problem.code !== "stale-revision";
 
 export const textOption = (name, label, placeholder) => field(label, input(name, "", { placeholder }));
 

@@ -139,7 +139,7 @@ function policy(name, situations, { labelOf, chosen }) {
     const worth = options.map(([option, amount]) => `${option}: ${shortBeside(amount, rivalsOf(amount))}`).join(" · ");
     return [[when && `If ${when}: `, html("b", String(situation.get("best"))), hint(worth)]];
   }
-  const title = situations.length > 1 ? `${labelOf(name)}, in ${count(situations.length, "situation")}` : labelOf(name);
+  const title = situations.length > 1 ? `${labelOf(name)} (${count(situations.length, "situation")})` : labelOf(name);
   return grid([title], situations, cells);
 }
 

@@ -1,7 +1,7 @@
 // From a CSV file to a model that predicts one column, tried on rows that were held out.
 
 import { link } from "../address.js";
-import { fault, get, json, pathOf, Problem, put, store } from "../api.js";
+import { fault, get, json, pathOf, put, store } from "../api.js";
 import { headerOf, holdOutCases, holdOutRows, isBlank, listing, splitRows } from "../csv.js";
 import { button, card, download, fill, heading, hint, html } from "../dom.js";
 import { reworded } from "../errors.js";
@@ -9,7 +9,16 @@ import { checkbox, field, fieldsOf, nameField, replaceField, select } from "../f
 import { percent } from "../values.js";
 import { attempt, writingForm } from "../work.js";
 import { evaluation } from "./evaluation.js";
-import { carry, fileChooser, namesOf, readingOptions, textOption, unpacked } from "./files.js";
+import {
+  carry,
+  fileChooser,
+  forgetOptions,
+  mayBeMisread,
+  namesOf,
+  readingOptions,
+  textOption,
+  unpacked,
+} from "./files.js";
 import { picture } from "./picture.js";
 import { receipt } from "./receipt.js";
 import { requests } from "./requests.js";
@@ -109,8 +118,10 @@ export function predict({ signal: leaving }) {
 
   async function chosen(file) {
     const { name: stem, extension } = namesOf(file);
+    if (etags.size) forgetOptions(fields);
     name.value = stem;
     rows = [];
+    listColumns();
     untested.hidden = extension !== "xlsx";
     actions.firstChild.hidden = !(await attempt(fields, async () => (rows = await rowsIn(file))));
     listColumns();
@@ -169,7 +180,7 @@ export function predict({ signal: leaving }) {
     fill(output);
     run = new AbortController();
     return learnAndTest(AbortSignal.any([run.signal, leaving])).catch((problem) => {
-      if (problem instanceof Problem) more.open = true;
+      if (mayBeMisread(problem)) more.open = true;
       throw problem;
     });
   }

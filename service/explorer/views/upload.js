@@ -2,10 +2,19 @@
 
 import { kindOf, NETWORKS, pathOf, put, SHEETS, store } from "../api.js";
 import { button, card, fill, heading, hint, html } from "../dom.js";
-import { checkbox, field, fieldsOf, messageField, nameField, replaceField, select, showField } from "../forms.js";
+import { checkbox, field, fieldsOf, messageField, nameField, replaceField, select, showFields } from "../forms.js";
 import { mapOf } from "../values.js";
 import { writingForm } from "../work.js";
-import { carry, fileChooser, namesOf, readingOptions, textOption, unpacked } from "./files.js";
+import {
+  carry,
+  fileChooser,
+  forgetOptions,
+  mayBeMisread,
+  namesOf,
+  readingOptions,
+  textOption,
+  unpacked,
+} from "./files.js";
 import { receipt } from "./receipt.js";
 import { requests } from "./requests.js";
 
@@ -93,7 +102,7 @@ export function upload({ query: { layout } }) {
 
   async function update() {
     for (const node of [...meaning, ...reading]) {
-      showField(node, applies(node.querySelector("[name]").name, format.value, fields.elements.layout.value));
+      showFields(node, applies(node.querySelector("[name]").name, format.value, fields.elements.layout.value));
     }
     more.hidden = reading.every((node) => node.hidden);
     predicting.hidden = format.value !== "csv";
@@ -101,17 +110,9 @@ export function upload({ query: { layout } }) {
     fill(commands, chooser.files[0] && requests({ Store: await request() }));
   }
 
-  /** What was said of the last file is not meant for the next. */
-  function forgetOptions() {
-    for (const control of fields.querySelectorAll("[name]")) {
-      if (control.type === "checkbox") control.checked = false;
-      else control.value = control.options?.[0].value ?? "";
-    }
-    isStored = false;
-  }
-
   function chosen(file) {
-    if (isStored) forgetOptions();
+    if (isStored) forgetOptions(fields);
+    isStored = false;
     const { name: stem, extension } = namesOf(file);
     const meant = FORMAT_OF_EXTENSION.get(extension) ?? extension;
     if (FORMATS.includes(meant)) format.value = meant;
@@ -130,7 +131,7 @@ export function upload({ query: { layout } }) {
       isStored = true;
     } catch (problem) {
       fill(outcome);
-      more.open = true;
+      if (mayBeMisread(problem)) more.open = true;
       throw problem;
     }
   }
