@@ -86,7 +86,7 @@ def drop_admissions(page, counts, index=""):
 
 @pytest.mark.parametrize("index", ["", "rownames"])
 def test_the_cases_of_a_column_of_counts_are_divided_and_not_its_rows(page, server, tmp_path, index):
-    counts = [9_000_000, 1_000_000, 90, 0]
+    counts = [9_000_000, 1_000_000, 90, 0] + [0] * 8  # A shorter table keeps its row names.
     drop_admissions(page, counts, index)
     field(page, "Column of counts").select_option("Freq")
     expect(field(page, "Freq")).to_be_hidden()

@@ -25,7 +25,6 @@ import { requests } from "./requests.js";
 
 const HELD_SHARE = 0.2;
 const COUNT_NAMES = /^(freq|frequency|counts?|n|cases|times|weights?)$/i;
-const ROW_NAMES = /^(row\.?names|unnamed: 0)$/i; // R and pandas write these. With counts, they give the answer away.
 const WORKBOOK =
   "Rows can be held out only from a CSV file. Save the sheet as one, or learn from all its rows untested.";
 
@@ -133,7 +132,7 @@ export function predict({ signal: leaving }) {
     columns = found;
     const target = select("target", "", [["", "choose a column"], ...columns]);
     target.required = true;
-    const offer = (column) => html("label", checkbox(null, !ROW_NAMES.test(column)), column);
+    const offer = (column) => html("label", checkbox(null, true), column);
     fill(roles, columns.length > 0 && [field("Column to predict", target), countsField(columns), naming]);
     fill(predictors, columns.length > 0 && [html("legend", "Columns to predict it from"), columns.map(offer)]);
   }

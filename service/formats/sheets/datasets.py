@@ -22,7 +22,7 @@ def read_model(sheet: Sheet, wishes: Wishes) -> Model:
     rows = ObservedRows(sheet, columns)
     rows.refuse_ambiguous_na()
     cases = rows.cases(names)
-    chosen = design(cases, wishes)
+    chosen = design(cases, wishes, int(rows.counts.sum()))
     # In one order, expectation-maximization rounds alike however the file has its columns.
     tables, notes = tables_from(chosen.cases, dict(sorted(chosen.parents.items())), chosen.smoothing)
     table_of = {table.variables[0]: table for table in tables}

@@ -11,17 +11,19 @@ from service.probability.values.domains import Domain
 from service.probability.values.scalars import as_decimal
 
 FEWEST_IDENTIFIERS = 3  # Two values are a yes and a no, however short the file.
+FEWEST_NAMED_ROWS = 10  # In a shorter table of counts, a true variable may well have another value in each row.
 CASES_PER_TELLING_VALUE = 10  # With fewer, each value could go with one value of the target by chance.
 VALUE_OPERATIONS = 400  # Nanoseconds to sort one value. benchmarks/charges.py checks it.
 
 
-def is_identifier(column: Column, weights: Array) -> bool:
-    """Whether it holds text or consecutive whole numbers, over half of them distinct."""
+def is_identifier(column: Column, weights: Array, row_count: int) -> bool:
+    """Whether it holds text or consecutive whole numbers: over half as many as there are cases, or one for each row."""
     domain = column.domain
     if len(domain) < FEWEST_IDENTIFIERS:
         return False
     cases = np.maximum(weights[column.codes != GAP], 1).sum()
-    if 2 * len(domain) <= cases:
+    names_rows = len(domain) == row_count >= FEWEST_NAMED_ROWS
+    if 2 * len(domain) <= cases and not names_rows:
         return False
     if domain.kinds == {int}:
         return int(max(domain.values)) - int(min(domain.values)) + 1 == len(domain)

@@ -75,26 +75,27 @@ class Design(NamedTuple):
     notes: list[str]
 
 
-def design(cases: Cases, wishes: Wishes) -> Design:
-    return _Designer(cases, wishes).design()
+def design(cases: Cases, wishes: Wishes, row_count: int) -> Design:
+    """`row_count` is that of the file, whose rows may each count for many cases."""
+    return _Designer(cases, wishes, row_count).design()
 
 
 class _Designer:
-    def __init__(self, cases: Cases, wishes: Wishes) -> None:
+    def __init__(self, cases: Cases, wishes: Wishes, row_count: int) -> None:
         self.cases, self.wishes = cases, wishes
         self.notes: list[str] = []
         self.cut_names: list[str] = []  # Those that were cut without being told where.
-        self.names = sorted(self._kept() if wishes.leaves_graph_open else cases.columns)
+        self.names = sorted(self._kept(row_count) if wishes.leaves_graph_open else cases.columns)
         self.places = {name: place for place, name in enumerate(self.names)}
         self.target = None if wishes.target is None else self.places[wishes.target]
         self.columns = {name: self._prepared(name) for name in self.names}
 
-    def _kept(self) -> list[str]:
+    def _kept(self, row_count: int) -> list[str]:
         columns, weights = self.cases.columns, self.cases.times.floats()
         named = set(self.wishes.named)
         optional = [name for name in columns if name not in named]
         empty = [name for name in optional if not len(columns[name].domain)]
-        identifiers = [name for name in optional if is_identifier(columns[name], weights)]
+        identifiers = [name for name in optional if is_identifier(columns[name], weights, row_count)]
         if empty:
             self.notes.append(f"Columns without a value were left out: {listed(empty)}.")
         if identifiers:

@@ -270,3 +270,13 @@ def test_a_target_that_a_search_leaves_alone_does_not_blur_the_other_tables(shar
     learned(shared_api, {"A": pairs, "B": pairs, "Y": ["y", "n"] * 52}, "structure=search&target=Y")
     answer = shared_api.answer("probability", source="learned", event={"B": "u"}, given={"A": "u"})
     assert answer["probability"] == pytest.approx(52.25 / 52.5)
+
+
+@pytest.mark.parametrize("row_name", ["{}", "row {}"])
+def test_the_row_names_of_a_table_of_counts_are_no_predictor(shared_api, row_name):
+    rows = [(site, shift, ill) for site in "ABCDEF" for shift in ("day", "night") for ill in ("y", "n")]
+    lines = [f"{row_name.format(n)},{','.join(row)},{20 + n % 7}\n" for n, row in enumerate(rows, 1)]
+    path = "/v1/models/counted?format=csv&layout=observations&target=ill&times=n"
+    stored = shared_api.put(path, data="".join(["row,site,shift,ill,n\n", *lines])).ok()
+    assert stored["variables"] == ["site", "shift", "ill"]
+    assert "identifiers were left out: 'row'" in stored["notes"][0]
