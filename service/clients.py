@@ -104,7 +104,7 @@ class Client(socket.socket):
         super().setblocking(False)
         self.timeout_seconds = timeout_seconds
         self.transit = transit
-        self.seats: Seats | None = None  # They are set while it holds one of them.
+        self.seats: Seats | None = None  # It is None while the client has no seat.
         self.has_sent_first_byte = False
         self.unsent = b""
         self.begin_request()

@@ -83,7 +83,7 @@ def _commit_for_all(write: Write, kind: str, take: Take) -> None:
             _commit(write, kind, take, is_small=True, is_hurried=True)
     except Exception as error:
         calls = take()
-        # Such a refusal has changed nothing, and may be the fault of one call alone.
+        # A refusal has changed nothing, and may be the fault of one call alone, so each call then tries on its own.
         is_refusal = isinstance(error, Problem) and not error.is_transient
         if len(calls) == 1 or not is_refusal:
             for call in calls:
@@ -91,7 +91,10 @@ def _commit_for_all(write: Write, kind: str, take: Take) -> None:
 
 
 def _commit(write: Write, kind: str, take: Take, is_small: bool, is_hurried: bool) -> None:
-    """One revision for all the calls, which get their outcomes once it is on disk."""
+    """One revision for all the calls, which get their outcomes once it is on disk.
+
+    It `is_hurried` if other calls may be waiting, so that one which needs expectation-maximization is left out.
+    """
     reference = Reference(write.name)
 
     def study(snapshot: Snapshot, before: Revision) -> _Study:

@@ -14,7 +14,7 @@ from service.formats.sheets.markers import Markers
 from service.formats.sheets.options import Options
 from service.formats.sheets.raw import RawSheet, Row
 from service.formats.sheets.sheet import CHUNK, Sheet
-from service.formats.sheets.sheet_columns import SheetColumn, VariableColumn
+from service.formats.sheets.sheet_columns import VariableColumn, sheet_columns
 from service.probability.learning.cases import GAP, Cases
 from service.probability.questions.batch import FEWER_RESULTS
 from service.probability.questions.scores import Scores
@@ -36,10 +36,7 @@ class ScoredSheet:
         observed = variable_columns(sheet, read, domains, "To pass the column through, list it in keep=.")
         passed = [*([] if sheet.index is None else [sheet.index]), *sheet.named]
         coded = self._read(passed)
-        self._columns = {
-            column: SheetColumn(sheet, column, texts, cells)
-            for column, texts, cells in zip(passed, coded.texts(), coded.cells(), strict=True)
-        }
+        self._columns = sheet_columns(sheet, passed, coded.texts(), coded.cells())
         markers, rows = Markers(options.missing), np.arange(coded.height)
         columns = {
             name: VariableColumn(self._columns[column], markers, domains[name]).of_rows(name, rows)

@@ -9,12 +9,14 @@ from service.base.limits import budget
 from service.base.problems import quoted
 from service.formats.sheets.cells import Fault, Number, Text, folded, is_numeral
 from service.formats.sheets.decimals import COMMA, POINT, Marks, Refuse, ambiguous, json_number
+from service.formats.sheets.numerals import MOST_NOTES, note_reading, with_points
 from service.formats.sheets.sheet import Sheet
-from service.formats.values import plain_numbers
+from service.formats.values import is_plain_number, plain_numbers
 from service.probability.values.scalars import BOOLEANS, Value
 
-MOST_NOTES = 20
 OPERATIONS_PER_VALUE = 2000  # It is in nanoseconds, and benchmarks/charges.py checks it.
+_SIGN, _DIGITS = "[$¢-¥₠-⃀%]", "-?[0-9][0-9.,]*"
+_AMOUNT = re.compile(rf"-?{_SIGN} ?{_DIGITS}|{_DIGITS}\s?{_SIGN}")  # A number with a currency sign or a percent sign.
 
 
 def read_weights(sheet: Sheet, cells: Sequence[str], refuse: Refuse, are_counts: bool) -> tuple[list[str], str | None]:
@@ -31,7 +33,7 @@ def read_weights(sheet: Sheet, cells: Sequence[str], refuse: Refuse, are_counts:
         elif sheet.raw.separator == ",":
             mark = POINT
             if "," in cell:
-                _note_thousands(sheet, cell)
+                note_reading(sheet, cell, POINT)
         else:
             raise ambiguous(cell, refuse)
 
@@ -42,10 +44,6 @@ def read_weights(sheet: Sheet, cells: Sequence[str], refuse: Refuse, are_counts:
         return str(number or cell)
 
     return list(map({cell: spelled(cell) for cell in distinct}.__getitem__, cells)), mark
-
-
-def _note_thousands(sheet: Sheet, cell: str) -> None:
-    sheet.notes.append(f"{quoted(cell)} was read as {json_number(cell, POINT)}. If not so, set decimal=comma.")
 
 
 def _refuse_mixed_percents(cells: Collection[str], refuse: Refuse) -> None:
@@ -89,9 +87,10 @@ def with_same_spellings(cells: Sequence[str]) -> Sequence[str]:
 
 def _surprises(variable: str, cells: Sequence[str]) -> Iterator[str]:
     """Text is kept as it is written, which may not be what was meant."""
-    odd = [cell for cell in cells if type(cell) is Text or not plain_numbers([cell])]
-    if len(odd) <= len(cells) / 2:
-        yield f"The values of {quoted(variable)} are text, since {quoted(odd[0])} is not a plain number."
+    odd = [cell for cell in cells if type(cell) is Text or not is_plain_number(cell.replace(",", "."))]
+    words = [cell for cell in odd if type(cell) is Text or not _AMOUNT.fullmatch(cell)]
+    if odd and len(words) <= len(cells) / 2:
+        yield f"The values of {quoted(variable)} are text, since {quoted((words or odd)[0])} is not a plain number."
     first: dict[str, str] = {}
     for cell in cells:
         if (other := first.setdefault(folded(normalize("NFKC", cell)).rstrip("."), cell)) != cell:
@@ -104,39 +103,6 @@ def values_of(cells: Sequence[str]) -> Sequence[Any]:
     if Text in set(map(type, cells)):
         return texts
     return [BOOLEANS[text] for text in texts] if BOOLEANS.keys() >= set(texts) else plain_numbers(texts) or texts
-
-
-def may_have_marks(sheet: Sheet, cells: Sequence[str], mark: str | None) -> bool:
-    """Whether some of the cells may be numbers with a decimal comma, or with commas between their thousands."""
-    return _may_have_decimal_commas(sheet, mark) or "," in "".join(cells)
-
-
-def _may_have_decimal_commas(sheet: Sheet, mark: str | None) -> bool:
-    return mark != POINT if mark else sheet.raw.separator != ","
-
-
-def with_points(sheet: Sheet, cells: Sequence[str], mark: str | None, refuse: Refuse) -> Sequence[str]:
-    """If all are numbers with decimal commas, or with commas between thousands, those numbers. Otherwise the cells."""
-    if not may_have_marks(sheet, cells, mark) or not all(map(is_numeral, cells)):
-        return cells
-    marks = Marks(cells)
-    if _may_have_decimal_commas(sheet, mark) and (numbers := _all_numbers(cells, COMMA)):
-        if mark or marks.proofs:
-            return numbers
-        if marks.doubtful and ("," in marks.doubtful or sheet.raw.separator == ";"):
-            raise ambiguous(marks.doubtful, refuse)
-        return cells
-    grouped = next((cell for cell in cells if "," in cell), None)
-    if grouped is None or mark == COMMA or not (numbers := _all_numbers(cells, POINT)):
-        return cells
-    if not mark and not marks.proofs and len(sheet.notes) < MOST_NOTES:
-        _note_thousands(sheet, grouped)
-    return numbers
-
-
-def _all_numbers(cells: Sequence[str], mark: str) -> list[str] | None:
-    numbers = [number for cell in cells if "%" not in cell and (number := json_number(cell, mark))]
-    return numbers if len(numbers) == len(cells) else None
 
 
 def refuse_faults(cells: Collection[str], refuse: Refuse) -> None:

@@ -5,13 +5,14 @@ from collections.abc import Collection, Sequence
 from service.base.limits import budget
 from service.base.problems import quoted, suggestion
 from service.formats.sheets.cells import folded, is_numeral
-from service.formats.sheets.columns import OPERATIONS_PER_VALUE, may_have_marks, with_points, with_same_accents
+from service.formats.sheets.columns import OPERATIONS_PER_VALUE, with_same_accents
 from service.formats.sheets.decimals import Refuse
 from service.formats.sheets.header import NO_HEADER
+from service.formats.sheets.numerals import may_need_points, with_points
 from service.formats.sheets.sheet import Sheet
 from service.formats.values import is_plain_number, plain_numbers
 from service.probability.values.cuts import CutDomain
-from service.probability.values.domains import Domain
+from service.probability.values.domains import FEW_VALUES, Domain
 from service.probability.values.scalars import Value, spelled_by
 
 
@@ -43,7 +44,7 @@ def values_as_in(domain: Domain, sheet: Sheet, cells: Sequence[str], refuse: Ref
 
 def _numbers_with_points(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> Sequence[str]:
     """The variable is known to take numbers, so a cell of text does not make text of the others."""
-    if not may_have_marks(sheet, cells, sheet.options.decimal):
+    if not may_need_points(sheet, cells, sheet.options.decimal):
         return cells
     numbers = list(filter(is_numeral, cells))
     respelled = dict(zip(numbers, with_points(sheet, numbers, sheet.options.decimal, refuse), strict=True))
@@ -52,10 +53,9 @@ def _numbers_with_points(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> 
 
 def _as_whole_numbers(domain: Domain, texts: list[str]) -> list[str]:
     """pandas writes 1 as 1.0 in a column that has a gap, which a variable such as 1, 2 and 3+ should take too."""
-    if not all(text.endswith(".0") and text not in domain.codes and is_plain_number(text) for text in texts):
+    if len(domain) > FEW_VALUES or not any(map(str.isdigit, domain.spellings)):
         return texts
-    wholes = [text.removesuffix(".0") for text in texts]
-    return [whole if whole in domain.codes else text for whole, text in zip(wholes, texts, strict=True)]
+    return [text.removesuffix(".0") if is_plain_number(text) and text not in domain.codes else text for text in texts]
 
 
 def _with_accents_of(domain: Domain, texts: list[str]) -> list[str]:

@@ -16,7 +16,7 @@ from service.formats.sheets.markers import Markers, codes_like_na
 from service.formats.sheets.observed_header import check_header
 from service.formats.sheets.observed_margins import check_inner_margins, ends_in_margin
 from service.formats.sheets.sheet import Sheet
-from service.formats.sheets.sheet_columns import SheetColumn, VariableColumn
+from service.formats.sheets.sheet_columns import SheetColumn, VariableColumn, sheet_columns
 from service.probability.learning.cases import Cases
 from service.probability.learning.written import read_time, read_times
 from service.probability.values.arrays import Array
@@ -79,8 +79,7 @@ class ObservedRows:
         distinct.merge()
         self.counts, self._firsts = distinct.counts, distinct.firsts
         budget().retain(BYTES_PER_CELL * len(self.counts) * len(columns), "The cases", "Send the file in parts.")
-        coded = zip(columns, distinct.texts(), distinct.cells(), strict=True)
-        return {column: SheetColumn(sheet, column, texts, cells) for column, texts, cells in coded}
+        return sheet_columns(sheet, columns, distinct.texts(), distinct.cells())
 
     def _each_counting(self, number: str) -> Rational:
         with within("times"):

@@ -28,6 +28,7 @@ class Sheet:
         self.notes = list(raw.notes)
         self.header: int  # Its position in the raw sheet.
         self.names: Row
+        self.shown_mark: str | None = None  # The decimal mark that its columns of cases prove, once they are read.
         top = _top(raw, options.header)
         body = self._take_names(top) if options.names else self._take_header(top, expected)
         if type(self.names[0]) is str and self.names[0] == PANDAS_INDEX:

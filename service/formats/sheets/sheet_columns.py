@@ -1,6 +1,6 @@
 """One column of a sheet of cases: its gaps, and its values."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from service.formats.sheets.cells import Text, cleaned
 from service.formats.sheets.columns import read_values, refuse_faults
 from service.formats.sheets.known import values_as_in
 from service.formats.sheets.markers import Markers, as_written
+from service.formats.sheets.numerals import shown_mark
 from service.formats.sheets.sheet import Sheet
 from service.probability.learning.cases import GAP, Column
 from service.probability.values.arrays import Array, in_order_of_appearance
@@ -32,6 +33,16 @@ class SheetColumn:
         """At the first place where it holds that cell."""
         position = next(at for at, row in self.sheet.placed_rows() if cleaned(row[self.column]) == cell)
         return self.sheet.problem(detail, position, self.column)
+
+
+def sheet_columns(
+    sheet: Sheet, columns: Sequence[int], texts: Iterable[Sequence[str]], cells: Iterable[Array]
+) -> dict[int, SheetColumn]:
+    """By position. It also tells the sheet what they show of its decimal mark."""
+    coded = zip(columns, texts, cells, strict=True)
+    read = {column: SheetColumn(sheet, column, own_texts, own_cells) for column, own_texts, own_cells in coded}
+    sheet.shown_mark = shown_mark(each.texts for each in read.values())
+    return read
 
 
 class VariableColumn:

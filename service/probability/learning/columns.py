@@ -30,6 +30,11 @@ def is_identifier(column: Column, weights: Array, row_count: int) -> bool:
     return not domain.numeric
 
 
+def may_be_identifier(column: Column, row_count: int) -> bool:
+    """Whether it has another whole number in each row, as the row numbers of a sample do, and some measurements."""
+    return len(column.domain) == row_count >= FEWEST_NAMED_ROWS and column.domain.kinds == {int}
+
+
 def gives_away(data: Dataset, variable: int, target: int) -> bool:
     """Whether each of its values goes with just one of the target's, and not all with the same."""
     if variable == target or data.sizes[variable] * data.sizes[target] > MOST_TABLE_ENTRIES:

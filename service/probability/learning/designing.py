@@ -15,7 +15,7 @@ import numpy as np
 from service.base.limits import budget
 from service.base.problems import Problem, invalid, listed, quoted, within
 from service.probability.learning.cases import Cases, Column
-from service.probability.learning.columns import gives_away, in_order, is_identifier
+from service.probability.learning.columns import gives_away, in_order, is_identifier, may_be_identifier
 from service.probability.learning.cutting import in_equal_shares, written_cuts
 from service.probability.learning.dataset import FEWER_COLUMNS, Dataset
 from service.probability.learning.graphs import Constraints, ancestors_in, parents_in
@@ -101,6 +101,10 @@ class _Designer:
         if identifiers:
             note = f"Columns that look like identifiers were left out: {listed(identifiers)}."
             self.notes.append(f"{note} To keep one, list it in categories=.")
+        staying = [name for name in optional if name not in identifiers]
+        if doubtful := [name for name in staying if may_be_identifier(columns[name], row_count)]:
+            note = f"These columns have another whole number in each row: {listed(doubtful)}."
+            self.notes.append(f"{note} If one is an identifier, list it in ignore=.")
         if not (kept := columns.keys() - {*empty, *identifiers}):
             raise invalid(f"No column is left to learn from. {' '.join(self.notes)}")
         return list(kept)

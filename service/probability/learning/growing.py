@@ -10,6 +10,7 @@ from service.probability.learning.matching import lacking, used_values
 from service.probability.tables.counted import CountedTable
 from service.probability.tables.part import Part
 from service.probability.tables.table import Table
+from service.probability.values.cuts import CutDomain
 from service.probability.values.scalars import Value, shown
 
 NewValues = list[list[Value]]  # For each column of a table.
@@ -26,10 +27,13 @@ def new_values(parts: Sequence[Part], learners: Learners, cases: Cases) -> dict[
     defined = {name for part in parts if part.is_definition for name in part.variables}
     waiting = [(name, used_values(column)) for name, column in cases.columns.items() if name not in defined]
     fixed = {name: part for part in parts if not isinstance(part, Table) for name in part.variables}
+    with_cuts = {name for part in parts for name in part.variables if isinstance(part.domain_of(name), CutDomain)}
     for name, values in waiting:
         if name in fixed and (domain := fixed[name].domain_of(name)) and (more := lacking(domain, values)):
             raise _would_lack_rows(fixed[name], name, more[0])
         for table, column in columns_of[name]:
+            if name in with_cuts and column < len(table.given):
+                continue  # Such a variable gains no values, and a table that is given it may have wider bins.
             key = learners.get(table) if isinstance(table, CountedTable) else None
             so_far = [] if key is None else added[key][column]
             more = lacking(table.domains[column].followed_by(so_far), values)

@@ -9,7 +9,7 @@ from service.base.problems import Problem, quoted, unknown_variable
 from service.probability.learning.cases import GAP, Cases, Column
 from service.probability.learning.skipping import Skipped
 from service.probability.tables.counted import CountedTable
-from service.probability.values.domains import Domain
+from service.probability.values.domains import FEW_VALUES, Domain
 from service.probability.values.scalars import BOOLEANS, Value, is_number, shown, spelled_by, spelling
 
 REFUSE, SKIP, ADD = "refuse", "skip", "add"  # What may be done with a value that its variable lacks.
@@ -32,11 +32,12 @@ def lacking(domain: Domain, values: Collection[Value]) -> list[Value]:
     # A text finds the number or the boolean that it spells, so it is not added beside that.
     typed = Domain([value for value in missing if type(value) is not str])
     new: dict[str, Value] = {}
+    grown = domain
     for value in missing:
-        if type(value) is not str or typed.find(value) is None:
-            written = spelling(value)
-            is_truth = domain.truths and written.lower() in BOOLEANS
-            new.setdefault(written.lower() if is_truth else written, value)
+        if (type(value) is not str or typed.find(value) is None) and grown.find(value) is None:
+            new.setdefault(spelling(value), value)
+            if len(grown) < FEW_VALUES:  # The first few values are also found in another letter case.
+                grown = grown.followed_by([value])
     return list(new.values())
 
 
@@ -50,13 +51,21 @@ def _in_kind(domain: Domain, value: Value) -> Value:
 
 
 def notes_on_adding(table: CountedTable, values: Sequence[Sequence[Value]]) -> list[str]:
-    """One stray cell would otherwise take a variable's mean and its order away in silence."""
-    notes = []
-    for name, domain, more in zip(table.head.names, table.domains, values, strict=False):
-        others = [value for value in more if not is_number(value)]
-        if others and domain.numeric:
-            notes.append(f"{quoted(name)} had only numbers, and {shown(others[0])} was added to them.")
-    return notes
+    """On new values that are probably mistakes, since they change what their variable means."""
+    columns = zip(table.head.names, table.domains, values, strict=False)
+    return [note for name, domain, more in columns if more and (note := _surprise(name, domain, more))]
+
+
+def _surprise(name: str, domain: Domain, more: Sequence[Value]) -> str | None:
+    if domain.numeric and (others := [value for value in more if not is_number(value)]):
+        return f"{quoted(name)} had only numbers, and {shown(others[0])} was added to them."
+    folded = {spelling(value).casefold(): value for value in domain.values} if len(domain) <= FEW_VALUES else {}
+    if folded.keys() == BOOLEANS.keys():
+        return f"{quoted(name)} had only true and false, and {shown(more[0])} was added to them."
+    for value in more if folded else ():
+        if (alike := folded.get(spelling(value).casefold())) is not None:
+            return f"{shown(value)} was added to {quoted(name)}, as another value than {shown(alike)}."
+    return None
 
 
 def used_values(column: Column) -> list[Value]:

@@ -17,7 +17,6 @@ from service.probability.values.integers import allow_exact
 from service.probability.values.notation import allow_decimal
 from service.probability.values.numbers import MANTISSA_BITS, Numbers, Rational
 from service.probability.values.scalars import (
-    BOOLEANS,
     NUMBER_TYPES,
     WORD_LIMIT,
     Value,
@@ -32,6 +31,7 @@ from service.probability.values.scalars import (
 
 SHORT_TEXT = 24  # Characters. The cost of a cell allows for a value of up to this length.
 SMALL_DOMAIN = 1000  # The index of so few values is not worth accounting for.
+FEW_VALUES = 10  # A variable with no more is taken to have categories, and not to be a vocabulary.
 FEW_AMONG = 1000  # If fewer than one in this many values are wanted, they are written without the rest.
 # These are estimates, in bytes and in operations of about a nanosecond, for each value.
 # benchmarks/charges.py checks them.
@@ -60,15 +60,6 @@ class Domain:
     @lazy
     def numeric(self) -> bool:
         return self.kinds <= NUMBER_TYPES
-
-    @lazy
-    def truths(self) -> Mapping[bool, int]:
-        """The codes of true and false, if it has no other values. Each program writes them in its own letter case."""
-        if len(self) > len(BOOLEANS):
-            return {}
-        meanings = [BOOLEANS.get(spelling(value).lower()) for value in self.values]
-        codes = {meaning: code for code, meaning in enumerate(meanings) if meaning is not None}
-        return codes if len(codes) == len(self) else {}
 
     @lazy
     def spellings(self) -> list[str]:
@@ -111,8 +102,6 @@ class Domain:
             if code is None:
                 return self._find_spelled(raw)
             return code
-        if type(raw) is bool and self.truths:
-            return self.truths.get(raw)
         written = spelling(read_value(raw))
         forms = [written, str(raw)]
         if type(raw) is bool:
@@ -124,12 +113,18 @@ class Domain:
         meant = spelled_by(text)
         if meant is None:
             return None
-        if type(meant) is bool and self.truths:
-            return self.truths.get(meant)
         code = self.codes.get(spelling(meant))
-        if code is None or type(self.value(code)) is str:
-            return None
-        return code
+        if code is not None and type(self.value(code)) is not str:
+            return code
+        return self._find_truth(text) if type(meant) is bool else None
+
+    def _find_truth(self, text: str) -> int | None:
+        """Each program writes true and false in its own letter case, but among many words they are words.
+
+        So it looks only at the first few values, which stay the same as the variable gains others.
+        """
+        first = (spelling(self.value(code)).lower() for code in range(min(len(self), FEW_VALUES)))
+        return next((code for code, written in enumerate(first) if written == text.lower()), None)
 
     def code(self, variable: str, raw: Any) -> int:
         code = self.find(raw)

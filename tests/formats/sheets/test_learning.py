@@ -139,23 +139,70 @@ def test_the_header_of_a_second_file_is_not_added_as_a_case(shared_api):
 
 def test_whole_numbers_that_a_gap_made_into_floats_find_their_texts(shared_api):
     shared_api.store("rooms", empty([], "Rooms", Rooms=["1", "2", "3+"]))
-    shared_api.post("/v1/distributions/rooms/learn?format=csv", data="Rooms\n1.0\nNA\n2.0\n2.0\n").ok()
-    assert shared_api.get("/v1/distributions/rooms")["counts"] == [["1", 1], ["2", 2]]
+    for cells in ("1.0\nNA\n2.0\n2.0\n", "1.0\n3+\n4.0\n", "4\n"):
+        shared_api.post("/v1/distributions/rooms/learn?format=csv&unknown=add", data=f"Rooms\n{cells}").ok()
+    assert shared_api.get("/v1/distributions/rooms")["counts"] == [["1", 2], ["2", 2], ["3+", 1], ["4", 2]]
+
+
+@pytest.mark.parametrize("kind", ["distributions/flags", "models/flagged"])
+def test_true_and_false_keep_their_counts_beside_a_third_value(shared_api, kind):
+    options = "&variables=X&edges=X->Y" if "models" in kind else ""
+    shared_api.put(
+        f"/v1/{kind}?format=csv&layout=observations{options}&smoothing=1", data="X,Y\nTRUE,a\nFALSE,a\n"
+    ).ok()
+    for cells in ("True,a\nfalse,a\nmaybe,a\n", "true,a\n"):
+        shared_api.post(f"/v1/{kind}/learn?format=csv&unknown=add", data=f"X,Y\n{cells}").ok()
+    marginals = shared_api.answer("marginals", source=kind.partition("/")[2], exact=True)["marginals"]
+    assert marginals["X"] == {"TRUE": "4/9", "FALSE": "1/3", "maybe": "2/9"}
 
 
 @pytest.mark.parametrize(
-    ("column", "values", "is_guess"),
+    ("data", "first"),
     [
-        ('"3,165"\n950', [3165, 950], True),
-        ('"3,165"\n"2,500.5"', [3165, 2500.5], False),
-        ('"1,234,567"\n"-1,000"', [1234567, -1000], False),
-        ('"1,2"\n"1,234"', ["1,2", "1,234"], False),
+        ("x\tz\n1.250\t0,5\n980\t1,25\n", 1250),
+        ("x;z\n1.250;0,5\n980;1,25\n", 1250),
+        ("x;z\n1.250;0.5\n980;1.25\n", 1.25),
+        ("x\tz\n1.250\ta\n980\tb\n", 1.25),
     ],
 )
-def test_commas_between_thousands_leave_a_number_a_number(shared_api, column, values, is_guess):
+def test_other_columns_show_the_decimal_mark_and_a_note_says_so(shared_api, data, first):
+    notes = shared_api.put("/v1/distributions/marks?format=csv&layout=observations", data=data).ok()["notes"]
+    assert shared_api.get("/v1/distributions/marks")["rows"][0][0] == first
+    assert notes[0].startswith(f"'1.250' was read as {first}")
+
+
+@pytest.mark.parametrize("cell", ["1.250", '"1,250"'])
+def test_a_doubtful_number_beside_decimal_commas_in_quotes_is_refused(shared_api, cell):
+    data = f'x,z\n{cell},"0,5"\n980,"1,25"\n'
+    shared_api.put("/v1/distributions/marks?format=csv&layout=observations", data=data).refused("bad-file", "decimal=")
+    shared_api.store("marks", {"variables": ["x", "z"], "rows": [[980, 1.25, 1]]})
+    shared_api.post("/v1/batch?format=csv&source=marks", data=data).refused("bad-file", "decimal=")
+
+
+@pytest.mark.parametrize(
+    ("cells", "blamed"),
+    [("25%;30%", "25%"), ("£7.25;£8", "£7.25"), ("1,5 €;2 €", "1,5 €"), ("1,5;2,5;3,5;k.A.", "k.A."), ("01;02", None)],
+)
+def test_a_note_names_what_makes_text_of_a_column_of_amounts(shared_api, cells, blamed):
+    data = "x;y\n" + "".join(f"{cell};a\n" for cell in cells.split(";"))
+    notes = shared_api.put("/v1/distributions/amounts?format=csv&layout=observations", data=data).ok()["notes"]
+    assert notes == ([f"The values of 'x' are text, since '{blamed}' is not a plain number."] if blamed else [])
+
+
+@pytest.mark.parametrize(
+    ("column", "values", "has_note"),
+    [
+        ('"3,165"\n950', [3165, 950], True),
+        ('"3,165"\n"2,500.5"', [3165, 2500.5], True),
+        ('"1,234,567"\n"-1,000"', [1234567, -1000], True),
+        ('"0,25"\n"1,500"', [0.25, 1.5], True),
+        ('"1,2"\n"1,2,3"', ["1,2", "1,2,3"], False),
+    ],
+)
+def test_commas_in_quotes_leave_a_number_a_number(shared_api, column, values, has_note):
     path = "/v1/distributions/prices"
     data = "Price,Kind\n" + "".join(f"{cell},a\n" for cell in column.splitlines())
     notes = shared_api.put(f"{path}?format=csv&layout=observations", data=data).ok()["notes"]
-    assert any("decimal=comma" in note for note in notes) == is_guess
+    assert any("was read as" in note for note in notes) == has_note
     shared_api.post(f"{path}/learn?format=csv", data=data).ok()
     assert shared_api.get(path)["counts"] == [[value, "a", 2] for value in values]

@@ -280,3 +280,9 @@ def test_the_row_names_of_a_table_of_counts_are_no_predictor(shared_api, row_nam
     stored = shared_api.put(path, data="".join(["row,site,shift,ill,n\n", *lines])).ok()
     assert stored["variables"] == ["site", "shift", "ill"]
     assert "identifiers were left out: 'row'" in stored["notes"][0]
+
+
+def test_the_row_numbers_of_a_sample_get_a_note(shared_api):
+    data = "id,ill\n" + "".join(f"{3 * n},{n % 2}\n" for n in range(40))
+    notes = shared_api.put("/v1/models/sampled?format=csv&layout=observations&target=ill", data=data).ok()["notes"]
+    assert "'id'. If one is an identifier, list it in ignore=." in notes[0]

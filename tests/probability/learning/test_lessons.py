@@ -301,7 +301,7 @@ def test_a_table_cannot_learn_its_way_past_the_limit(sqlite_url, smoothing):
     [
         ("a", [True, "True"], [[True, 2]]),
         ("a", [1, "1.0"], [[1, 2]]),
-        ("a", ["true", "True"], [["true", 1], ["True", 1]]),
+        ("a", ["true", "True"], [["true", 2]]),
         (2, ["3", "3.0"], [[3, 2]]),
         (False, ["TRUE", "True"], [[True, 2]]),
         ("FALSE", ["TRUE", "True"], [["TRUE", 2]]),
@@ -315,8 +315,30 @@ def test_values_that_are_spelled_alike_are_added_alike_in_any_number_of_calls(ap
     assert repr(api.get("/v1/distributions/pupil")["counts"]) == repr([[known, 1], *added])
 
 
+def test_among_many_words_true_is_a_word_like_any_other(api):
+    words = [f"word{n}" for n in range(20)]
+    learn(api, {"variables": ["X"], "counts": [["a", 1]]}, data={"X": [*words, "true", "True"]}, unknown="add").ok()
+    api.post("/v1/distributions/pupil/learn", {"data": {"X": "TRUE"}, "unknown": "add"}).ok()
+    assert api.get("/v1/distributions/pupil")["counts"][-3:] == [["true", 1], ["True", 1], ["TRUE", 1]]
+
+
+@pytest.mark.parametrize(
+    ("known", "added", "notes"),
+    [
+        ([1], [2, "-"], ["'X' had only numbers, and '-' was added to them."]),
+        (["TRUE", "FALSE"], [1], ["'X' had only true and false, and 1 was added to them."]),
+        (["yes", "no"], ["maybe", "Yes"], ["'Yes' was added to 'X', as another value than 'yes'."]),
+        (["yes", "no"], ["maybe"], []),
+    ],
+)
 @pytest.mark.parametrize("is_model", [False, True])
-def test_a_text_that_is_added_to_numbers_gets_a_note(api, is_model):
-    sizes = {"variables": ["Size"], "counts": [[1, 1]]}
-    answer = learn(api, {"tables": [sizes]} if is_model else sizes, data={"Size": [2, "-"]}, unknown="add").ok()
-    assert answer["notes"] == ["'Size' had only numbers, and '-' was added to them."]
+def test_a_new_value_that_is_probably_a_mistake_gets_a_note(api, is_model, known, added, notes):
+    own = {"variables": ["X"], "counts": [[value, 1] for value in known]}
+    assert learn(api, {"tables": [own]} if is_model else own, data={"X": added}, unknown="add").ok()["notes"] == notes
+
+
+def test_a_bin_is_no_new_value_to_a_table_with_wider_bins(api):
+    age = empty([], "Age", Age={"cuts": [18, 65]})
+    pension = empty(["Age"], "Pension", Age={"cuts": [65]}, Pension=[True, False])
+    learn(api, {"tables": [age, pension]}, cases=[{"Age": "18 to 65", "Pension": True}], unknown="add").ok()
+    assert counts(api, "Pension") == {("< 65", True): 1}
