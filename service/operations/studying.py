@@ -122,7 +122,7 @@ class Student:
         additions = {place: each for place, each in lesson.additions.items() if not each.is_empty}
         for place, table in tables.items():
             if place in additions and isinstance(table, CountedTable):
-                tables[place] = table.learned(additions[place])
+                tables[place] = self._learned(place, table, additions[place])
             if tables[place] is not self._tables[place] and not author.may_write(place.name):
                 detail = (
                     f"{quoted(place.name)} would learn too, and the key {quoted(author.name or '')} may not write it."
@@ -132,6 +132,14 @@ class Student:
         for place, addition in additions.items():
             self._additions[place].append(addition)
         return lesson._replace(notes=[*lesson.notes, *self._notes_on_pins()])
+
+    def _learned(self, place: Place, table: CountedTable, addition: Addition) -> CountedTable:
+        try:
+            return table.learned(addition)
+        except Problem as problem:
+            if place.name != self.revision.name:  # Its variables may have other names in the model.
+                problem.detail = f"In {quoted(place.name)}: {problem.detail}"
+            raise
 
     def _notes_on_pins(self) -> list[str]:
         """A model that was rolled back or promoted has pins that its user never wrote."""

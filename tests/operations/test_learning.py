@@ -204,3 +204,10 @@ def test_a_model_that_was_rolled_back_names_the_tables_that_no_longer_learn(api)
     answer = api.post("/v1/models/game/learn", {"data": {"Toss": "H", "Coin": "yes"}, "worth": 2}).ok()
     assert answer["notes"] == ["What is named with @ stays fixed, and does not learn: 'tosses@1'."]
     assert counts(api) == {}
+
+
+def test_a_refusal_names_the_stored_table_whose_variables_were_renamed(api):
+    api.store("step", {"given": ["X"], "variables": ["Y"], "counts": [["a", "u", 1]]})
+    monday = {"variables": ["Mon"], "counts": [["a", 1]]}
+    api.store("week", {"tables": [monday, {"table": "step", "rename": {"X": "Mon", "Y": "Tue"}}]})
+    api.post("/v1/models/week/learn", {"data": {"Mon": "b"}, "unknown": "add"}).refused("bad-total", "In 'step': 'Y'")

@@ -28,6 +28,7 @@ from service.probability.tables.frame import allow_rows, allow_text
 from service.probability.tables.rows import distinct_rows
 from service.probability.tables.table import Table
 from service.probability.values.arrays import ranked
+from service.probability.values.cuts import CutDomain
 from service.probability.values.domains import Domain
 from service.probability.values.notation import write_numbers
 from service.probability.values.numbers import Numbers
@@ -75,9 +76,14 @@ def joint(situation: Situation, names: Sequence[str] | None, per: Sequence[str] 
     allow_rows(count, len(outcome_axes.variables) + 1, "The answer", FEWER)
     columns = outcome_axes.decode(codes, count)
     domains = [variable.domain for variable in outcome_axes.variables]
+    notes = []
     for position in range(len(given)):  # Nothing can be conditional on an impossible value.
         holders, ranks = ranked(columns[position])
         if len(holders) < len(domains[position]):
+            if isinstance(domains[position], CutDomain):
+                notes.append(
+                    f"{quoted(per[position])} has an impossible bin, so it loses its cuts and takes no numbers."
+                )
             domains[position] = Domain(domains[position].decode(columns[position][holders]))
             columns[position] = ranks
     frame, holders, _ = distinct_rows(per, names, domains, columns)
@@ -85,7 +91,6 @@ def joint(situation: Situation, names: Sequence[str] | None, per: Sequence[str] 
     sources = [network.tables[name].table for name in names if name in network.tables]
     if all(source.counted for source in sources) and len(sources) == len(names):
         table = grids.counted(table)
-    notes = []
     if missing := frame.missing_given():
         notes.append(f"Impossible combinations, such as {missing}, have no rows.")
     return Derived(table, {**situation.about_evidence(weights.total()), "notes": notes})

@@ -5,7 +5,7 @@ proportions that they had. If they were all 0, they share it equally.
 """
 
 import math
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from service.base.limits import budget
-from service.base.problems import invalid, listed, quoted, unknown_variable, within
+from service.base.problems import Problem, invalid, listed, quoted, suggestion, within
 from service.probability.engine.backward import add_backward_pass
 from service.probability.engine.contraction import Contraction
 from service.probability.engine.factors import Factor, Function, Maximum, aligned
@@ -124,9 +124,7 @@ def _entry(network: Network, parameter: Parameter) -> tuple[Table, list[int]]:
         raise invalid(
             f"An entry of this table has a value for each of {listed(table.variables)}. List them all.", "variable"
         )
-    for name in parameter.given:
-        if name not in table.given:
-            raise unknown_variable(name, table.given, "given", name)
+    _refuse_other_parents(table, parameter.given)
     if missing := [name for name in table.given if name not in parameter.given]:
         raise invalid(f"The entry needs a given value for {listed(missing)}.", "given")
     chosen = {**parameter.given, **dict(zip(names, values, strict=True))}
@@ -140,11 +138,17 @@ def _entry(network: Network, parameter: Parameter) -> tuple[Table, list[int]]:
     return table, codes
 
 
+def _refuse_other_parents(table: Table | Causes, names: Iterable[str]) -> None:
+    for name in names:
+        if name not in table.given:
+            detail = f"{quoted(name)} is not among the given variables of {table.title}."
+            raise Problem("unknown-variable", f"{detail} {suggestion(name, table.given)}", "given", name)
+
+
 def _own_table(network: Network, causes: Causes, given: Sequence[str]) -> Table:
     if len(given) > 1:
         raise invalid(f"An entry in {causes.title} is given one cause, or none for the leak.", "given")
-    if given and given[0] not in causes.given:
-        raise unknown_variable(given[0], causes.given, "given", given[0])
+    _refuse_other_parents(causes, given)
     return next(table for table in causes.own_tables(network.variables) if list(table.given) == given)
 
 

@@ -187,7 +187,18 @@ class Causes(Part):
         return "the leak" if cause is None else outcome([self.names[cause]], [value])
 
     def _rows_of(self, cause: int, domain: Domain) -> Array:
-        """The row of weights for each value that a cause has in its network."""
+        """The row of weights for each value that a cause has in its network. Its own cuts put those in bins."""
+        name = self.names[cause]
+        own = self.domains.get(name)
+        bins = own.codes_of(domain) if isinstance(own, CutDomain) else None
+        if own is None or bins is None:
+            return self._rows_of_values(cause, domain)
+        if bins.min() < 0:
+            value = outcome([name], [domain.value(int(bins.argmin()))])
+            raise Problem("incompatible-tables", f"{value} is in no one bin of {self.title}: {listed(own.spellings)}.")
+        return self._rows_of_values(cause, own)[bins]
+
+    def _rows_of_values(self, cause: int, domain: Domain) -> Array:
         name, rows = self.names[cause], np.full(len(domain), NO_EFFECT)
         for (_, value), row in self._weights.rows[cause].items():
             try:
@@ -226,7 +237,8 @@ class Causes(Part):
         chances = [chance for chance in self.chances if chance.cause != cause]
         for *value, level, cell in table.document(exact=True)["rows"]:
             chances.append(Chance(cause, next(iter(value), None), self.levels.code(self.effect, level), cell))
-        return replace(self, chances=chances)
+        of_cause = dict(zip(table.given, table.domains, strict=False))
+        return replace(self, chances=chances, domains={**self.domains, **of_cause})
 
     @property
     def _order(self) -> list[int]:

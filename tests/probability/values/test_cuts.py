@@ -193,3 +193,37 @@ def test_a_table_may_have_fewer_of_its_parents_cuts(shared_api):
 
     assert probability(shared_api, "Pension", [AGE, pension(65)]) == "3/10"
     shared_api.ask("probability", source=[AGE, pension(60)], event="Pension").refused("incompatible-tables", "18 to 65")
+
+
+YOUNG = {"given": ["Age"], "variables": ["Ill"], "values": {"Age": {"cuts": [65]}, "Ill": ["n", "y"]}}
+NUMBERS = {"variables": ["Age"], "rows": [[10, 0.2], [30, 0.5], [70, 0.3]]}
+
+
+@pytest.mark.parametrize("parent", [AGE, NUMBERS])
+@pytest.mark.parametrize("written", [30, "< 65"])
+def test_a_cause_with_cuts_acts_in_the_whole_of_its_bin(shared_api, parent, written):
+    source = [parent, YOUNG | {"causes": [["Age", written, "y", 0.5]]}]
+    assert probability(shared_api, {"Ill": "y"}, source) == "7/20"
+    observations = [{"table": source[1], "observed": {"Ill": "y"}}]
+    posterior = shared_api.answer("bayes", prior=parent, observations=observations, exact=True)["distribution"]
+    assert [row[-1] for row in posterior["rows"]] == ["2/7", "5/7", "0"]
+    parameter = {"variable": "Ill", "value": "y", "given": {"Age": 70}}
+    curve = shared_api.answer("sensitivity", source=source, event={"Ill": "y"}, parameter=parameter, at=[1], exact=True)
+    assert curve["curve"][0][1] == "13/20"
+
+
+def test_a_cause_whose_cut_divides_a_bin_does_not_fit(shared_api):
+    divided = AGE | {"values": {"Age": {"cuts": [60]}}, "rows": [[10, 0.5], [70, 0.5]]}
+    source = [divided, YOUNG | {"causes": [["Age", 30, "y", 0.5]]}]
+    shared_api.ask("marginals", source=source).refused("incompatible-tables", "'>= 60'", "no one bin")
+
+
+def test_a_note_says_when_a_table_for_each_bin_loses_the_cuts(shared_api):
+    (note,) = shared_api.answer("joint", source=[AGE, ILL], per=["Age"], given="Age >= 18")["notes"]
+    assert "'Age'" in note and "loses its cuts" in note
+
+
+def test_a_parameter_is_given_only_the_parents_of_its_table(shared_api):
+    parameter = {"variable": "Age", "value": 30, "given": {"Ill": "y"}}
+    reply = shared_api.ask("sensitivity", source=[AGE, ILL], event={"Ill": "y"}, parameter=parameter)
+    reply.refused("unknown-variable", "'Ill' is not among the given variables of the table of 'Age'")
