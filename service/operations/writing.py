@@ -28,6 +28,7 @@ _NO_DRAFTS: Mapping[str, Draft] = {}
 # Work this quick is done again under the lock, so that a busy name cannot starve it. Each lost try doubles the
 # allowance, up to the most.
 QUICK_SECONDS, MOST_SECONDS = 0.02, 0.25
+BYTES_PER_NAME = 300  # In the cache.
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,7 @@ class Write:
                     if finish is None:
                         with preparing:
                             finish = prepare(partial(Snapshot, self.catalog))
-                    result = transact(self.catalog, self.name, work)
+                    result = self._transact(work)
             except Outdated:
                 finish = None
             except Unchecked as unchecked:
@@ -144,6 +145,19 @@ class Write:
                 self._clear_up()
                 return result
         raise crowded_out()
+
+    def _transact(self, work: Callable[[Transaction], T]) -> T:
+        """It takes at once the locks that the name's last write needed, which spares it a second turn in the queue."""
+        cache, key = self.catalog.cache, (self.name, Transaction)
+        likely = cache.find(key) or set()
+
+        def noting_locks(changes: Transaction) -> T:
+            result = work(changes)
+            if changes.needed != likely:
+                cache.put(key, changes.needed, BYTES_PER_NAME * (1 + len(changes.needed)))
+            return result
+
+        return transact(self.catalog, self.name, noting_locks, likely)
 
     def _clear_up(self) -> None:
         request = self.request

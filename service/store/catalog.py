@@ -30,7 +30,7 @@ class HistoryRow(NamedTuple):
 class Catalog:
     def __init__(self, database: Database, cache_bytes: int) -> None:
         self.database = database
-        self.cache = Cache(cache_bytes)  # It is keyed by hashes of content, so nothing in it is ever out of date.
+        self.cache = Cache(cache_bytes)  # Content is keyed by its hash, so none of it is ever out of date.
         self.gathering = Gathering(database.turns)
 
     def names(self, kind: str, containing: str, after: str, limit: int) -> list[NameRow]:

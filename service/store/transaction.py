@@ -75,13 +75,14 @@ def now() -> int:
     return time.time_ns() // 1_000_000
 
 
-def transact(catalog: Catalog, name: str, work: Callable[["Transaction"], T]) -> T:
+def transact(catalog: Catalog, name: str, work: Callable[["Transaction"], T], likely: Iterable[str] = ()) -> T:
     """Runs `work` under the lock of a name, and commits. It may be run again, so it must change nothing else.
 
-    Which other names it needs shows only under the lock. Taking theirs then could deadlock, so it starts afresh.
+    Which other names it needs shows only under the lock. Taking theirs then could deadlock, so it starts afresh,
+    unless they are among the `likely` ones.
     Blobs are shared between names, and have no locks: foreign keys stop a write that collides over one.
     """
-    locked = [name]
+    locked = [name, *likely]
     for _ in range(TRIES):
         try:
             with catalog.database.writing(locked) as connection:
@@ -103,11 +104,15 @@ class Transaction:
         self.catalog = catalog
         self.connection = connection
         self._locked = locked
+        self.needed: set[str] = set()  # The names whose locks it has asked for, if each has its own.
         self._states: dict[str, _NameState] = {}
 
     def lock(self, wanted: Iterable[str]) -> None:
         """Goes on only if it holds the locks of these names too. On SQLite one lock stands for all."""
-        if not self.catalog.database.is_sqlite and (more := set(wanted) - self._locked):
+        if self.catalog.database.is_sqlite:
+            return
+        self.needed.update(wanted)
+        if more := self.needed - self._locked:
             raise _NeedsLocks(more)
 
     def snapshot(self, entries: Iterable[Entry]) -> Snapshot:

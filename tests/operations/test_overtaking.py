@@ -135,3 +135,22 @@ def test_followers_are_not_compiled_when_only_numbers_change(api, monkeypatch):
     assert checks == []
     api.store("belief", DIE)
     assert checks == ["check"]
+
+
+def test_a_write_takes_at_once_the_locks_that_the_last_one_needed(api, monkeypatch):
+    def locks_of_a_write(weight):
+        locks.clear()
+        api.store("die", DIE | {"weight": f"Die + {weight}"})
+        return locks
+
+    database, locks = api.app.extensions["bayesd"].catalog.database, []
+    real = database.writing
+    monkeypatch.setattr(database, "writing", lambda names: locks.append(list(names)) or real(names))
+    api.store("die", DIE)
+    api.store("game", {"tables": ["die"]})
+    locks_of_a_write(1)
+    assert locks_of_a_write(2) == [["die"] if database.is_sqlite else ["die", "game"]]
+    assert api.get("/v1/models/game")["sources"] == {"die": 3}
+    api.delete("/v1/models/game").ok()
+    locks_of_a_write(3)
+    assert locks_of_a_write(4) == [["die"]]

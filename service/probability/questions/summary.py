@@ -129,7 +129,7 @@ def _shortest_interval(values: Numbers, tails: _Tails, level: Fraction) -> list[
         return [0, last]
     # What each number of values at either end would take of the probability that may be left out.
     spare = _log(1 - level)
-    below, above = (np.exp(np.r_[-np.inf, logs[: logs[:-1].searchsorted(spare + 1)]] - spare) for logs in tails)
+    below, above = (np.exp(np.append(-np.inf, logs[: logs[:-1].searchsorted(spare + 1)]) - spare) for logs in tails)
     lows = np.flatnonzero(below <= 1 + TOLERANCE)
     budget().spend(0, VALUE_BYTES * len(values) + RANGE_BYTES * len(lows), "The summary", COARSER)
     dropped = above.searchsorted(1 + TOLERANCE - below[lows], "right") - 1
