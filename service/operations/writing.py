@@ -28,7 +28,7 @@ _NO_DRAFTS: Mapping[str, Draft] = {}
 # Work this quick is done again under the lock, so that a busy name cannot starve it. Each lost try doubles the
 # allowance, up to the most.
 QUICK_SECONDS, MOST_SECONDS = 0.02, 0.25
-BYTES_PER_NAME = 300  # In the cache.
+BYTES_PER_NAME = 300  # This is about what the name of a remembered lock takes in the cache.
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,7 @@ class Write:
 
     def _transact(self, work: Callable[[Transaction], T]) -> T:
         """It takes at once the locks that the name's last write needed, which spares it a second turn in the queue."""
-        cache, key = self.catalog.cache, (self.name, Transaction)
+        cache, key = self.catalog.cache, ("locks", self.name)
         likely = cache.find(key) or set()
 
         def noting_locks(changes: Transaction) -> T:

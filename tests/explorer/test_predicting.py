@@ -73,21 +73,20 @@ def test_no_score_is_shown_for_choices_that_changed_while_it_learned(page):
     expect(page.locator(".request")).to_contain_text("ignore=Mass")
 
 
-def drop_admissions(page, counts, index=""):
+def drop_admissions(page, counts):
     """As R writes a table of counts."""
     outcomes = [(side, result) for side in ("left", "right, far") for result in ("in", "out")]
     cells = zip(counts, cycle(outcomes))
     rows = [f'"{n}","{side}",{cases},"{result}"\r\n' for n, (cases, (side, result)) in enumerate(cells, 1)]
     page.goto("/#/predict")
     expect(button(page, "Learn and test")).to_be_visible()
-    page.evaluate(DROP, ["entry.csv", f'"{index}","Side","Freq","Result"\r\n' + "".join(rows) + "\r\n"])
+    page.evaluate(DROP, ["entry.csv", '"","Side","Freq","Result"\r\n' + "".join(rows) + "\r\n"])
     field(page, "Column to predict").select_option("Result")
 
 
-@pytest.mark.parametrize("index", ["", "rownames"])
-def test_the_cases_of_a_column_of_counts_are_divided_and_not_its_rows(page, server, tmp_path, index):
-    counts = [9_000_000, 1_000_000, 90, 0] + [0] * 8  # A shorter table keeps its row names.
-    drop_admissions(page, counts, index)
+def test_the_cases_of_a_column_of_counts_are_divided_and_not_its_rows(page, server, tmp_path):
+    counts = [9_000_000, 1_000_000, 90, 0]
+    drop_admissions(page, counts)
     field(page, "Column of counts").select_option("Freq")
     expect(field(page, "Freq")).to_be_hidden()
     button(page, "Learn and test").click()

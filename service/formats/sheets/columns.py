@@ -16,7 +16,8 @@ from service.probability.values.scalars import BOOLEANS, Value
 
 OPERATIONS_PER_VALUE = 2000  # It is in nanoseconds, and benchmarks/charges.py checks it.
 _SIGN, _DIGITS = "[$¢-¥₠-⃀%]", "-?[0-9][0-9.,]*"
-_AMOUNT = re.compile(rf"-?{_SIGN} ?{_DIGITS}|{_DIGITS}\s?{_SIGN}")  # A number with a currency sign or a percent sign.
+# This is a number with a currency sign or a percent sign, or with a comma or a space between its digits.
+_AMOUNT = re.compile(rf"-?{_SIGN} ?{_DIGITS}|{_DIGITS}\s?{_SIGN}|-?[0-9.]+(?:[,\s][0-9.]+)+")
 
 
 def read_weights(sheet: Sheet, cells: Sequence[str], refuse: Refuse, are_counts: bool) -> tuple[list[str], str | None]:
@@ -30,7 +31,7 @@ def read_weights(sheet: Sheet, cells: Sequence[str], refuse: Refuse, are_counts:
     if not mark and (cell := marks.doubtful):
         if not are_counts or "%" in cell:
             mark = COMMA if "," in cell else POINT  # No probability is in the thousands.
-        elif sheet.raw.separator == ",":
+        elif sheet.raw.separator == "," and not sheet.has_decimal_commas:
             mark = POINT
             if "," in cell:
                 note_reading(sheet, cell, POINT)
@@ -87,7 +88,7 @@ def with_same_spellings(cells: Sequence[str]) -> Sequence[str]:
 
 def _surprises(variable: str, cells: Sequence[str]) -> Iterator[str]:
     """Text is kept as it is written, which may not be what was meant."""
-    odd = [cell for cell in cells if type(cell) is Text or not is_plain_number(cell.replace(",", "."))]
+    odd = [cell for cell in cells if type(cell) is Text or not is_plain_number(cell)]
     words = [cell for cell in odd if type(cell) is Text or not _AMOUNT.fullmatch(cell)]
     if odd and len(words) <= len(cells) / 2:
         yield f"The values of {quoted(variable)} are text, since {quoted((words or odd)[0])} is not a plain number."

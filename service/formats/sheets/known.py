@@ -12,7 +12,7 @@ from service.formats.sheets.numerals import may_need_points, with_points
 from service.formats.sheets.sheet import Sheet
 from service.formats.values import is_plain_number, plain_numbers
 from service.probability.values.cuts import CutDomain
-from service.probability.values.domains import FEW_VALUES, Domain
+from service.probability.values.domains import Domain
 from service.probability.values.scalars import Value, spelled_by
 
 
@@ -53,7 +53,8 @@ def _numbers_with_points(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> 
 
 def _as_whole_numbers(domain: Domain, texts: list[str]) -> list[str]:
     """pandas writes 1 as 1.0 in a column that has a gap, which a variable such as 1, 2 and 3+ should take too."""
-    if len(domain) > FEW_VALUES or not any(map(str.isdigit, domain.spellings)):
+    first = domain.first_spellings()
+    if 2 * sum(map(str.isdigit, first)) < len(first):
         return texts
     return [text.removesuffix(".0") if is_plain_number(text) and text not in domain.codes else text for text in texts]
 

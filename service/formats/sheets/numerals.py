@@ -1,64 +1,73 @@
 """A column of values that are numbers as a locale writes them: with decimal commas, or with thousands set apart."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Collection, Sequence
 
 from service.base.problems import quoted
 from service.formats.sheets.cells import is_numeral
 from service.formats.sheets.decimals import COMMA, POINT, Marks, Refuse, ambiguous, json_number
 from service.formats.sheets.sheet import Sheet
+from service.formats.values import is_plain_number
 
 MOST_NOTES = 20
-TELLING_CELLS = 30  # So many distinct cells of a column are looked at for the file's decimal mark.
+_COMMA_OR_GROUPING = re.compile("[,’\xa0\u202f\u2009]")  # A plain space is left out, since labels often have one.
 
 
-def shown_mark(columns: Iterable[Sequence[str]]) -> str | None:
-    """The decimal mark that some columns of distinct cells prove, unless they prove both."""
-    samples = [[cell for cell in cells[:TELLING_CELLS] if cell] for cells in columns]
-    proofs = Marks(cell for cells in samples if 2 * sum(map(is_numeral, cells)) > len(cells) for cell in cells).proofs
-    return next(iter(proofs)) if len(proofs) == 1 else None
+def show_decimal_commas(columns: Collection[Sequence[str]]) -> bool:
+    """Whether one of these columns of distinct cells has decimal commas, and none has decimal points."""
+    with_commas = (cells for cells in columns if "," in "".join(cells))
+    with_dots = (cells for cells in columns if "." in "".join(cells))
+    return any(_proves(cells, COMMA) for cells in with_commas) and not any(_proves(cells, POINT) for cells in with_dots)
+
+
+def _proves(cells: Sequence[str], mark: str) -> bool:
+    """A column of dates, addresses or lists proves nothing. Gaps and a few stray words do not count against it."""
+    numerals = list(filter(is_numeral, cells))
+    is_numeric = 2 * len(numerals) >= len(cells)
+    return is_numeric and mark in Marks(numerals).proofs and _respelled(numerals, mark) is not None
 
 
 def may_need_points(sheet: Sheet, cells: Sequence[str], mark: str | None) -> bool:
     """A quick test, which spares the usual file a look at each of its numbers."""
-    has_points = mark == POINT if mark else sheet.raw.separator == "," and sheet.shown_mark != COMMA
-    return not has_points or "," in "".join(cells)
+    return _may_have_decimal_commas(sheet, mark) or bool(_COMMA_OR_GROUPING.search("".join(cells)))
+
+
+def _may_have_decimal_commas(sheet: Sheet, mark: str | None) -> bool:
+    return mark == COMMA if mark else sheet.raw.separator != "," or sheet.has_decimal_commas
 
 
 def with_points(sheet: Sheet, cells: Sequence[str], mark: str | None, refuse: Refuse) -> Sequence[str]:
     """If all the cells are numbers, those numbers as JSON would spell them. Otherwise the cells as they are."""
     if not may_need_points(sheet, cells, mark) or not all(map(is_numeral, cells)):
         return cells
-    if mark:
-        return _respelled(cells, mark) or cells
-    marks, has_commas = Marks(cells), sheet.raw.separator == ","
-    mark, cell = next(iter(marks.proofs.items()), (POINT, marks.doubtful))
-    if cell is None or not (numbers := _respelled(cells, mark)):
+    chosen = mark or _mark_of(sheet, cells, refuse)
+    if chosen == POINT and not _COMMA_OR_GROUPING.search("".join(cells)):
         return cells
-    if not marks.proofs:
-        mark = _suggested_mark(sheet, cell, refuse)
-        numbers = _respelled(cells, mark) or cells
-    # In a file that is separated by commas, a cell such as 1,2 may be meant as a list.
-    if not marks.proofs or (has_commas and "," in cell):
-        note_reading(sheet, cell, mark)
-    return numbers
+    numbers = _respelled(cells, chosen)
+    # Between commas, a cell that has one may be meant as a list.
+    with_comma = next((cell for cell in cells if "," in cell), None)
+    if numbers and with_comma and not mark and sheet.raw.separator == ",":
+        note_reading(sheet, with_comma, chosen)
+    return numbers or cells
 
 
-def _suggested_mark(sheet: Sheet, doubtful: str, refuse: Refuse) -> str:
-    """For a column whose numbers, such as 1,234, could all have either mark."""
-    separator, shown = sheet.raw.separator, sheet.shown_mark
-    if separator != "," and shown:
-        return shown
-    point_is_usual = separator == "," or (separator != ";" and "," not in doubtful)
-    if shown == COMMA or not point_is_usual:
-        raise ambiguous(doubtful, refuse)
+def _mark_of(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> str:
+    """The mark that a column proves. If its numbers could have either, as 1,234 could, the file decides."""
+    if not _may_have_decimal_commas(sheet, None):
+        return POINT
+    marks, separator = Marks(cells), sheet.raw.separator
+    if marks.proofs or not marks.doubtful or not _respelled(cells, POINT):
+        return COMMA if COMMA in marks.proofs else POINT
+    if separator == ";" and sheet.has_decimal_commas:
+        return COMMA
+    if separator == ";" or sheet.has_decimal_commas or "," in marks.doubtful:
+        raise ambiguous(marks.doubtful, refuse)
     return POINT
 
 
-def _respelled(cells: Sequence[str], mark: str) -> Sequence[str] | None:
-    """None unless all are numbers with that mark."""
-    if mark == POINT and "," not in "".join(cells):
-        return cells
-    numbers = [number for cell in cells if "%" not in cell and (number := json_number(cell, mark))]
+def _respelled(cells: Sequence[str], mark: str) -> list[str] | None:
+    """None unless all are plain numbers with that mark."""
+    numbers = [number for cell in cells if (number := json_number(cell, mark)) and is_plain_number(number)]
     return numbers if len(numbers) == len(cells) else None
 
 

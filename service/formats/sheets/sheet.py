@@ -28,7 +28,7 @@ class Sheet:
         self.notes = list(raw.notes)
         self.header: int  # Its position in the raw sheet.
         self.names: Row
-        self.shown_mark: str | None = None  # The decimal mark that its columns of cases prove, once they are read.
+        self.has_decimal_commas = False  # Its columns of cases may show that it has, once they are read.
         top = _top(raw, options.header)
         body = self._take_names(top) if options.names else self._take_header(top, expected)
         if type(self.names[0]) is str and self.names[0] == PANDAS_INDEX:

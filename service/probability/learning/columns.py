@@ -1,9 +1,11 @@
 """The columns of a data set: which of them name their rows or repeat the target, and their values in one order."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from service.base.limits import budget
-from service.probability.learning.cases import GAP, Column
+from service.probability.learning.cases import GAP, Cases, Column
 from service.probability.learning.dataset import Dataset
 from service.probability.learning.graphs import MOST_TABLE_ENTRIES
 from service.probability.values.arrays import Array
@@ -11,28 +13,40 @@ from service.probability.values.domains import Domain
 from service.probability.values.scalars import as_decimal
 
 FEWEST_IDENTIFIERS = 3  # Two values are a yes and a no, however short the file.
-FEWEST_NAMED_ROWS = 10  # In a shorter table of counts, a true variable may well have another value in each row.
+FEWEST_NAMED_ROWS = 10  # In a shorter file, a true variable may well have another value in each row.
 CASES_PER_TELLING_VALUE = 10  # With fewer, each value could go with one value of the target by chance.
 VALUE_OPERATIONS = 400  # Nanoseconds to sort one value. benchmarks/charges.py checks it.
 
 
-def is_identifier(column: Column, weights: Array, row_count: int) -> bool:
-    """Whether it holds text or consecutive whole numbers: over half as many as there are cases, or one for each row."""
+def is_identifier(name: str, cases: Cases, row_count: int) -> bool:
+    """Whether it holds text or consecutive whole numbers that are over half distinct, or that only name the rows."""
+    column = cases.columns[name]
     domain = column.domain
-    if len(domain) < FEWEST_IDENTIFIERS:
+    if len(domain) < FEWEST_IDENTIFIERS or (domain.numeric and not _are_consecutive(domain)):
         return False
-    cases = np.maximum(weights[column.codes != GAP], 1).sum()
-    names_rows = len(domain) == row_count >= FEWEST_NAMED_ROWS
-    if 2 * len(domain) <= cases and not names_rows:
+    observations = np.maximum(cases.times.floats()[column.codes != GAP], 1).sum()
+    return 2 * len(domain) > observations or _names_rows(name, cases, row_count)
+
+
+def _are_consecutive(domain: Domain) -> bool:
+    return domain.kinds == {int} and int(max(domain.values)) - int(min(domain.values)) + 1 == len(domain)
+
+
+def _names_rows(name: str, cases: Cases, row_count: int) -> bool:
+    """In a table of counts, row names differ in each row, though the other columns already tell the rows apart."""
+    if not _differs_in_each_row(cases.columns[name], row_count):
         return False
-    if domain.kinds == {int}:
-        return int(max(domain.values)) - int(min(domain.values)) + 1 == len(domain)
-    return not domain.numeric
+    others = replace(cases, columns={other: column for other, column in cases.columns.items() if other != name})
+    return len(others.distinct()) == row_count
 
 
 def may_be_identifier(column: Column, row_count: int) -> bool:
     """Whether it has another whole number in each row, as the row numbers of a sample do, and some measurements."""
-    return len(column.domain) == row_count >= FEWEST_NAMED_ROWS and column.domain.kinds == {int}
+    return _differs_in_each_row(column, row_count) and column.domain.kinds == {int}
+
+
+def _differs_in_each_row(column: Column, row_count: int) -> bool:
+    return len(column.domain) == row_count >= FEWEST_NAMED_ROWS
 
 
 def gives_away(data: Dataset, variable: int, target: int) -> bool:

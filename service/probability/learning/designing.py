@@ -91,11 +91,11 @@ class _Designer:
         self.columns = {name: self._prepared(name) for name in self.names}
 
     def _kept(self, row_count: int) -> list[str]:
-        columns, weights = self.cases.columns, self.cases.times.floats()
+        columns = self.cases.columns
         named = set(self.wishes.named)
         optional = [name for name in columns if name not in named]
         empty = [name for name in optional if not len(columns[name].domain)]
-        identifiers = [name for name in optional if is_identifier(columns[name], weights, row_count)]
+        identifiers = [name for name in optional if is_identifier(name, self.cases, row_count)]
         if empty:
             self.notes.append(f"Columns without a value were left out: {listed(empty)}.")
         if identifiers:

@@ -190,9 +190,11 @@ class Causes(Part):
         """The row of weights for each value that a cause has in its network. Its own cuts put those in bins."""
         name = self.names[cause]
         own = self.domains.get(name)
-        bins = own.codes_of(domain) if isinstance(own, CutDomain) else None
-        if own is None or bins is None:
+        if not isinstance(own, CutDomain):
             return self._rows_of_values(cause, domain)
+        bins = own.codes_of(domain)
+        if bins is None:
+            return self._rows_of_values(cause, own)
         if bins.min() < 0:
             value = outcome([name], [domain.value(int(bins.argmin()))])
             raise Problem("incompatible-tables", f"{value} is in no one bin of {self.title}: {listed(own.spellings)}.")

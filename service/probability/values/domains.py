@@ -106,7 +106,8 @@ class Domain:
         forms = [written, str(raw)]
         if type(raw) is bool:
             forms.append(written.upper())
-        return next((self.codes[form] for form in forms if form in self.codes), None)
+        code = next((self.codes[form] for form in forms if form in self.codes), None)
+        return self._find_truth(raw) if code is None and type(raw) is bool else code
 
     def _find_spelled(self, text: str) -> int | None:
         """The code of the number or boolean that a text spells in another way, as "1.0" does 1."""
@@ -116,15 +117,16 @@ class Domain:
         code = self.codes.get(spelling(meant))
         if code is not None and type(self.value(code)) is not str:
             return code
-        return self._find_truth(text) if type(meant) is bool else None
+        return self._find_truth(meant) if type(meant) is bool else None
 
-    def _find_truth(self, text: str) -> int | None:
-        """Each program writes true and false in its own letter case, but among many words they are words.
+    def _find_truth(self, truth: bool) -> int | None:
+        """Each program writes true and false in its own letter case. Far down a vocabulary, they are only words."""
+        written = spelling(truth)
+        return next((code for code, own in enumerate(self.first_spellings()) if own.lower() == written), None)
 
-        So it looks only at the first few values, which stay the same as the variable gains others.
-        """
-        first = (spelling(self.value(code)).lower() for code in range(min(len(self), FEW_VALUES)))
-        return next((code for code, written in enumerate(first) if written == text.lower()), None)
+    def first_spellings(self) -> list[str]:
+        """Of its first few values, which show what kind it has, and stay the same as it gains others."""
+        return [spelling(self.value(code)) for code in range(min(len(self), FEW_VALUES))]
 
     def code(self, variable: str, raw: Any) -> int:
         code = self.find(raw)

@@ -138,7 +138,7 @@ def test_the_header_of_a_second_file_is_not_added_as_a_case(shared_api):
 
 
 def test_whole_numbers_that_a_gap_made_into_floats_find_their_texts(shared_api):
-    shared_api.store("rooms", empty([], "Rooms", Rooms=["1", "2", "3+"]))
+    shared_api.store("rooms", empty([], "Rooms", Rooms=["1", "2", "3+", *map(str, range(10, 30))]))
     for cells in ("1.0\nNA\n2.0\n2.0\n", "1.0\n3+\n4.0\n", "4\n"):
         shared_api.post("/v1/distributions/rooms/learn?format=csv&unknown=add", data=f"Rooms\n{cells}").ok()
     assert shared_api.get("/v1/distributions/rooms")["counts"] == [["1", 2], ["2", 2], ["3+", 1], ["4", 2]]
@@ -159,16 +159,32 @@ def test_true_and_false_keep_their_counts_beside_a_third_value(shared_api, kind)
 @pytest.mark.parametrize(
     ("data", "first"),
     [
-        ("x\tz\n1.250\t0,5\n980\t1,25\n", 1250),
         ("x;z\n1.250;0,5\n980;1,25\n", 1250),
-        ("x;z\n1.250;0.5\n980;1.25\n", 1.25),
+        ("x;z\n" + "".join(f"1.250;{n}\n" for n in range(50)) + "2.500;0,5\n", 1250),
+        ("x;z\n1\xa0250;a\n980;b\n", 1250),
         ("x\tz\n1.250\ta\n980\tb\n", 1.25),
+        ("x\tz\n1.250\t192.168.100.200\n2.500\t10.0.0.1\n", 1.25),
+        ("x\tz\n1.250\t1,2\n2.500\t1,2,3\n", 1.25),
+        ("x,z\n192.168.100.200,a\n192.168.100.201,b\n", "192.168.100.200"),
+        ('x,z\n"1,2",0.5\n"2,3",2.5\n', "1,2"),
+        ('x,z\n"01,5",a\n"2,5",b\n', "01,5"),
+        ("x\tz\n1.250\t0,5\n980\t1,25\n", None),
+        ("x;z\n1,250;1.\n2,500;2.\n", None),
+        ("x;z\n1,250;24.12\n2,500;25.12\n", None),
     ],
 )
-def test_other_columns_show_the_decimal_mark_and_a_note_says_so(shared_api, data, first):
-    notes = shared_api.put("/v1/distributions/marks?format=csv&layout=observations", data=data).ok()["notes"]
-    assert shared_api.get("/v1/distributions/marks")["rows"][0][0] == first
-    assert notes[0].startswith(f"'1.250' was read as {first}")
+def test_only_a_column_of_numbers_shows_the_others_a_decimal_comma(shared_api, data, first):
+    reply = shared_api.put("/v1/distributions/marks?format=csv&layout=observations", data=data)
+    if first is None:
+        reply.refused("bad-file", "decimal=")
+    else:
+        assert reply.ok() and shared_api.get("/v1/distributions/marks")["rows"][0][0] == first
+
+
+def test_a_doubtful_count_beside_decimal_commas_is_refused(shared_api):
+    data = 'x,n\n"0,5",1.250\n"2,5",980\n'
+    reply = shared_api.put("/v1/distributions/marks?format=csv&layout=observations&times=n", data=data)
+    reply.refused("bad-file", "'1.250' could be")
 
 
 @pytest.mark.parametrize("cell", ["1.250", '"1,250"'])
@@ -181,7 +197,15 @@ def test_a_doubtful_number_beside_decimal_commas_in_quotes_is_refused(shared_api
 
 @pytest.mark.parametrize(
     ("cells", "blamed"),
-    [("25%;30%", "25%"), ("£7.25;£8", "£7.25"), ("1,5 €;2 €", "1,5 €"), ("1,5;2,5;3,5;k.A.", "k.A."), ("01;02", None)],
+    [
+        ("25%;30%", "25%"),
+        ("£7.25;£8", "£7.25"),
+        ("1,5 €;2 €", "1,5 €"),
+        ("1,5;2,5;3,5;k.A.", "k.A."),
+        ("1,5;2.5;3.5", "1,5"),
+        ("1 250;980", "1 250"),
+        ("01;02", None),
+    ],
 )
 def test_a_note_names_what_makes_text_of_a_column_of_amounts(shared_api, cells, blamed):
     data = "x;y\n" + "".join(f"{cell};a\n" for cell in cells.split(";"))

@@ -286,3 +286,9 @@ def test_the_row_numbers_of_a_sample_get_a_note(shared_api):
     data = "id,ill\n" + "".join(f"{3 * n},{n % 2}\n" for n in range(40))
     notes = shared_api.put("/v1/models/sampled?format=csv&layout=observations&target=ill", data=data).ok()["notes"]
     assert "'id'. If one is an identifier, list it in ignore=." in notes[0]
+
+
+def test_a_column_that_alone_tells_rows_of_counts_apart_is_a_predictor(shared_api):
+    data = "age,ill,n\n" + "".join(f"{age},{age > 25},120\n" for age in range(20, 32))
+    stored = shared_api.put("/v1/models/counted?format=csv&layout=observations&target=ill&times=n", data=data).ok()
+    assert stored["variables"] == ["age", "ill"]

@@ -212,6 +212,11 @@ def test_a_cause_with_cuts_acts_in_the_whole_of_its_bin(shared_api, parent, writ
     assert curve["curve"][0][1] == "13/20"
 
 
+def test_a_cause_with_cuts_takes_a_parent_that_has_only_their_names(shared_api):
+    named = {"variables": ["Age"], "rows": [["< 65", 0.7], [">= 65", 0.3]]}
+    assert probability(shared_api, {"Ill": "y"}, [named, YOUNG | {"causes": [["Age", 30, "y", 0.5]]}]) == "7/20"
+
+
 def test_a_cause_whose_cut_divides_a_bin_does_not_fit(shared_api):
     divided = AGE | {"values": {"Age": {"cuts": [60]}}, "rows": [[10, 0.5], [70, 0.5]]}
     source = [divided, YOUNG | {"causes": [["Age", 30, "y", 0.5]]}]
