@@ -48,23 +48,24 @@ def test_racing_writers_on_two_replicas_keep_models_whole_and_blobs_counted(post
 
     def race(number):
         rng, client = random.Random(number), (first, second)[number % 2]
-        for _ in range(40):
+        for turn in range(40):
             variable, model = rng.choice("ABC"), f"m{rng.randrange(3)}"
             chance = rng.choice([0, 25, 50])
             content = table(variable, yes=chance, no=100 - chance)
             entries = rng.choice([rng.sample("ABC", 2), [f"m{rng.randrange(3)}"]])
-            call = rng.choice(
-                [
-                    ("PUT", f"/v1/distributions/{variable}?keep={rng.randint(1, 2)}", content),
-                    ("PUT", f"/v1/distributions/{variable}", content),
-                    ("PUT", f"/v1/distributions/copy{rng.randrange(4)}?keep=1", content),
-                    ("POST", f"/v1/distributions/{variable}/update", {"observations": []}),
-                    ("PUT", f"/v1/models/{model}?keep=1", {"tables": entries}),
-                    ("DELETE", f"/v1/models/{model}", None),
-                    ("DELETE", f"/v1/distributions/{rng.choice([variable, 'copy0', 'copy1'])}", None),
-                ]
-            )
-            reply = client.call(*call)
+            writes = [
+                ("PUT", f"/v1/distributions/{variable}?keep={rng.randint(1, 2)}", content),
+                ("PUT", f"/v1/distributions/{variable}", content),
+                ("PUT", f"/v1/distributions/copy{rng.randrange(4)}?keep=1", content),
+                ("POST", f"/v1/distributions/{variable}/update", {"observations": []}),
+                ("PUT", f"/v1/models/{model}?keep=1", {"tables": entries}),
+            ]
+            deletions = [
+                ("DELETE", f"/v1/models/{model}", None),
+                ("DELETE", f"/v1/distributions/{rng.choice([variable, 'copy0', 'copy1'])}", None),
+            ]
+            # The last turns delete nothing, so that something is left to check.
+            reply = client.call(*rng.choice(writes + deletions if turn < 30 else writes))
             assert reply.status < 300 or reply["code"] in ("not-found", "in-use", "incompatible-tables"), reply.text
 
     with first, second, psycopg.connect(url) as database:
