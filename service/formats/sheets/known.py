@@ -46,7 +46,7 @@ def _numbers_with_points(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> 
     """The variable is known to take numbers, so a cell of text does not make text of the others."""
     if not may_need_points(sheet, cells, sheet.options.decimal):
         return cells
-    numbers = list(filter(is_numeral, cells))
+    numbers = [cell for cell in cells if is_numeral(cell) and "%" not in cell and "/" not in cell]
     respelled = dict(zip(numbers, with_points(sheet, numbers, sheet.options.decimal, refuse), strict=True))
     return [respelled.get(cell, cell) for cell in cells]
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from service.base.problems import quoted
-from service.formats.sheets.cells import is_numeral
+from service.formats.sheets.cells import is_numeral, is_usual_marker
 from service.formats.sheets.decimals import COMMA, POINT, Marks, Refuse, ambiguous, json_number
 from service.formats.sheets.sheet import Sheet
 from service.formats.values import is_plain_number
@@ -21,10 +21,13 @@ def show_decimal_commas(columns: Collection[Sequence[str]]) -> bool:
 
 
 def _proves(cells: Sequence[str], mark: str) -> bool:
-    """A column of dates, addresses or lists proves nothing. Gaps and a few stray words do not count against it."""
-    numerals = list(filter(is_numeral, cells))
-    is_numeric = 2 * len(numerals) >= len(cells)
-    return is_numeric and mark in Marks(numerals).proofs and _respelled(numerals, mark) is not None
+    """Its numerals must all be plain numbers, as dates and addresses are not. It may have a few stray words."""
+    written = [cell for cell in cells if cell and not is_usual_marker(cell)]
+    numerals = list(filter(is_numeral, written))
+    if 2 * len(numerals) < len(written) or mark not in Marks(numerals).proofs:
+        return False
+    numbers = _respelled(numerals, mark)
+    return numbers is not None and all(map(is_plain_number, numbers))
 
 
 def may_need_points(sheet: Sheet, cells: Sequence[str], mark: str | None) -> bool:
@@ -59,15 +62,16 @@ def _mark_of(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> str:
     if marks.proofs or not marks.doubtful or not _respelled(cells, POINT):
         return COMMA if COMMA in marks.proofs else POINT
     if separator == ";" and sheet.has_decimal_commas:
+        note_reading(sheet, marks.doubtful, COMMA)
         return COMMA
-    if separator == ";" or sheet.has_decimal_commas or "," in marks.doubtful:
+    if separator == ";" or sheet.has_decimal_commas or "," in "".join(cells):
         raise ambiguous(marks.doubtful, refuse)
     return POINT
 
 
 def _respelled(cells: Sequence[str], mark: str) -> list[str] | None:
-    """None unless all are plain numbers with that mark."""
-    numbers = [number for cell in cells if (number := json_number(cell, mark)) and is_plain_number(number)]
+    """None unless all are numbers with that mark."""
+    numbers = [number for cell in cells if "%" not in cell and (number := json_number(cell, mark))]
     return numbers if len(numbers) == len(cells) else None
 
 

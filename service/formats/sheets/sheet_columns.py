@@ -10,7 +10,6 @@ from service.formats.sheets.cells import Text, cleaned
 from service.formats.sheets.columns import read_values, refuse_faults
 from service.formats.sheets.known import values_as_in
 from service.formats.sheets.markers import Markers, as_written
-from service.formats.sheets.numerals import show_decimal_commas
 from service.formats.sheets.sheet import Sheet
 from service.probability.learning.cases import GAP, Column
 from service.probability.values.arrays import Array, in_order_of_appearance
@@ -38,11 +37,8 @@ class SheetColumn:
 def sheet_columns(
     sheet: Sheet, columns: Sequence[int], texts: Iterable[Sequence[str]], cells: Iterable[Array]
 ) -> dict[int, SheetColumn]:
-    """By position. It also tells the sheet what they show of its decimal mark."""
     coded = zip(columns, texts, cells, strict=True)
-    read = {column: SheetColumn(sheet, column, own_texts, own_cells) for column, own_texts, own_cells in coded}
-    sheet.has_decimal_commas = show_decimal_commas([each.texts for each in read.values()])
-    return read
+    return {column: SheetColumn(sheet, column, own_texts, own_cells) for column, own_texts, own_cells in coded}
 
 
 class VariableColumn:

@@ -33,11 +33,11 @@ def _are_consecutive(domain: Domain) -> bool:
 
 
 def _names_rows(name: str, cases: Cases, row_count: int) -> bool:
-    """In a table of counts, row names differ in each row, though the other columns already tell the rows apart."""
+    """In a table of counts, row names differ in each row, though the columns of categories already tell them apart."""
     if not _differs_in_each_row(cases.columns[name], row_count):
         return False
-    others = replace(cases, columns={other: column for other, column in cases.columns.items() if other != name})
-    return len(others.distinct()) == row_count
+    others = {other: column for other, column in cases.columns.items() if not _differs_in_each_row(column, row_count)}
+    return len(replace(cases, columns=others).distinct()) == row_count
 
 
 def may_be_identifier(column: Column, row_count: int) -> bool:

@@ -170,6 +170,8 @@ def test_true_and_false_keep_their_counts_beside_a_third_value(shared_api, kind)
         ('x,z\n"01,5",a\n"2,5",b\n', "01,5"),
         ("x\tz\n1.250\t0,5\n980\t1,25\n", None),
         ("x;z\n1,250;1.\n2,500;2.\n", None),
+        ("x\tz\n1.250\ta\n1,250\tb\n", None),
+        ("x;z\n+1,5;a\n2,5;b\n", "+1.5"),
         ("x;z\n1,250;24.12\n2,500;25.12\n", None),
     ],
 )
@@ -230,3 +232,27 @@ def test_commas_in_quotes_leave_a_number_a_number(shared_api, column, values, ha
     assert any("was read as" in note for note in notes) == has_note
     shared_api.post(f"{path}/learn?format=csv", data=data).ok()
     assert shared_api.get(path)["counts"] == [[value, "a", 2] for value in values]
+
+
+SIZES = {"variables": ["x", "y"], "values": {"x": {"cuts": [100]}}, "counts": [[1, "low", 1], [500, "high", 1]]}
+
+
+@pytest.mark.parametrize("odd", ["+980", "05", "1,", "5%", "1/2", "2,5E3"])
+def test_one_odd_numeral_does_not_change_how_the_others_are_read(shared_api, odd):
+    shared_api.store("sizes", SIZES)
+    path = "/v1/batch?format=csv&source=sizes&variables=y&separator=semicolon&decimal=comma"
+    scored = shared_api.post(path, data=f"x\n1.250\n1,5\n{odd}\n").ok().text.splitlines()
+    assert scored[1].startswith("1.250,0.0,1.0") and scored[2].startswith('"1,5",1.0,0.0')
+
+
+def test_a_column_that_is_passed_through_shows_no_decimal_mark(shared_api):
+    shared_api.store("sizes", SIZES)
+    path = "/v1/batch?format=csv&source=sizes&variables=y&keep=k"
+    assert shared_api.post(path, data='x,k\n1.250,"1,2"\n').ok().text.splitlines()[1].startswith('1.250,"1,2",1.0,0.0')
+    shared_api.post(path, data="x;k\n1.250;1,2\n").refused("bad-file", "decimal=")
+
+
+def test_gaps_do_not_hide_a_decimal_comma(shared_api):
+    data = "x;z\n1.250;0,5\n980;0,5\n1.250;NA\n980;\n"
+    reply = shared_api.put("/v1/distributions/marks?format=csv&layout=observations&missing=NA", data=data)
+    assert "'1.250' was read as 1250" in " ".join(reply.ok()["notes"])

@@ -288,7 +288,10 @@ def test_the_row_numbers_of_a_sample_get_a_note(shared_api):
     assert "'id'. If one is an identifier, list it in ignore=." in notes[0]
 
 
-def test_a_column_that_alone_tells_rows_of_counts_apart_is_a_predictor(shared_api):
-    data = "age,ill,n\n" + "".join(f"{age},{age > 25},120\n" for age in range(20, 32))
+@pytest.mark.parametrize(
+    ("columns", "row"), [("age,ill", "{0},{1}"), ("age,income,ill", "{0},{0}50,{1}"), ("age,ill", "{0},0.{0}")]
+)
+def test_a_column_that_is_needed_to_tell_rows_of_counts_apart_is_a_predictor(shared_api, columns, row):
+    data = f"{columns},n\n" + "".join(row.format(age, age > 25) + ",120\n" for age in range(20, 32))
     stored = shared_api.put("/v1/models/counted?format=csv&layout=observations&target=ill&times=n", data=data).ok()
-    assert stored["variables"] == ["age", "ill"]
+    assert stored["variables"] == columns.split(",")
