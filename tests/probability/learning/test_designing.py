@@ -276,7 +276,7 @@ def test_a_target_that_a_search_leaves_alone_does_not_blur_the_other_tables(shar
 def test_the_row_names_of_a_table_of_counts_are_no_predictor(shared_api, row_name):
     rows = [(site, shift, ill) for site in "ABCDEF" for shift in ("day", "night") for ill in ("y", "n")]
     lines = [f"{row_name.format(n)},{','.join(row)},{20 + n % 7}\n" for n, row in enumerate(rows, 1)]
-    path = "/v1/models/counted?format=csv&layout=observations&target=ill&times=n"
+    path = "/v1/models/from-counts?format=csv&layout=observations&target=ill&times=n"
     stored = shared_api.put(path, data="".join(["row,site,shift,ill,n\n", *lines])).ok()
     assert stored["variables"] == ["site", "shift", "ill"]
     assert "identifiers were left out: 'row'" in stored["notes"][0]
@@ -293,5 +293,5 @@ def test_the_row_numbers_of_a_sample_get_a_note(shared_api):
 )
 def test_a_column_that_is_needed_to_tell_rows_of_counts_apart_is_a_predictor(shared_api, columns, row):
     data = f"{columns},n\n" + "".join(row.format(age, age > 25) + ",120\n" for age in range(20, 32))
-    stored = shared_api.put("/v1/models/counted?format=csv&layout=observations&target=ill&times=n", data=data).ok()
+    stored = shared_api.put("/v1/models/from-counts?format=csv&layout=observations&target=ill&times=n", data=data).ok()
     assert stored["variables"] == columns.split(",")
