@@ -18,6 +18,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Bytes stay out of test names: gzip and zip files hold the time, and all workers must agree on the names."""
+    return argname if isinstance(val, bytes) else None
+
+
 @contextmanager
 def in_process(database_url, **options):
     app = create_app(Settings(database_url=database_url, request_log=False, **options))
