@@ -9,10 +9,8 @@ import chardet
 from service.base.problems import Problem, invalid, quoted
 
 UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]
-WESTERN = "cp1252"
 # The Baltic, Thai and Big5 pages are left out, since short Western files are often mistaken for them.
-CODE_PAGES = [WESTERN, "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949", "gb18030"]
-WESTERN_ODDS = 1.9  # It is the commonest page. At even odds, "£5" and "España" are read as Central European.
+CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp932", "cp949", "gb18030"]
 # Python's codecs for other things than files. They can be slow, or make half of a surrogate pair.
 _NOT_CHARSETS = {"idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape", "utf-7"}
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -37,17 +35,8 @@ def decoded(data: bytes, charset: str | None) -> Decoded:
 
 
 def _detected(data: bytes) -> str:
-    guesses = chardet.detect_all(
-        data,
-        ignore_threshold=True,
-        max_bytes=len(data) + 1,
-        compat_names=False,
-        include_encodings=[*UNICODE, *CODE_PAGES],
-    )
-    scores = {guess["encoding"]: guess["confidence"] for guess in guesses}
-    if WESTERN in scores:
-        scores[WESTERN] *= WESTERN_ODDS
-    return max(scores, key=scores.__getitem__) or "utf-8"
+    guess = chardet.detect(data, max_bytes=len(data) + 1, compat_names=False, include_encodings=UNICODE + CODE_PAGES)
+    return guess["encoding"] or "utf-8"  # Binary data has no encoding, and is refused at its line.
 
 
 def _is_damaged_utf_8(data: bytes) -> bool:

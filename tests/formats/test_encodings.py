@@ -11,21 +11,31 @@ from tests.formats.sheets.test_layouts import SEEN, place, put, read
         ("cp1250", ["Łódź", "Kraków"]),
         ("cp1250", ["Plzeň", "Brno"]),
         ("cp1251", ["Москва", "Казань"]),
-        ("cp1252", ["España", "año"]),
+        ("cp1252", ["España", "México", "Japón", "Perú"]),
         ("cp1252", ["très bien", "mauvais"]),
         ("cp1252", ["Århus", "Tromsø"]),
         ("cp1253", ["Αθήνα", "Πάτρα"]),
+        ("cp1254", ["İstanbul", "Eskişehir"]),
         ("cp932", ["東京", "大阪"]),
         ("gb18030", ["北京", "上海"]),
     ],
 )
 def test_a_code_page_is_guessed_and_named(shared_api, encoding, values):
-    data = ("City,p\n" + "".join(f"{value},0.5\n" for value in values)).encode(encoding)
+    data = ("City,p\n" + "".join(f"{value},1/{len(values)}\n" for value in values)).encode(encoding)
     table, notes = read(shared_api, data)
     assert [row[0] for row in table["rows"]] == values
     assert encoding in notes
     assert values[0] in notes
     assert read(shared_api, data, f"charset={encoding}") == (table, "")
+
+
+@pytest.mark.parametrize("value", ["España", "£5"])
+def test_a_guess_from_one_word_shows_what_was_stored_and_can_be_overruled(shared_api, value):
+    data = f"X,p\n{value},1\n".encode("cp1252")
+    table, notes = read(shared_api, data)
+    assert table["rows"][0][0] in notes
+    assert "charset=" in notes
+    assert read(shared_api, data, "charset=cp1252")[0]["rows"] == [[value, "1"]]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
