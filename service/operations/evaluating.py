@@ -82,7 +82,8 @@ def evaluate_file(catalog: Catalog, question: EvaluationQuestion, read: Reader) 
 class _Evaluator:
     def __init__(self, scoring: Scoring, question: EvaluationQuestion) -> None:
         self.scoring, self.target, self.unknown = scoring, question.target, question.unknown
-        self.domain = self.scoring.network.variable(self.target, "target").domain
+        self.variable = self.scoring.network.variable(self.target, "target")
+        self.domain = self.variable.unpruned.domain  # A true value may be one that the source rules out.
         if self.target in question.ignore:
             raise invalid(f"{quoted(self.target)} is the target, so it cannot be ignored.", "ignore")
         self.shared = self.scoring.shared_evidence()
@@ -112,7 +113,7 @@ class _Evaluator:
             raise invalid(" ".join(["No case can be scored.", *notes]), "cases")
         logs = scores.marginals(Numbers.logs)[scores.places[is_scored]]
         predictions = metrics.Predictions(logs, actual[is_scored], times[is_scored])
-        answer = metrics.evaluation(predictions, self._prior_logs(), self.domain, times.masked(is_unscored).total())
+        answer = metrics.evaluation(predictions, self._prior_logs(), self.variable, times.masked(is_unscored).total())
         if answer["log_loss"] is None:
             notes.append("The log loss is infinite, since a true value had probability 0. Smoothing prevents that.")
         answer["notes"] = notes

@@ -80,10 +80,15 @@ class DefinedVariable(Variable):
     result: Column  # Over the axes that it was worked out on.
     on_axis: Column  # The same over its own axis.
     before_pruning: "DefinedVariable | None" = None
+    codes_before_pruning: Array | None = None
 
     @property
     def unpruned(self) -> Variable:
         return self.before_pruning or self
+
+    @property
+    def unpruned_codes(self) -> Array:
+        return super().unpruned_codes if self.codes_before_pruning is None else self.codes_before_pruning
 
     @property
     def column(self) -> Column:
@@ -154,4 +159,6 @@ def pruned(variable: DefinedVariable, possible: Array, engine: Engine) -> Define
     domain = ComputedDomain(old.numbers[remaining]) if old.numeric else Domain(old.decode(remaining))
     codes = np.zeros(len(old), np.intp)
     codes[remaining] = np.arange(len(remaining))
-    return replace(variable, domain=domain, codes=codes[positions], before_pruning=variable)
+    return replace(
+        variable, domain=domain, codes=codes[positions], before_pruning=variable, codes_before_pruning=remaining
+    )

@@ -103,6 +103,29 @@ def test_unscored_cases_are_counted_and_their_first_causes_named(shared_api):
     assert "unknown=skip" not in answer["notes"][-1]
 
 
+@pytest.mark.parametrize(("rule", "low", "high"), [("X + 1", 1, 2), ("X > 0", False, True)])
+@pytest.mark.parametrize(("chance", "do"), [(0, {}), (0.5, {"X": 1})])
+def test_a_defined_value_that_cannot_occur_is_a_miss(shared_api, rule, low, high, chance, do):
+    tables = [{"variables": ["X"], "rows": [[0, chance], [1, 1 - chance]]}]
+    shared_api.store("certain-target", {"tables": tables, "define": {"Y": rule}})
+    cases = [{"Y": low}, {"Y": high}, {"Y": high}, {"Y": high}]
+    answers = [shared_api.answer("evaluate", source="certain-target", target="Y", cases=cases, do=do)]
+    if not do:
+        data = as_csv({"Y": [case["Y"] for case in cases]})
+        answers.append(evaluate(shared_api, data, "source=certain-target&target=Y").ok().json)
+    for answer in answers:
+        assert (answer["cases"], answer["unscored"], answer["auc"]) == (4, 0, 0.5)
+        assert answer["confusion"] == [[low, high, 1], [high, high, 3]]
+        figures = {"accuracy": 0.75, "log_loss": None, "brier": 0.5}
+        assert answer["baseline"] == figures == {name: answer[name] for name in figures}
+
+
+def test_a_value_that_is_neither_possible_nor_true_is_not_one_of_the_targets(shared_api):
+    source = {"variables": ["X"], "rows": [[0, 0], [1, 0.25], [2, 0.75]]}
+    answer = shared_api.answer("evaluate", source=source, define={"Y": "2 * X"}, target="Y", cases=[{"Y": 2}, {"Y": 4}])
+    assert (answer["auc"], answer["confusion"]) == (0.5, [[2, 4, 1], [4, 4, 1]])
+
+
 def test_a_target_with_cuts_is_compared_by_its_bin(shared_api):
     source = {"variables": ["Age"], "values": {"Age": {"cuts": [18]}}, "samples": [1, 30, 40]}
     answer = shared_api.answer("evaluate", source=source, target="Age", cases=[{"Age": 3.5}, {"Age": 18}])
