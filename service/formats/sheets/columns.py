@@ -9,7 +9,7 @@ from service.base.limits import budget
 from service.base.problems import quoted
 from service.formats.sheets.cells import Fault, Number, Text, folded, is_numeral
 from service.formats.sheets.decimals import COMMA, POINT, Marks, Refuse, ambiguous, json_number
-from service.formats.sheets.numerals import MOST_NOTES, note_reading, with_points
+from service.formats.sheets.numerals import MOST_NOTES, are_addresses, note_reading, with_points
 from service.formats.sheets.sheet import Sheet
 from service.formats.values import is_plain_number, plain_numbers
 from service.probability.values.scalars import BOOLEANS, Value
@@ -64,7 +64,8 @@ def read_values(sheet: Sheet, variable: str, cells: Sequence[str], mark: str | N
     budget().spend(OPERATIONS_PER_VALUE * len(distinct), 0, "Reading the values")
     refuse_faults(distinct, refuse)
     spellings = with_same_spellings(distinct)
-    values = values_of(with_points(sheet, spellings, mark, refuse))
+    is_text = not sheet.options.decimal and are_addresses(spellings)
+    values = values_of(spellings if is_text else with_points(sheet, spellings, mark, refuse))
     if values and type(values[0]) is str and len(sheet.notes) < MOST_NOTES:
         sheet.notes += _surprises(variable, spellings)
     return list(map(dict(zip(distinct, values, strict=True)).__getitem__, cells))

@@ -11,6 +11,13 @@ from service.formats.values import is_plain_number
 
 MOST_NOTES = 20
 _COMMA_OR_GROUPING = re.compile("[,’\xa0\u202f\u2009]")  # A plain space is left out, since labels often have one.
+_OCTET = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
+_ADDRESS = re.compile(rf"{_OCTET}(?:\.{_OCTET}){{3}}")
+
+
+def are_addresses(cells: Sequence[str]) -> bool:
+    """Some IPv4 addresses look like billions with dots between the thousands. Few columns of amounts all look so."""
+    return all(map(_ADDRESS.fullmatch, cells))
 
 
 def show_decimal_commas(columns: Collection[Sequence[str]]) -> bool:
