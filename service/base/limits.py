@@ -12,6 +12,7 @@ from service.base.problems import Problem
 
 MIB = 2**20
 OPERATIONS_PER_SECOND = 1_000_000_000
+BEYOND_ANY_LIMIT = 10**300  # A larger count is lowered to this, so that it fits in a double.
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
-"""Refusals, in the user's terms."""
+"""Refusals and notes, in the user's terms."""
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from itertools import islice
 
 Place = tuple[str | int, ...]
+MOST_NOTES = 20  # Of one kind, in one answer.
 
 
 class Problem(Exception):

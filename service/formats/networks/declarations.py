@@ -117,7 +117,7 @@ class located:
         pass
 
     def __exit__(self, kind: object, problem: BaseException | None, trace: object) -> None:
-        if not isinstance(problem, Problem) or problem.line or problem.code == "busy":
+        if not isinstance(problem, Problem) or problem.line or problem.is_transient:
             return
         code, detail, line = problem.code, problem.detail, self.line
         if code == "invalid-request":

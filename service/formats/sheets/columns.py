@@ -6,10 +6,10 @@ from typing import Any
 from unicodedata import normalize
 
 from service.base.limits import budget
-from service.base.problems import quoted
+from service.base.problems import MOST_NOTES, quoted
 from service.formats.sheets.cells import Fault, Number, Text, folded, is_numeral
 from service.formats.sheets.decimals import COMMA, POINT, Marks, Refuse, ambiguous, json_number
-from service.formats.sheets.numerals import MOST_NOTES, are_addresses, note_reading, with_points
+from service.formats.sheets.numerals import are_addresses, note_reading, with_points
 from service.formats.sheets.sheet import Sheet
 from service.formats.values import is_plain_number, plain_numbers
 from service.probability.values.scalars import BOOLEANS, Value

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from service.base.limits import budget
+from service.base.limits import BEYOND_ANY_LIMIT, budget
 from service.base.problems import Problem, invalid, quoted, unknown_variable
 from service.formats.sheets.cells import (
     COUNT,
@@ -40,7 +40,6 @@ NUMBER_OPERATIONS, NUMBER_BYTES = 1200, 130  # For a probability as text.
 VALUE_OPERATIONS, VALUE_BYTES = 3000, 120  # For a value as text, with the check that it reads back.
 CELL_OPERATIONS, CELL_BYTES = 100, 16  # For a value's place in its column, and in its row.
 ROW_BYTES = 90
-BEYOND_ANY_LIMIT = 10**300  # A larger count of rows might not fit in a double, as which a refusal shows it.
 
 
 class Figures(NamedTuple):

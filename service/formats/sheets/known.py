@@ -13,7 +13,7 @@ from service.formats.sheets.sheet import Sheet
 from service.formats.values import is_plain_number, plain_numbers
 from service.probability.values.cuts import CutDomain
 from service.probability.values.domains import Domain
-from service.probability.values.scalars import Value, spelled_by
+from service.probability.values.scalars import Value, meant_by
 
 
 def variable_columns(sheet: Sheet, columns: Sequence[int], variables: Collection[str], advice: str) -> dict[str, int]:
@@ -39,7 +39,7 @@ def values_as_in(domain: Domain, sheet: Sheet, cells: Sequence[str], refuse: Ref
     if str in domain.kinds and not isinstance(domain, CutDomain):
         return _with_accents_of(domain, _as_whole_numbers(domain, list(map(str, cells))))
     texts = list(map(str, _numbers_with_points(sheet, cells, refuse)))
-    return plain_numbers(texts) or [text if (value := spelled_by(text)) is None else value for text in texts]
+    return plain_numbers(texts) or list(map(meant_by, texts))
 
 
 def _numbers_with_points(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> Sequence[str]:

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Collection, Sequence
 
-from service.base.problems import quoted
+from service.base.problems import MOST_NOTES, quoted
 from service.formats.sheets.cells import is_numeral, is_usual_marker
 from service.formats.sheets.decimals import COMMA, POINT, Marks, Refuse, ambiguous, json_number
 from service.formats.sheets.sheet import Sheet
 from service.formats.values import is_plain_number
 
-MOST_NOTES = 20
 _COMMA_OR_GROUPING = re.compile("[,’\xa0\u202f\u2009]")  # A plain space is left out, since labels often have one.
 _OCTET = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 _ADDRESS = re.compile(rf"{_OCTET}(?:\.{_OCTET}){{3}}")

@@ -8,7 +8,7 @@ from service.probability.expressions.operators import ORDERS
 from service.probability.expressions.syntax import Tree
 from service.probability.expressions.variables import Variable
 from service.probability.values.cuts import CutDomain
-from service.probability.values.scalars import is_number, read_value, shown, spelled_by, spelling
+from service.probability.values.scalars import is_number, meant_by, read_value, shown, spelling
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _ON_NUMBERS = {"arithmetic", "call", *ORDERS}  # The operators that need the number itself.
@@ -61,12 +61,8 @@ def _refuse_excluded_number(comparison: Tree, variables: Mapping[str, Variable])
     if comparison.operator == "in":
         constants = comparison.detail
     for operand in comparison.operands:
-        if (domain := _cuts_of(operand, variables)) and any(map(_spells_a_number, constants)):
+        if (domain := _cuts_of(operand, variables)) and any(is_number(meant_by(constant)) for constant in constants):
             raise _only_the_bin(operand.detail, domain, "one number cannot be ruled out")
-
-
-def _spells_a_number(constant: Any) -> bool:
-    return is_number(spelled_by(constant) if type(constant) is str else constant)
 
 
 def _only_the_bin(name: str, domain: CutDomain, consequence: str) -> Problem:

@@ -18,7 +18,7 @@ from service.probability.values.arrays import Array, finite_or_zero
 from service.probability.values.domains import ComputedDomain, Domain, is_whole
 from service.probability.values.integers import WORD_BITS, allow_exact, is_affordable
 from service.probability.values.numbers import MANTISSA_BITS, ONE, ZERO, Numbers, Rational
-from service.probability.values.scalars import as_decimal, is_number, spelled_by
+from service.probability.values.scalars import as_decimal, is_number, meant_by
 
 OUT_OF_RANGE = Kind.GIVES_A_FUNCTION_OR_POWER_A_NUMBER_OUTSIDE_ITS_RANGE
 REDUCING_COST = 16  # Reducing a fraction takes about as long as this many products.
@@ -182,7 +182,7 @@ def _as_spelled(term: Term, other: Term) -> Term:
     """Text that is compared with numbers or booleans stands for those that it spells."""
     if not term.texts:
         return term
-    meant = [text if (value := spelled_by(text)) is None else value for text in term.texts]
+    meant = list(map(meant_by, term.texts))
     if term.is_all(Kind.TEXT) and not other.texts and all(type(value) is str for value in meant):
         raise Problem(
             "bad-expression", f"It compares text ({listed(term.texts, 3)}) with something that is never text."

@@ -1,5 +1,6 @@
 """The columns of a data set: which of them name their rows or repeat the target, and their values in one order."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,13 +19,18 @@ CASES_PER_TELLING_VALUE = 10  # With fewer, each value could go with one value o
 VALUE_OPERATIONS = 400  # Nanoseconds to sort one value. benchmarks/charges.py checks it.
 
 
-def is_identifier(name: str, cases: Cases, row_count: int) -> bool:
-    """Whether it holds text or consecutive whole numbers that are over half distinct, or that only name the rows."""
+def identifiers_among(names: Sequence[str], cases: Cases, row_count: int) -> list[str]:
+    """Those that hold text or consecutive whole numbers that are over half distinct, or that only name the rows."""
+    weights = np.maximum(cases.times.floats(), 1)
+    return [name for name in names if _is_identifier(name, cases, weights, row_count)]
+
+
+def _is_identifier(name: str, cases: Cases, weights: Array, row_count: int) -> bool:
     column = cases.columns[name]
     domain = column.domain
     if len(domain) < FEWEST_IDENTIFIERS or (domain.numeric and not _are_consecutive(domain)):
         return False
-    observations = np.maximum(cases.times.floats()[column.codes != GAP], 1).sum()
+    observations = weights[column.codes != GAP].sum()
     return 2 * len(domain) > observations or _names_rows(name, cases, row_count)
 
 

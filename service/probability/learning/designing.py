@@ -15,7 +15,7 @@ import numpy as np
 from service.base.limits import budget
 from service.base.problems import Problem, invalid, listed, quoted, within
 from service.probability.learning.cases import Cases, Column
-from service.probability.learning.columns import gives_away, in_order, is_identifier, may_be_identifier
+from service.probability.learning.columns import gives_away, identifiers_among, in_order, may_be_identifier
 from service.probability.learning.cutting import in_equal_shares, written_cuts
 from service.probability.learning.dataset import FEWER_COLUMNS, Dataset
 from service.probability.learning.graphs import Constraints, ancestors_in, parents_in
@@ -95,7 +95,7 @@ class _Designer:
         named = set(self.wishes.named)
         optional = [name for name in columns if name not in named]
         empty = [name for name in optional if not len(columns[name].domain)]
-        identifiers = [name for name in optional if is_identifier(name, self.cases, row_count)]
+        identifiers = identifiers_among(optional, self.cases, row_count)
         if empty:
             self.notes.append(f"Columns without a value were left out: {listed(empty)}.")
         if identifiers:

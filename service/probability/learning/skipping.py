@@ -6,12 +6,11 @@ from itertools import compress
 from typing import Any
 
 from service.base.limits import budget
-from service.base.problems import quoted
+from service.base.problems import MOST_NOTES, quoted
 from service.probability.values.domains import Domain
 from service.probability.values.scalars import NUMBER_TYPES, read_value, shown
 
 MOST_VALUES_NAMED = 8
-MOST_NOTES = 20
 CELL_OPERATIONS = 1000  # Nanoseconds to look one cell up.
 Columns = Mapping[str, Sequence[Any]]
 _VALUE_TYPES = {str, bool, *NUMBER_TYPES}

@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Collection, Mapping, Sequence, Sized
-from decimal import Decimal
 from itertools import chain, islice
 from typing import Any
 
@@ -14,7 +13,7 @@ from service.probability.learning.cases import GAP, Cases, Column, Locate
 from service.probability.tables.tally import MOST_CASES, allow_denominator
 from service.probability.values.domains import encode
 from service.probability.values.integers import WORD_BITS, integers
-from service.probability.values.notation import read_counts
+from service.probability.values.notation import read_counts, signs_and_sizes
 from service.probability.values.numbers import Rational
 
 # These are the nanoseconds and bytes of reading one cell, which benchmarks/charges.py checks.
@@ -117,20 +116,12 @@ def read_times(cells: Sequence[Any]) -> Rational:
     if set(map(type, cells)) <= {int}:
         times = Rational(integers(cells))
     else:
-        signs, sizes = zip(*map(_sign_and_size, cells), strict=True)
+        signs, sizes = signs_and_sizes(cells)
         counts = read_counts(sizes)
-        times = Rational(counts.numerators * np.array(signs), counts.denominators)
+        times = Rational(counts.numerators * signs, counts.denominators)
     if times.bits > WORD_BITS:
         allow_denominator(times.denominators.item())
         is_huge = abs(times).compare(operator.gt, Rational.of(MOST_CASES))
         if is_huge.any():
             raise Problem("too-large", f"A case can count for at most {MOST_CASES:.0e}.", int(is_huge.argmax()))
     return times
-
-
-def _sign_and_size(cell: Any) -> tuple[int, Any]:
-    if type(cell) is str and cell.startswith("-"):
-        return -1, cell[1:]
-    if type(cell) in (int, Decimal) and cell < 0:
-        return -1, Decimal(cell).copy_abs()
-    return 1, cell

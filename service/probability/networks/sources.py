@@ -4,13 +4,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from service.base.limits import budget
-from service.base.problems import Problem, listed, quoted, unknown_variable
+from service.base.problems import MOST_NOTES, Problem, listed, quoted, unknown_variable
 from service.probability.networks.decisions import Decision, Utility, with_memory
 from service.probability.tables.causes import AnyTable
 from service.probability.tables.frame import BYTES_PER_OBJECT
 from service.probability.tables.part import Part
-
-MOST_NOTES = 20
 
 
 @dataclass(frozen=True)

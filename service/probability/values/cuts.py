@@ -12,7 +12,7 @@ from service.base.limits import budget
 from service.base.problems import Problem, invalid, listed, quoted, within
 from service.probability.values.arrays import Array
 from service.probability.values.domains import READING_BYTES, READING_OPERATIONS, Domain
-from service.probability.values.scalars import Value, as_decimal, is_number, read_value, shown, spelled_by, spelling
+from service.probability.values.scalars import Value, as_decimal, is_number, meant_by, read_value, shown, spelling
 
 
 class CutDomain(Domain):
@@ -37,7 +37,7 @@ class CutDomain(Domain):
         return below >= 0 and self._decimals[below] == as_decimal(number)
 
     def find(self, raw: Any) -> int | None:
-        number = spelled_by(raw) if type(raw) is str else raw
+        number = meant_by(raw)
         if is_number(number):
             return self.bin_of(number)
         return super().find(raw)

@@ -22,6 +22,7 @@ from service.probability.values.scalars import (
     Value,
     exact_numbers,
     is_number,
+    meant_by,
     number_values,
     read_value,
     shown,
@@ -144,7 +145,7 @@ class Domain:
         code = self.find(raw)
         if code is not None:
             return code
-        meant = spelled_by(raw) if type(raw) is str else raw
+        meant = meant_by(raw)
         if (is_number(meant) and self.kinds & NUMBER_TYPES) or (type(meant) is bool and bool in self.kinds):
             return None
         return self.code(variable, raw)

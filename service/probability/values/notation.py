@@ -13,6 +13,7 @@ import numpy as np
 
 from service.base.limits import budget
 from service.base.problems import Problem, invalid, quoted, within
+from service.probability.values.arrays import Array
 from service.probability.values.integers import DIGITS_PER_BIT, common_denominator, exact_cost, integers, is_affordable
 from service.probability.values.numbers import Numbers, Rational, Rounded
 
@@ -93,15 +94,20 @@ def read_numbers(cells: Sequence[Any], rounded: bool = False) -> Numbers:
 
 def read_signed_numbers(cells: Sequence[Any]) -> Numbers:
     """As `read_numbers`, for cells that may be negative."""
+    signs, sizes = signs_and_sizes(cells)
+    return read_numbers(sizes) * Rational(signs)
+
+
+def signs_and_sizes(cells: Sequence[Any]) -> tuple[Array, Sequence[Any]]:
     signs, sizes = zip(*map(_sign_and_size, cells), strict=True)
-    return read_numbers(sizes) * Rational(np.array(signs))
+    return np.array(signs), sizes
 
 
 def _sign_and_size(cell: Any) -> tuple[int, Any]:
     if type(cell) in (int, float, Decimal):
         number = Decimal(str(cell)) if type(cell) is float else Decimal(cell)
         return -1 if number.is_signed() else 1, number.copy_abs()
-    if type(cell) is str and _CELL.fullmatch(cell) and cell.lstrip().startswith("-"):
+    if type(cell) is str and cell.lstrip().startswith("-") and _CELL.fullmatch(cell):
         return -1, cell.replace("-", "", 1)
     return 1, cell
 

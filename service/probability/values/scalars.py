@@ -93,6 +93,12 @@ def spelled_by(text: str) -> Value | None:
     return BOOLEANS.get(text.lower())
 
 
+def meant_by(raw: Any) -> Any:
+    """The number or boolean that a text spells. Any other text or value stands for itself."""
+    spelled = spelled_by(raw) if type(raw) is str else None
+    return raw if spelled is None else spelled
+
+
 def _is_short_number(text: str) -> bool:
     return bool(_NUMBER.fullmatch(text)) and abs(Decimal(text).adjusted()) < LARGEST_PLAIN_EXPONENT
 

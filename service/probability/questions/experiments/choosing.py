@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from service.base.limits import budget
+from service.base.limits import BEYOND_ANY_LIMIT, budget
 from service.base.problems import Problem
 from service.probability.networks.events import Event
 from service.probability.questions.experiments.arms import Arms
@@ -20,7 +20,6 @@ from service.probability.values.scalars import Value
 MOST_LISTED_CELLS = 500  # Looking up more, one by one, takes longer than reading the whole table in arrays.
 BYTES_PER_CELL = 200
 DRAW_BYTES = 32
-BEYOND_ANY_LIMIT = 10**300  # A larger count would be no double.
 ADVICE = "Ask for fewer choices."
 
 

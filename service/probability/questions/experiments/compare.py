@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from service.base.problems import invalid, within
+from service.base.problems import MOST_NOTES, invalid, within
 from service.probability.networks.events import Event
-from service.probability.networks.sources import MOST_NOTES
 from service.probability.questions.answers import Arm, ComparisonAnswer, Lift
 from service.probability.questions.experiments import means, rates
 from service.probability.questions.experiments.arms import Arms
