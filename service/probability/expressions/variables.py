@@ -174,11 +174,6 @@ class Variable:
         """With its impossible values too, which sensitivity and interventions can make possible."""
         return self
 
-    @property
-    def unpruned_codes(self) -> Array:
-        """The code that each of its values has in `unpruned`."""
-        return np.arange(len(self.domain))
-
     @lazy
     def column(self) -> Column:
         term = Term.of_domain(self.domain)

@@ -18,7 +18,7 @@ from service.probability.tables.part import CompiledPart, Part
 from service.probability.values.arrays import Array, ranked
 from service.probability.values.domains import ComputedDomain, Domain
 from service.probability.values.numbers import NOISE, SMALLEST
-from service.probability.values.scalars import spelling
+from service.probability.values.scalars import Value, meant_by, spelling
 
 BYTES_PER_VALUE = 64  # Its number and its code, before and after pruning, and its probability.
 
@@ -80,15 +80,10 @@ class DefinedVariable(Variable):
     result: Column  # Over the axes that it was worked out on.
     on_axis: Column  # The same over its own axis.
     before_pruning: "DefinedVariable | None" = None
-    codes_before_pruning: Array | None = None
 
     @property
     def unpruned(self) -> Variable:
         return self.before_pruning or self
-
-    @property
-    def unpruned_codes(self) -> Array:
-        return super().unpruned_codes if self.codes_before_pruning is None else self.codes_before_pruning
 
     @property
     def column(self) -> Column:
@@ -104,8 +99,16 @@ class DefinedVariable(Variable):
 
     def code_of(self, value: Any) -> int | None:
         """A text that the expression mentions is no mistake, even if it never comes out."""
-        is_mentioned = type(value) is str and value in self.on_axis.term.texts
-        return self.domain.find(value) if is_mentioned else super().code_of(value)
+        return self.domain.find(value) if self._mentions(value) else super().code_of(value)
+
+    def _mentions(self, value: Any) -> bool:
+        return type(value) is str and value in self.on_axis.term.texts
+
+    def as_outcome(self, value: Value) -> Value | None:
+        """The value as the variable would hold it, whether or not it can occur. None if it is probably a mistake."""
+        if self._mentions(value):
+            return value
+        return meant_by(value) if self.unpruned.domain.has_kind_of(value) else None
 
     def among(self, values: Sequence[Any]) -> Column:
         truths = Term.of_truths(self.unpruned.mask(values))
@@ -159,6 +162,4 @@ def pruned(variable: DefinedVariable, possible: Array, engine: Engine) -> Define
     domain = ComputedDomain(old.numbers[remaining]) if old.numeric else Domain(old.decode(remaining))
     codes = np.zeros(len(old), np.intp)
     codes[remaining] = np.arange(len(remaining))
-    return replace(
-        variable, domain=domain, codes=codes[positions], before_pruning=variable, codes_before_pruning=remaining
-    )
+    return replace(variable, domain=domain, codes=codes[positions], before_pruning=variable)

@@ -5,7 +5,6 @@ from typing import NamedTuple, TypedDict
 import numpy as np
 
 from service.base.limits import budget
-from service.probability.expressions.variables import Variable
 from service.probability.questions.answers import Answer
 from service.probability.values.arrays import Array, ranked, ranked_in_order
 from service.probability.values.domains import Domain
@@ -54,13 +53,12 @@ class Predictions(NamedTuple):
         return (self.times / self.times.total()).floats()
 
 
-def evaluation(predictions: Predictions, prior_logs: Array, target: Variable, unscored: Rational) -> Evaluation:
-    """The logs are of the target's possible values, and the true values are among its unpruned ones."""
-    domain, actual, columns = _possible_or_true(target, predictions.actual)
-    entries = len(actual) * len(domain)
+def evaluation(predictions: Predictions, prior_logs: Array, domain: Domain, unscored: Rational) -> Evaluation:
+    """The domain may end in values that have no logs, since they are true in some case but cannot occur."""
+    entries = len(predictions.actual) * len(domain)
     budget().spend(ENTRY_OPERATIONS * entries, ENTRY_BYTES * entries, "The evaluation", "Send fewer cases.")
-    predictions = Predictions(_widened(predictions.logs, columns, len(domain)), actual, predictions.times)
-    prior_logs = _widened(prior_logs, columns, len(domain))
+    predictions = predictions._replace(logs=_widened(predictions.logs, len(domain)))
+    prior_logs = _widened(prior_logs, len(domain))
     with_nothing_observed = predictions._replace(logs=np.broadcast_to(prior_logs, predictions.logs.shape))
     return {
         "cases": write_counts(predictions.times.total())[0],
@@ -73,24 +71,10 @@ def evaluation(predictions: Predictions, prior_logs: Array, target: Variable, un
     }
 
 
-def _possible_or_true(target: Variable, actual: Array) -> tuple[Domain, Array, Array]:
-    """A domain of those values, with the codes in it of the true ones and of the possible ones.
-
-    A defined variable lists only its possible values, but a case that has another is a miss, and must count as one.
-    """
-    possible = target.unpruned_codes
-    kept = np.union1d(possible, actual)
-    domain = target.domain if len(kept) == len(possible) else Domain(target.unpruned.domain.decode(kept))
-    return domain, kept.searchsorted(actual), kept.searchsorted(possible)
-
-
-def _widened(logs: Array, columns: Array, width: int) -> Array:
-    """With a probability of 0 in every other column."""
-    if len(columns) == width:
-        return logs
-    wide = np.full((*logs.shape[:-1], width), -np.inf)
-    wide[..., columns] = logs
-    return wide
+def _widened(logs: Array, width: int) -> Array:
+    """With a probability of 0 for each further value."""
+    further = np.full((*logs.shape[:-1], width - logs.shape[-1]), -np.inf)
+    return np.concatenate([logs, further], -1)
 
 
 def _figures(predictions: Predictions) -> Figures:

@@ -143,12 +143,14 @@ class Domain:
         A 7 on a die is an impossible observation, whereas an unknown text is probably misspelled.
         """
         code = self.find(raw)
-        if code is not None:
+        if code is not None or self.has_kind_of(raw):
             return code
-        meant = meant_by(raw)
-        if (is_number(meant) and self.kinds & NUMBER_TYPES) or (type(meant) is bool and bool in self.kinds):
-            return None
         return self.code(variable, raw)
+
+    def has_kind_of(self, raw: Any) -> bool:
+        """Whether the value is a number and it has numbers, or a boolean and it has booleans."""
+        meant = meant_by(raw)
+        return bool(self.kinds & NUMBER_TYPES) if is_number(meant) else type(meant) is bool and bool in self.kinds
 
     def codes_of(self, other: "Domain") -> Array | None:
         """The code here of each of the other's values, or -1. None if the two are the same."""

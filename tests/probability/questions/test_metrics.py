@@ -103,7 +103,16 @@ def test_unscored_cases_are_counted_and_their_first_causes_named(shared_api):
     assert "unknown=skip" not in answer["notes"][-1]
 
 
-@pytest.mark.parametrize(("rule", "low", "high"), [("X + 1", 1, 2), ("X > 0", False, True)])
+@pytest.mark.parametrize(
+    ("rule", "low", "high"),
+    [
+        ("X + 1", 1, 2),
+        ("X > 0", False, True),
+        ("X > 5", True, False),
+        ("'on' if X == 1 else 'off'", "off", "on"),
+        ("'on' if X == 1 else 0.5", 0.5, "on"),
+    ],
+)
 @pytest.mark.parametrize(("chance", "do"), [(0, {}), (0.5, {"X": 1})])
 def test_a_defined_value_that_cannot_occur_is_a_miss(shared_api, rule, low, high, chance, do):
     tables = [{"variables": ["X"], "rows": [[0, chance], [1, 1 - chance]]}]
@@ -115,7 +124,8 @@ def test_a_defined_value_that_cannot_occur_is_a_miss(shared_api, rule, low, high
         answers.append(evaluate(shared_api, data, "source=certain-target&target=Y").ok().json)
     for answer in answers:
         assert (answer["cases"], answer["unscored"], answer["auc"]) == (4, 0, 0.5)
-        assert answer["confusion"] == [[low, high, 1], [high, high, 3]]
+        assert answer["confusion"] == [[high, high, 3], [low, high, 1]]
+        assert "count as misses" in answer["notes"][0]
         figures = {"accuracy": 0.75, "log_loss": None, "brier": 0.5}
         assert answer["baseline"] == figures == {name: answer[name] for name in figures}
 
@@ -124,6 +134,15 @@ def test_a_value_that_is_neither_possible_nor_true_is_not_one_of_the_targets(sha
     source = {"variables": ["X"], "rows": [[0, 0], [1, 0.25], [2, 0.75]]}
     answer = shared_api.answer("evaluate", source=source, define={"Y": "2 * X"}, target="Y", cases=[{"Y": 2}, {"Y": 4}])
     assert (answer["auc"], answer["confusion"]) == (0.5, [[2, 4, 1], [4, 4, 1]])
+
+
+@pytest.mark.parametrize("rule", ["D1 + D2 + D3 + D4 + D5 + D6 + D7", "D0 + D1 + D2 + D3 + D4 + D5 + D6 + D7 - D0"])
+def test_misses_do_not_depend_on_how_a_definition_is_written(shared_api, rule):
+    dice = [{"variables": [f"D{n}"], "samples": [1, 2, 3, 4, 5, 6]} for n in range(8)]
+    cases = [{"Y": value} for value in (24, 25, 3, "3.0", 1000, "many", True)]
+    answer = shared_api.answer("evaluate", source=dice, define={"Y": rule}, target="Y", cases=cases)
+    assert (answer["cases"], answer["unscored"]) == (5, 2)
+    assert answer["confusion"] == [[24, 24, 1], [25, 24, 1], [3, 24, 2], [1000, 24, 1]]
 
 
 def test_a_target_with_cuts_is_compared_by_its_bin(shared_api):
