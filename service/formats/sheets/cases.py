@@ -11,7 +11,7 @@ from service.formats.sheets.cells import Text, protected
 from service.formats.sheets.distinct_rows import CodedRows
 from service.formats.sheets.known import variable_columns
 from service.formats.sheets.markers import Markers
-from service.formats.sheets.numerals import show_decimal_commas
+from service.formats.sheets.numerals import marks_shown
 from service.formats.sheets.options import Options
 from service.formats.sheets.raw import RawSheet, Row
 from service.formats.sheets.sheet import CHUNK, Sheet
@@ -38,7 +38,7 @@ class ScoredSheet:
         passed = [*([] if sheet.index is None else [sheet.index]), *sheet.named]
         coded = self._read(passed)
         self._columns = sheet_columns(sheet, passed, coded.texts(), coded.cells())
-        sheet.has_decimal_commas = show_decimal_commas([self._columns[column].texts for column in read])
+        sheet.marks = marks_shown([self._columns[column].texts for column in read])
         markers, rows = Markers(options.missing), np.arange(coded.height)
         columns = {
             name: VariableColumn(self._columns[column], markers, domains[name]).of_rows(name, rows)

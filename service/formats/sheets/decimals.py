@@ -32,6 +32,12 @@ def json_number(cell: str, mark: str) -> str | None:
     return match["sign"] + _SEPARATOR.sub("", match["whole"]) + fraction + (match["rest"] or "")
 
 
+def is_doubtful(cell: str) -> bool:
+    """Whether each mark makes another number of it."""
+    with_point, with_comma = json_number(cell, POINT), json_number(cell, COMMA)
+    return bool(with_point and with_comma and with_point != with_comma)
+
+
 class Marks:
     """What some cells show of their decimal mark."""
 

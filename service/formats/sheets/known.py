@@ -4,16 +4,16 @@ from collections.abc import Collection, Sequence
 
 from service.base.limits import budget
 from service.base.problems import quoted, suggestion
-from service.formats.sheets.cells import folded, is_numeral
+from service.formats.sheets.cells import folded
 from service.formats.sheets.columns import OPERATIONS_PER_VALUE, with_same_accents
 from service.formats.sheets.decimals import Refuse
 from service.formats.sheets.header import NO_HEADER
-from service.formats.sheets.numerals import may_need_points, with_points
+from service.formats.sheets.numerals import each_with_point
 from service.formats.sheets.sheet import Sheet
 from service.formats.values import is_plain_number, plain_numbers
 from service.probability.values.cuts import CutDomain
 from service.probability.values.domains import Domain
-from service.probability.values.scalars import Value, meant_by
+from service.probability.values.scalars import NUMBER_TYPES, Value, meant_by
 
 
 def variable_columns(sheet: Sheet, columns: Sequence[int], variables: Collection[str], advice: str) -> dict[str, int]:
@@ -36,19 +36,20 @@ def variable_columns(sheet: Sheet, columns: Sequence[int], variables: Collection
 def values_as_in(domain: Domain, sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> Sequence[Value]:
     """Distinct cells as a variable would hold them: numbers whatever their decimal mark, and text with its accents."""
     budget().spend(OPERATIONS_PER_VALUE * len(cells), 0, "Reading the values")
-    if str in domain.kinds and not isinstance(domain, CutDomain):
-        return _with_accents_of(domain, _as_whole_numbers(domain, list(map(str, cells))))
-    texts = list(map(str, _numbers_with_points(sheet, cells, refuse)))
-    return plain_numbers(texts) or list(map(meant_by, texts))
+    if str not in domain.kinds or isinstance(domain, CutDomain):
+        texts = list(map(str, each_with_point(sheet, cells, refuse)))
+        return plain_numbers(texts) or list(map(meant_by, texts))
+    if domain.kinds & NUMBER_TYPES:
+        cells = _with_numbers_of(domain, sheet, cells, refuse)
+    return _with_accents_of(domain, _as_whole_numbers(domain, list(map(str, cells))))
 
 
-def _numbers_with_points(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> Sequence[str]:
-    """The variable is known to take numbers, so a cell of text does not make text of the others."""
-    if not may_need_points(sheet, cells, sheet.options.decimal):
-        return cells
-    numbers = [cell for cell in cells if is_numeral(cell) and "%" not in cell and "/" not in cell]
-    respelled = dict(zip(numbers, with_points(sheet, numbers, sheet.options.decimal, refuse), strict=True))
-    return [respelled.get(cell, cell) for cell in cells]
+def _with_numbers_of(domain: Domain, sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> list[str]:
+    """Where a variable has text too, a cell is respelled only if that makes it one of the variable's numbers."""
+    strange = [cell for cell in cells if cell not in domain.codes]
+    respelled = zip(strange, each_with_point(sheet, strange, refuse), strict=True)
+    found = {cell: number for cell, number in respelled if number != cell and domain.find(number) is not None}
+    return [found.get(cell, cell) for cell in cells]
 
 
 def _as_whole_numbers(domain: Domain, texts: list[str]) -> list[str]:

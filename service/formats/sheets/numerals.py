@@ -1,13 +1,14 @@
 """A column of values that are numbers as a locale writes them: with decimal commas, or with thousands set apart."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from service.base.problems import MOST_NOTES, quoted
-from service.formats.sheets.cells import is_numeral, is_usual_marker
-from service.formats.sheets.decimals import COMMA, POINT, Marks, Refuse, ambiguous, json_number
+from service.formats.sheets.cells import Text, is_numeral, is_usual_marker
+from service.formats.sheets.decimals import COMMA, POINT, Marks, Refuse, ambiguous, is_doubtful, json_number
 from service.formats.sheets.sheet import Sheet
 from service.formats.values import is_plain_number
+from service.probability.values.scalars import is_number, spelled_by
 
 _COMMA_OR_GROUPING = re.compile("[,’\xa0\u202f\u2009]")  # A plain space is left out, since labels often have one.
 _OCTET = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
@@ -19,21 +20,20 @@ def are_addresses(cells: Sequence[str]) -> bool:
     return all(map(_ADDRESS.fullmatch, cells))
 
 
-def show_decimal_commas(columns: Collection[Sequence[str]]) -> bool:
-    """Whether one of these columns of distinct cells has decimal commas, and none has decimal points."""
-    with_commas = (cells for cells in columns if "," in "".join(cells))
-    with_dots = (cells for cells in columns if "." in "".join(cells))
-    return any(_proves(cells, COMMA) for cells in with_commas) and not any(_proves(cells, POINT) for cells in with_dots)
+def marks_shown(columns: Collection[Sequence[str]]) -> set[str]:
+    """The decimal marks of these columns of distinct cells. Points are looked for only beside commas."""
+    if not any(_proves(cells, COMMA) for cells in columns if "," in "".join(cells)):
+        return set()
+    has_points = any(_proves(cells, POINT) for cells in columns if "." in "".join(cells))
+    return {COMMA, POINT} if has_points else {COMMA}
 
 
 def _proves(cells: Sequence[str], mark: str) -> bool:
     """Its numerals must all be plain numbers, as dates and addresses are not. It may have a few stray words."""
     written = [cell for cell in cells if cell and not is_usual_marker(cell)]
     numerals = list(filter(is_numeral, written))
-    if 2 * len(numerals) < len(written) or mark not in Marks(numerals).proofs:
-        return False
-    numbers = _respelled(numerals, mark)
-    return numbers is not None and all(map(is_plain_number, numbers))
+    is_mostly_numerals = 2 * len(numerals) >= len(written)
+    return is_mostly_numerals and mark in Marks(numerals).proofs and _respelled(numerals, mark) is not None
 
 
 def may_need_points(sheet: Sheet, cells: Sequence[str], mark: str | None) -> bool:
@@ -46,18 +46,34 @@ def _may_have_decimal_commas(sheet: Sheet, mark: str | None) -> bool:
 
 
 def with_points(sheet: Sheet, cells: Sequence[str], mark: str | None, refuse: Refuse) -> Sequence[str]:
-    """If all the cells are numbers, those numbers as JSON would spell them. Otherwise the cells as they are."""
+    """If all the cells are plain numbers, those numbers as JSON would spell them. Otherwise the cells as they are."""
     if not may_need_points(sheet, cells, mark) or not all(map(is_numeral, cells)):
         return cells
     chosen = mark or _mark_of(sheet, cells, refuse)
-    if chosen == POINT and not _COMMA_OR_GROUPING.search("".join(cells)):
+    if _are_as_in_json(cells, chosen) or not (numbers := _respelled(cells, chosen)):
         return cells
-    numbers = _respelled(cells, chosen)
-    # Between commas, a cell that has one may be meant as a list.
-    with_comma = next((cell for cell in cells if "," in cell), None)
-    if numbers and with_comma and not mark and sheet.raw.separator == ",":
-        note_reading(sheet, with_comma, chosen)
-    return numbers or cells
+    if not mark:
+        _note_commas(sheet, cells, chosen)
+    return numbers
+
+
+def each_with_point(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> Sequence[str]:
+    """For a variable that is known to take numbers. A cell that is none stays as it is, and affects no other."""
+    mark = sheet.options.decimal
+    if not may_need_points(sheet, cells, mark):
+        return cells
+    numerals = list(filter(_is_number_somehow, cells))
+    chosen = mark or _mark_of(sheet, numerals, refuse)
+    if _are_as_in_json(numerals, chosen):
+        return cells
+    numbers = {cell: number for cell in numerals if (number := _number(cell, chosen))}
+    if not mark:
+        _note_commas(sheet, numbers, chosen)
+    return [numbers.get(cell, cell) for cell in cells]
+
+
+def _are_as_in_json(cells: Sequence[str], mark: str) -> bool:
+    return mark == POINT and not _COMMA_OR_GROUPING.search("".join(cells))
 
 
 def _mark_of(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> str:
@@ -65,7 +81,10 @@ def _mark_of(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> str:
     if not _may_have_decimal_commas(sheet, None):
         return POINT
     marks, separator = Marks(cells), sheet.raw.separator
-    if marks.proofs or not marks.doubtful or not _respelled(cells, POINT):
+    is_contradicted = COMMA in marks.proofs or (separator == ";" and COMMA in sheet.marks)
+    if POINT in marks.proofs and is_contradicted:
+        _refuse_doubt(cells, refuse)
+    if marks.proofs or not marks.doubtful or not all(_number(cell, POINT) for cell in cells):
         return COMMA if COMMA in marks.proofs else POINT
     if separator == ";" and sheet.has_decimal_commas:
         note_reading(sheet, marks.doubtful, COMMA)
@@ -75,10 +94,33 @@ def _mark_of(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> str:
     return POINT
 
 
+def _refuse_doubt(cells: Sequence[str], refuse: Refuse) -> None:
+    """A column of versions or dates is text with either mark, so it leaves no doubt."""
+    if (doubtful := next(filter(is_doubtful, cells), None)) and all(map(_is_number_somehow, cells)):
+        raise ambiguous(doubtful, refuse)
+
+
+def _is_number_somehow(cell: str) -> bool:
+    is_plain = is_plain_number(cell.replace(",", "."))  # Most are, and this is the quickest test.
+    return type(cell) is not Text and bool(is_plain or _number(cell, COMMA) or _number(cell, POINT))
+
+
+def _number(cell: str, mark: str) -> str | None:
+    """As JSON would spell it, if it is a value with that mark. A percentage, or a code such as 007, is not."""
+    number = json_number(cell, mark)
+    return number if number and (is_plain_number(number) or is_number(spelled_by(number))) else None
+
+
 def _respelled(cells: Sequence[str], mark: str) -> list[str] | None:
-    """None unless all are numbers with that mark."""
-    numbers = [number for cell in cells if "%" not in cell and (number := json_number(cell, mark))]
+    """None unless all are plain numbers with that mark."""
+    numbers = [number for cell in cells if (number := json_number(cell, mark)) and is_plain_number(number)]
     return numbers if len(numbers) == len(cells) else None
+
+
+def _note_commas(sheet: Sheet, cells: Iterable[str], mark: str) -> None:
+    """Between commas, a cell that has one may be meant as a list."""
+    if sheet.raw.separator == "," and (with_comma := next((cell for cell in cells if "," in cell), None)):
+        note_reading(sheet, with_comma, mark)
 
 
 def note_reading(sheet: Sheet, cell: str, mark: str) -> None:

@@ -13,7 +13,7 @@ from service.formats.sheets.cells import is_numeral
 from service.formats.sheets.columns import read_weights
 from service.formats.sheets.distinct_rows import DistinctRows
 from service.formats.sheets.markers import Markers, codes_like_na
-from service.formats.sheets.numerals import show_decimal_commas
+from service.formats.sheets.numerals import marks_shown
 from service.formats.sheets.observed_header import check_header
 from service.formats.sheets.observed_margins import check_inner_margins, ends_in_margin
 from service.formats.sheets.sheet import Sheet
@@ -49,7 +49,7 @@ class ObservedRows:
         weighing = times_columns(sheet)
         sheet.refuse_repeats([*dict.fromkeys(columns), *weighing])
         written = self._read([*columns, *weighing])
-        sheet.has_decimal_commas = show_decimal_commas([each.texts for each in written.values()])
+        sheet.marks = marks_shown([each.texts for each in written.values()])
         self._variables = {each: VariableColumn(written[each], self._markers, known.get(each)) for each in columns}
         values = {column: variable.distinct() for column, variable in self._variables.items()}
         if not known:

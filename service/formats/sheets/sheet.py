@@ -28,7 +28,7 @@ class Sheet:
         self.notes = list(raw.notes)
         self.header: int  # Its position in the raw sheet.
         self.names: Row
-        self.has_decimal_commas = False  # Its columns of cases may show that it has, once they are read.
+        self.marks: set[str] = set()  # The decimal marks that its columns of cases show, once they are read.
         top = _top(raw, options.header)
         body = self._take_names(top) if options.names else self._take_header(top, expected)
         if type(self.names[0]) is str and self.names[0] == PANDAS_INDEX:
@@ -75,6 +75,10 @@ class Sheet:
             raise self.problem("This row repeats names=, so the file has a header. Leave names= out.", position)
         self.header = ABOVE_THE_FILE
         return [row for _, row in top]
+
+    @property
+    def has_decimal_commas(self) -> bool:
+        return self.marks == {COMMA}
 
     @property
     def header_line(self) -> int:

@@ -174,7 +174,11 @@ def test_true_and_false_keep_their_counts_beside_a_third_value(shared_api, kind)
         ("x\tz\n1.250\t0,5\n980\t1,25\n", None),
         ("x;z\n1,250;1.\n2,500;2.\n", None),
         ("x\tz\n1.250\ta\n1,250\tb\n", None),
-        ("x;z\n+1,5;a\n2,5;b\n", "+1.5"),
+        ("x;z\n+1,5;a\n2,5;b\n", "+1,5"),
+        ("x;z\n1.250;0,5\n3750.5;1,25\n", None),
+        ("x;z\n3750.5;0,5\n1.250;1,25\n", None),
+        ("x;z\n12.5;0,5\n3750.5;1,25\n", 12.5),
+        ("x;z\n1.250;0,5\n1.2;1,25\n2.1.3;1\n", "1.250"),
         ("x;z\n1,250;24.12\n2,500;25.12\n", None),
     ],
 )
@@ -240,12 +244,36 @@ def test_commas_in_quotes_leave_a_number_a_number(shared_api, column, values, ha
 SIZES = {"variables": ["x", "y"], "values": {"x": {"cuts": [100]}}, "counts": [[1, "low", 1], [500, "high", 1]]}
 
 
-@pytest.mark.parametrize("odd", ["+980", "05", "1,", "5%", "1/2", "2,5E3"])
+@pytest.mark.parametrize(
+    "odd", ["+980", "05", "1,", "5%", "1/2", "2,5E3", "12.5", "0.250", "1.", "1 2", "1,2,3", "24.12.2020", "10.0.0.1"]
+)
 def test_one_odd_numeral_does_not_change_how_the_others_are_read(shared_api, odd):
     shared_api.store("sizes", SIZES)
     path = "/v1/batch?format=csv&source=sizes&variables=y&separator=semicolon&decimal=comma"
     scored = shared_api.post(path, data=f"x\n1.250\n1,5\n{odd}\n").ok().text.splitlines()
     assert scored[1].startswith("1.250,0.0,1.0") and scored[2].startswith('"1,5",1.0,0.0')
+
+
+@pytest.mark.parametrize("cells", ["1.250 24.12.2020", "1.250 1,5 12.5", "12.5 1,5 1.250"])
+def test_an_odd_numeral_settles_no_doubt(shared_api, cells):
+    shared_api.store("sizes", SIZES)
+    data = "x;y\n" + "".join(f"{cell};high\n" for cell in cells.split())
+    shared_api.post("/v1/evaluate?format=csv&source=sizes&target=y", data=data).refused("bad-file", "'1.250' could be")
+
+
+@pytest.mark.parametrize("cells", ["+1,5 -0,5", "01,5 2,5", "1,250 007", "1,5 12.5", "1,5 2,5"])
+def test_a_file_finds_the_values_that_it_made(shared_api, cells):
+    path, data = "/v1/distributions/again", "x;y\n" + "".join(f"{cell};a\n" for cell in cells.split())
+    shared_api.put(f"{path}?format=csv&layout=observations&header=1", data=data).ok()
+    shared_api.post(f"{path}/learn?format=csv", data=data).ok()
+    assert [row[-1] for row in shared_api.get(path)["counts"]] == [2, 2]
+
+
+def test_a_variable_with_text_and_numbers_takes_decimal_commas(shared_api):
+    path = "/v1/distributions/doses"
+    shared_api.store("doses", {"variables": ["x", "y"], "counts": [[x, "a", 1] for x in ("none", 1.5, "2,5")]})
+    shared_api.post(f"{path}/learn?format=csv", data="x;y\nnone;a\n1,5;a\n2,5;a\n").ok()
+    assert shared_api.get(path)["counts"] == [["none", "a", 2], [1.5, "a", 2], ["2,5", "a", 2]]
 
 
 def test_a_column_that_is_passed_through_shows_no_decimal_mark(shared_api):
