@@ -8,7 +8,7 @@ from unicodedata import normalize
 from service.base.limits import budget
 from service.base.problems import MOST_NOTES, quoted
 from service.formats.sheets.cells import Fault, Number, Text, folded, is_numeral
-from service.formats.sheets.decimals import COMMA, POINT, Marks, Refuse, ambiguous, json_number
+from service.formats.sheets.decimals import COMMA, POINT, Marks, Refuse, ambiguous, json_number, lacks_mark
 from service.formats.sheets.numerals import are_addresses, note_reading, with_points
 from service.formats.sheets.sheet import Sheet
 from service.formats.values import is_plain_number, plain_numbers
@@ -41,7 +41,7 @@ def read_weights(sheet: Sheet, cells: Sequence[str], refuse: Refuse, are_counts:
     def spelled(cell: str) -> str:
         number = json_number(cell, mark or POINT)
         if number is None and mark and "/" not in cell and is_numeral(cell):
-            raise refuse(cell, f"{quoted(cell)} is not a number with a decimal {mark}.")
+            raise lacks_mark(cell, mark, refuse)
         return str(number or cell)
 
     return list(map({cell: spelled(cell) for cell in distinct}.__getitem__, cells)), mark

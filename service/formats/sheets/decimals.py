@@ -63,3 +63,7 @@ class Marks:
 def ambiguous(cell: str, refuse: Refuse) -> Problem:
     readings = " or ".join(f"{json_number(cell, mark)} with decimal={mark}" for mark in _PATTERNS)
     return refuse(cell, f"{quoted(cell)} could be {readings}. Say which.")
+
+
+def lacks_mark(cell: str, mark: str, refuse: Refuse) -> Problem:
+    return refuse(cell, f"{quoted(cell)} is not a number with a decimal {mark}.")

@@ -45,11 +45,10 @@ def values_as_in(domain: Domain, sheet: Sheet, cells: Sequence[str], refuse: Ref
 
 
 def _with_numbers_of(domain: Domain, sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> list[str]:
-    """Where a variable has text too, a cell is respelled only if that makes it one of the variable's numbers."""
-    strange = [cell for cell in cells if cell not in domain.codes]
-    respelled = zip(strange, each_with_point(sheet, strange, refuse), strict=True)
-    found = {cell: number for cell, number in respelled if number != cell and domain.find(number) is not None}
-    return [found.get(cell, cell) for cell in cells]
+    """Where a variable has both texts and numbers, a cell that is one of its texts is no number."""
+    others = [cell for cell in cells if cell not in domain.codes or type(domain.value(domain.codes[cell])) is not str]
+    numbers = dict(zip(others, each_with_point(sheet, others, refuse), strict=True))
+    return [numbers.get(cell, cell) for cell in cells]
 
 
 def _as_whole_numbers(domain: Domain, texts: list[str]) -> list[str]:

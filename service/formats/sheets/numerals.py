@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from service.base.problems import MOST_NOTES, quoted
 from service.formats.sheets.cells import Text, is_numeral, is_usual_marker
-from service.formats.sheets.decimals import COMMA, POINT, Marks, Refuse, ambiguous, is_doubtful, json_number
+from service.formats.sheets.decimals import COMMA, POINT, Marks, Refuse, ambiguous, is_doubtful, json_number, lacks_mark
 from service.formats.sheets.sheet import Sheet
 from service.formats.values import is_plain_number
 from service.probability.values.scalars import is_number, spelled_by
@@ -47,22 +47,32 @@ def _may_have_decimal_commas(sheet: Sheet, mark: str | None) -> bool:
 
 def with_points(sheet: Sheet, cells: Sequence[str], mark: str | None, refuse: Refuse) -> Sequence[str]:
     """If all the cells are plain numbers, those numbers as JSON would spell them. Otherwise the cells as they are."""
-    if not may_need_points(sheet, cells, mark) or not all(map(is_numeral, cells)):
+    if not may_need_points(sheet, cells, mark) or not all(map(_is_value_with_a_mark, cells)):
         return cells
     chosen = mark or _mark_of(sheet, cells, refuse)
-    if _are_as_in_json(cells, chosen) or not (numbers := _respelled(cells, chosen)):
+    if _are_as_in_json(cells, chosen):
         return cells
-    if not mark:
+    numbers = _respelled(cells, chosen)
+    if not numbers and chosen == COMMA:
+        _refuse_stray_point(cells, refuse)
+    if numbers and not mark:
         _note_commas(sheet, cells, chosen)
-    return numbers
+    return numbers or cells
+
+
+def _refuse_stray_point(cells: Sequence[str], refuse: Refuse) -> None:
+    """Left as it is, the column would be read with decimal points, and 1.250 would be a thousand times too small."""
+    if all(map(is_plain_number, cells)) and any(map(is_doubtful, cells)):
+        stray = next(cell for cell in cells if not _respelled([cell], COMMA))
+        raise lacks_mark(stray, COMMA, refuse)
 
 
 def each_with_point(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> Sequence[str]:
-    """For a variable that is known to take numbers. A cell that is none stays as it is, and affects no other."""
+    """For a variable that is known to take numbers. A cell that is no number stays as it is, and affects no other."""
     mark = sheet.options.decimal
     if not may_need_points(sheet, cells, mark):
         return cells
-    numerals = list(filter(_is_number_somehow, cells))
+    numerals = list(filter(_is_number_with_a_mark, cells))
     chosen = mark or _mark_of(sheet, numerals, refuse)
     if _are_as_in_json(numerals, chosen):
         return cells
@@ -77,14 +87,13 @@ def _are_as_in_json(cells: Sequence[str], mark: str) -> bool:
 
 
 def _mark_of(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> str:
-    """The mark that a column proves. If its numbers could have either, as 1,234 could, the file decides."""
+    """The mark that a column of numbers proves. If they could have either, as 1,234 could, the file decides."""
     if not _may_have_decimal_commas(sheet, None):
         return POINT
     marks, separator = Marks(cells), sheet.raw.separator
-    is_contradicted = COMMA in marks.proofs or (separator == ";" and COMMA in sheet.marks)
-    if POINT in marks.proofs and is_contradicted:
-        _refuse_doubt(cells, refuse)
-    if marks.proofs or not marks.doubtful or not all(_number(cell, POINT) for cell in cells):
+    if POINT in marks.proofs and (doubtful := _left_in_doubt(sheet, cells, marks)):
+        raise ambiguous(doubtful, refuse)
+    if marks.proofs or not marks.doubtful:
         return COMMA if COMMA in marks.proofs else POINT
     if separator == ";" and sheet.has_decimal_commas:
         note_reading(sheet, marks.doubtful, COMMA)
@@ -94,15 +103,27 @@ def _mark_of(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> str:
     return POINT
 
 
-def _refuse_doubt(cells: Sequence[str], refuse: Refuse) -> None:
-    """A column of versions or dates is text with either mark, so it leaves no doubt."""
-    if (doubtful := next(filter(is_doubtful, cells), None)) and all(map(_is_number_somehow, cells)):
-        raise ambiguous(doubtful, refuse)
+def _left_in_doubt(sheet: Sheet, cells: Sequence[str], marks: Marks) -> str | None:
+    """A cell such as 1.250, if the column's decimal points may be slips of someone who writes decimal commas."""
+    if COMMA in marks.proofs:
+        return next(filter(is_doubtful, cells), None)
+    if sheet.raw.separator != ";" or COMMA not in sheet.marks:
+        return None
+    dotted = [cell for cell in cells if "." in cell]
+    doubtful = list(filter(is_doubtful, dotted))
+    return doubtful[0] if doubtful and 2 * len(doubtful) >= len(dotted) else None
 
 
-def _is_number_somehow(cell: str) -> bool:
+def _is_value_with_a_mark(cell: str) -> bool:
     is_plain = is_plain_number(cell.replace(",", "."))  # Most are, and this is the quickest test.
     return type(cell) is not Text and bool(is_plain or _number(cell, COMMA) or _number(cell, POINT))
+
+
+def _is_number_with_a_mark(cell: str) -> bool:
+    """+1,5 is no value, but it shows its column's mark."""
+    if _is_value_with_a_mark(cell):
+        return True
+    return is_numeral(cell) and "%" not in cell and bool(json_number(cell, COMMA) or json_number(cell, POINT))
 
 
 def _number(cell: str, mark: str) -> str | None:

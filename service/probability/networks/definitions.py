@@ -106,9 +106,12 @@ class DefinedVariable(Variable):
 
     def as_outcome(self, value: Value) -> Value | None:
         """The value as the variable would hold it, whether or not it can occur. None if it is probably a mistake."""
+        whole = self.unpruned.domain
+        if (code := whole.find(value)) is not None:
+            return whole.value(code)
         if self._mentions(value):
             return value
-        return meant_by(value) if self.unpruned.domain.has_kind_of(value) else None
+        return meant_by(value) if whole.has_kind_of(value) else None
 
     def among(self, values: Sequence[Any]) -> Column:
         truths = Term.of_truths(self.unpruned.mask(values))

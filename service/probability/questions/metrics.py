@@ -56,7 +56,8 @@ class Predictions(NamedTuple):
 def evaluation(predictions: Predictions, prior_logs: Array, domain: Domain, unscored: Rational) -> Evaluation:
     """The domain may end in values that have no logs, since they are true in some case but cannot occur."""
     entries = len(predictions.actual) * len(domain)
-    budget().spend(ENTRY_OPERATIONS * entries, ENTRY_BYTES * entries, "The evaluation", "Send fewer cases.")
+    advice = f"Send fewer cases, or have fewer than {len(domain):,} values of the target in the source and the cases."
+    budget().spend(ENTRY_OPERATIONS * entries, ENTRY_BYTES * entries, "The evaluation", advice)
     predictions = predictions._replace(logs=_widened(predictions.logs, len(domain)))
     prior_logs = _widened(prior_logs, len(domain))
     with_nothing_observed = predictions._replace(logs=np.broadcast_to(prior_logs, predictions.logs.shape))

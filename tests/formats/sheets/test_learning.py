@@ -178,6 +178,7 @@ def test_true_and_false_keep_their_counts_beside_a_third_value(shared_api, kind)
         ("x;z\n1.250;0,5\n3750.5;1,25\n", None),
         ("x;z\n3750.5;0,5\n1.250;1,25\n", None),
         ("x;z\n12.5;0,5\n3750.5;1,25\n", 12.5),
+        ("x;z\n48.137;1,5\n52.5163;2\n50.11;2\n", 48.137),
         ("x;z\n1.250;0,5\n1.2;1,25\n2.1.3;1\n", "1.250"),
         ("x;z\n1,250;24.12\n2,500;25.12\n", None),
     ],
@@ -274,6 +275,34 @@ def test_a_variable_with_text_and_numbers_takes_decimal_commas(shared_api):
     shared_api.store("doses", {"variables": ["x", "y"], "counts": [[x, "a", 1] for x in ("none", 1.5, "2,5")]})
     shared_api.post(f"{path}/learn?format=csv", data="x;y\nnone;a\n1,5;a\n2,5;a\n").ok()
     assert shared_api.get(path)["counts"] == [["none", "a", 2], [1.5, "a", 2], ["2,5", "a", 2]]
+
+
+@pytest.mark.parametrize(
+    ("values", "data", "query", "seen"),
+    [
+        ([1.25, 1250], "1.250;0,5", "", 1250),
+        ([1.125, 1125], "1.125;0,5", "&decimal=comma", 1125),
+        ([12.5, 1.25], "12.5;0.5\n1.250;0.5", "", 1.25),
+    ],
+)
+def test_a_text_among_its_values_does_not_change_how_numbers_are_read(shared_api, values, data, query, seen):
+    path = "/v1/distributions/doses"
+    shared_api.store("doses", {"variables": ["x", "z"], "counts": [[x, 0.5, 1] for x in ("none", *values)]})
+    shared_api.post(f"{path}/learn?format=csv{query}", data=f"x;z\n{data}\n").ok()
+    assert shared_api.get(path)["counts"][-1] == [seen, 0.5, 2]
+
+
+@pytest.mark.parametrize("query", ["", "&layout=observations&header=1&decimal=comma"])
+def test_a_new_variable_refuses_a_stray_point_among_thousands(shared_api, query):
+    reply = shared_api.put(f"/v1/distributions/marks?format=csv{query}", data="x;p\n1.250;0,5\n12.5;0,5\n")
+    reply.refused("bad-file", "Line 3", "'12.5' is not a number with a decimal comma")
+
+
+def test_a_signed_numeral_shows_its_columns_mark(shared_api):
+    shared_api.store("sizes", SIZES)
+    data = "x\ty\n1.250\thigh\n+1,5\tlow\n"
+    answer = shared_api.post("/v1/evaluate?format=csv&source=sizes&target=y", data=data).ok()
+    assert answer["confusion"] == [["high", "high", 1]]
 
 
 def test_a_column_that_is_passed_through_shows_no_decimal_mark(shared_api):

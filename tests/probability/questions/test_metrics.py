@@ -145,6 +145,12 @@ def test_misses_do_not_depend_on_how_a_definition_is_written(shared_api, rule):
     assert answer["confusion"] == [[24, 24, 1], [25, 24, 1], [3, 24, 2], [1000, 24, 1]]
 
 
+def test_a_number_finds_the_ruled_out_text_that_spells_it(shared_api):
+    source, define = {"variables": ["X"], "rows": [[0, 0], [1, 1]]}, {"Y": "'1' if X == 0 else 'b'"}
+    answer = shared_api.answer("evaluate", source=source, define=define, target="Y", cases=[{"Y": 1}, {"Y": "b"}])
+    assert answer["confusion"] == [["b", "b", 1], ["1", "b", 1]]
+
+
 def test_a_target_with_cuts_is_compared_by_its_bin(shared_api):
     source = {"variables": ["Age"], "values": {"Age": {"cuts": [18]}}, "samples": [1, 30, 40]}
     answer = shared_api.answer("evaluate", source=source, target="Age", cases=[{"Age": 3.5}, {"Age": 18}])
