@@ -13,7 +13,7 @@ from tests.support.needs import needs  # noqa: E402
 from tests.support.postgres import Postgres, programs  # noqa: E402
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    "seeded", derandomize=True, print_blob=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 

@@ -7,7 +7,7 @@ import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psycopg
@@ -30,15 +30,19 @@ def waiting(connection):
     return connection.execute(query).fetchone()[0]
 
 
+def signal_all(pids, number):
+    for pid in pids:
+        with suppress(ProcessLookupError):  # It has ended since it was listed.
+            os.kill(pid, number)
+
+
 @contextmanager
 def frozen(pids):
-    for pid in pids:
-        os.kill(pid, signal.SIGSTOP)
+    signal_all(pids, signal.SIGSTOP)
     try:
         yield
     finally:
-        for pid in pids:
-            os.kill(pid, signal.SIGCONT)
+        signal_all(pids, signal.SIGCONT)
 
 
 def test_racing_writers_on_two_replicas_keep_models_whole_and_blobs_counted(postgres):

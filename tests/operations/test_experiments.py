@@ -47,7 +47,9 @@ def test_an_arm_with_no_cases_gets_a_note(shared_api):
 def test_an_arm_that_given_rules_out_is_left_out(shared_api, given):
     found = figures(shared_api, "arm", "probability_better", by="Arm", given=given, baseline="C")
     assert found == [("B", pytest.approx(0, abs=1e-6)), ("C", None)]
-    chosen = shared_api.answer("choose", source=SHOP, event=BOUGHT, by="Arm", given=given, best="lowest", size=50)
+    chosen = shared_api.answer(
+        "choose", source=SHOP, event=BOUGHT, by="Arm", given=given, best="lowest", size=50, seed=0
+    )
     assert set(chosen["choices"]) == {"B"}
 
 

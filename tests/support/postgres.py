@@ -15,8 +15,9 @@ QUOTED_PASSWORD = "s3cret%2Fp%25ss"
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
+    """It is left in TIME_WAIT, so for a minute the system gives it to nobody else. A server can still bind it."""
+    with socket.create_server(("127.0.0.1", 0)) as probe, socket.create_connection(probe.getsockname()):
+        probe.accept()[0].close()
         return probe.getsockname()[1]
 
 

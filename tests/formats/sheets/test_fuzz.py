@@ -43,6 +43,7 @@ CALLS = [
     ("PUT", "models/fuzz-model?layout=observations&edges=A->B&smoothing=1", SEEN),
     ("POST", "batch?source=fuzz-source&keep=A", "A,Test,Disease\n1,positive,\n2,,no\n"),
 ]
+PROPERTIES = "docProps/core.xml"  # It holds the time of saving, which would change what a seed damages.
 ROUNDS = 150
 
 
@@ -67,6 +68,8 @@ def test_damaged_csv(shared_api, method, path, text):
 @pytest.mark.parametrize("layout", ["long", "observations"])
 def test_damaged_workbooks(shared_api, layout):
     data, chance, statuses = workbook([["A", "p"], ["a", 0.5], [True, 0.5]]), random.Random(layout), set()
+    properties = zipfile.ZipFile(BytesIO(data)).read(PROPERTIES)
+    data = edited(data, properties, re.sub(rb"[-0-9]+T[:0-9]+Z", b"2000-01-01T00:00:00Z", properties), PROPERTIES)
     sheet = zipfile.ZipFile(BytesIO(data)).read(SHEET)
     spots = [match.span(1) for match in re.finditer(rb'(?:<[vt]>|\b[rts]=")([^<"]*)', sheet)]
     for _ in range(ROUNDS):

@@ -29,10 +29,11 @@ def workbook(*sheets, change=lambda sheet: None):
 
 def edited(data, old, new, part=SHEET):
     file = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as target:
+    with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(file, "w") as target:
         assert old in source.read(part)
         for name in source.namelist():
-            target.writestr(name, source.read(name).replace(old, new, 1) if name == part else source.read(name))
+            content = source.read(name).replace(old, new, 1) if name == part else source.read(name)
+            target.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)  # A bare name would get the time.
     return file.getvalue()
 
 
