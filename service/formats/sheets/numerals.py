@@ -47,7 +47,7 @@ def _may_have_decimal_commas(sheet: Sheet, mark: str | None) -> bool:
 
 def with_points(sheet: Sheet, cells: Sequence[str], mark: str | None, refuse: Refuse) -> Sequence[str]:
     """If all the cells are plain numbers, those numbers as JSON would spell them. Otherwise the cells as they are."""
-    if not may_need_points(sheet, cells, mark) or not all(map(_is_value_with_a_mark, cells)):
+    if not may_need_points(sheet, cells, mark) or not all(map(_is_value_with_either_mark, cells)):
         return cells
     chosen = mark or _mark_of(sheet, cells, refuse)
     if _are_as_in_json(cells, chosen):
@@ -68,11 +68,11 @@ def _refuse_stray_point(cells: Sequence[str], refuse: Refuse) -> None:
 
 
 def each_with_point(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> Sequence[str]:
-    """For a variable that is known to take numbers. A cell that is no number stays as it is, and affects no other."""
+    """For a variable that is known to take numbers. A cell that is no number stays as it is, and the rest are read."""
     mark = sheet.options.decimal
     if not may_need_points(sheet, cells, mark):
         return cells
-    numerals = list(filter(_is_number_with_a_mark, cells))
+    numerals = list(filter(_is_numeral_with_either_mark, cells))
     chosen = mark or _mark_of(sheet, numerals, refuse)
     if _are_as_in_json(numerals, chosen):
         return cells
@@ -91,7 +91,9 @@ def _mark_of(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> str:
     if not _may_have_decimal_commas(sheet, None):
         return POINT
     marks, separator = Marks(cells), sheet.raw.separator
-    if POINT in marks.proofs and (doubtful := _left_in_doubt(sheet, cells, marks)):
+    # Among decimal commas, a decimal point may be a slip, so it settles nothing.
+    has_commas = COMMA in marks.proofs or (separator == ";" and COMMA in sheet.marks)
+    if POINT in marks.proofs and has_commas and (doubtful := next(filter(is_doubtful, cells), None)):
         raise ambiguous(doubtful, refuse)
     if marks.proofs or not marks.doubtful:
         return COMMA if COMMA in marks.proofs else POINT
@@ -103,25 +105,14 @@ def _mark_of(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> str:
     return POINT
 
 
-def _left_in_doubt(sheet: Sheet, cells: Sequence[str], marks: Marks) -> str | None:
-    """A cell such as 1.250, if the column's decimal points may be slips of someone who writes decimal commas."""
-    if COMMA in marks.proofs:
-        return next(filter(is_doubtful, cells), None)
-    if sheet.raw.separator != ";" or COMMA not in sheet.marks:
-        return None
-    dotted = [cell for cell in cells if "." in cell]
-    doubtful = list(filter(is_doubtful, dotted))
-    return doubtful[0] if doubtful and 2 * len(doubtful) >= len(dotted) else None
-
-
-def _is_value_with_a_mark(cell: str) -> bool:
+def _is_value_with_either_mark(cell: str) -> bool:
     is_plain = is_plain_number(cell.replace(",", "."))  # Most are, and this is the quickest test.
     return type(cell) is not Text and bool(is_plain or _number(cell, COMMA) or _number(cell, POINT))
 
 
-def _is_number_with_a_mark(cell: str) -> bool:
+def _is_numeral_with_either_mark(cell: str) -> bool:
     """+1,5 is no value, but it shows its column's mark."""
-    if _is_value_with_a_mark(cell):
+    if _is_value_with_either_mark(cell):
         return True
     return is_numeral(cell) and "%" not in cell and bool(json_number(cell, COMMA) or json_number(cell, POINT))
 
