@@ -15,7 +15,6 @@ CODE_PAGES = ["cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp125
 _NOT_CHARSETS = {"idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape", "utf-7"}
 _LINE_END = re.compile(r"\r\n?|\n")
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
-_UTF_8_IN_A_WORD = re.compile(rb"[\xc3-\xc5][\x80-\xbf](?<=[a-z]..)")  # An accented letter after a plain one.
 SAMPLE_MARGIN = 12  # Characters that a note shows on each side of one that was guessed.
 
 
@@ -26,25 +25,14 @@ class Decoded(NamedTuple):
 
 def decoded(data: bytes, charset: str | None) -> Decoded:
     encoding = charset or _detected(data)
-    if charset or encoding not in CODE_PAGES:
-        return Decoded(_text(data, encoding), ())
-    if _is_damaged_utf_8(data):
-        return Decoded(_text(data, "utf-8"), ())  # This refuses the line of the first stray byte.
     text = _text(data, encoding)
-    return Decoded(text, _guess_notes(text, encoding))
+    is_guess = not charset and encoding in CODE_PAGES
+    return Decoded(text, _guess_notes(text, encoding) if is_guess else ())
 
 
 def _detected(data: bytes) -> str:
     guess = chardet.detect(data, max_bytes=len(data) + 1, compat_names=False, include_encodings=UNICODE + CODE_PAGES)
     return guess["encoding"] or "utf-8"  # Binary data has no encoding, and is refused at its line.
-
-
-def _is_damaged_utf_8(data: bytes) -> bool:
-    """A code page can read any bytes, but it would garble each letter that is written in UTF-8."""
-    readable = data.decode("utf-8", "ignore")
-    stray_bytes = len(data) - len(readable.encode())
-    letters = len(readable) - len(readable.encode("ascii", "ignore"))
-    return letters >= stray_bytes or (letters > 0 and bool(_UTF_8_IN_A_WORD.search(data)))
 
 
 def _guess_notes(text: str, encoding: str) -> tuple[str, ...]:

@@ -50,9 +50,16 @@ def test_unicode_is_no_guess(shared_api, encoding):
     ("word", "stray"),
     [("café", b"caf\xe9\n"), ("café", b"caf\xe9\n" * 50), ("café", b"caf\xc3"), ("Москва", b"\xa0\n")],
 )
-def test_stray_bytes_in_utf_8_are_refused_at_their_line(shared_api, word, stray):
+def test_stray_bytes_in_declared_utf_8_are_refused_at_their_line(shared_api, word, stray):
     data = f"X\n{word}\n{word}\n".encode() + stray
-    assert place(put(shared_api, data, SEEN).refused("bad-file", "utf-8", "charset=")) == (4, None)
+    assert place(put(shared_api, data, SEEN + "&charset=utf-8").refused("bad-file", "utf-8", "charset=")) == (4, None)
+
+
+@pytest.mark.parametrize("stray", [b"caf\xe9\n", b"caf\xe9\n" * 50, b"\xa0\n"])
+def test_undeclared_utf_8_with_stray_bytes_is_named_as_a_guess(shared_api, stray):
+    table, notes = read(shared_api, "X\ncafé\ncafé\n".encode() + stray, SEEN + "&header=1")
+    assert "The file is not UTF-8" in notes
+    assert table["rows"][0][0] in notes
 
 
 def test_an_accent_is_the_same_however_unicode_writes_it(shared_api):
