@@ -8,7 +8,16 @@ from unicodedata import normalize
 from service.base.limits import budget
 from service.base.problems import MOST_NOTES, quoted
 from service.formats.sheets.cells import Fault, Number, Text, folded, is_numeral
-from service.formats.sheets.decimals import COMMA, POINT, Marks, Refuse, ambiguous, json_number, lacks_mark
+from service.formats.sheets.decimals import (
+    COMMA,
+    POINT,
+    Marks,
+    Refuse,
+    ambiguous,
+    json_number,
+    lacks_mark,
+    refuse_unsettled_comma,
+)
 from service.formats.sheets.numerals import are_addresses, note_reading, with_points
 from service.formats.sheets.sheet import Sheet
 from service.formats.values import is_plain_number, plain_numbers
@@ -28,6 +37,8 @@ def read_weights(sheet: Sheet, cells: Sequence[str], refuse: Refuse, are_counts:
         _refuse_mixed_percents(distinct, refuse)
     marks = Marks(distinct)
     mark = sheet.options.decimal or marks.proven(refuse)
+    if are_counts and mark == POINT and not sheet.options.decimal and sheet.raw.separator != ",":
+        refuse_unsettled_comma((cell for cell in distinct if "%" not in cell), refuse)
     if not mark and (cell := marks.doubtful):
         if not are_counts or "%" in cell:
             mark = COMMA if "," in cell else POINT  # No probability is in the thousands.

@@ -60,9 +60,16 @@ class Marks:
         return next(iter(self.proofs), None)
 
 
-def ambiguous(cell: str, refuse: Refuse) -> Problem:
+def refuse_unsettled_comma(cells: Iterable[str], refuse: Refuse) -> None:
+    """A 12.5 may be a slip among decimal commas, so it takes a cell such as 1,250.5 to make 1250 of 1,250."""
+    marks = Marks(cell for cell in cells if "," in cell)
+    if marks.doubtful and not marks.proofs:
+        raise ambiguous(marks.doubtful, refuse)
+
+
+def ambiguous(cell: str, refuse: Refuse, advice: str = "Say which.") -> Problem:
     readings = " or ".join(f"{json_number(cell, mark)} with decimal={mark}" for mark in _PATTERNS)
-    return refuse(cell, f"{quoted(cell)} could be {readings}. Say which.")
+    return refuse(cell, f"{quoted(cell)} could be {readings}. {advice}")
 
 
 def lacks_mark(cell: str, mark: str, refuse: Refuse) -> Problem:

@@ -5,7 +5,17 @@ from collections.abc import Collection, Iterable, Sequence
 
 from service.base.problems import MOST_NOTES, quoted
 from service.formats.sheets.cells import Text, is_numeral, is_usual_marker
-from service.formats.sheets.decimals import COMMA, POINT, Marks, Refuse, ambiguous, is_doubtful, json_number, lacks_mark
+from service.formats.sheets.decimals import (
+    COMMA,
+    POINT,
+    Marks,
+    Refuse,
+    ambiguous,
+    is_doubtful,
+    json_number,
+    lacks_mark,
+    refuse_unsettled_comma,
+)
 from service.formats.sheets.sheet import Sheet
 from service.formats.values import is_plain_number
 from service.probability.values.scalars import is_number, spelled_by
@@ -61,9 +71,9 @@ def with_points(sheet: Sheet, cells: Sequence[str], mark: str | None, refuse: Re
 
 
 def _refuse_stray_point(cells: Sequence[str], refuse: Refuse) -> None:
-    """Left as it is, the column would be read with decimal points, and 1.250 would be a thousand times too small."""
-    if all(map(is_plain_number, cells)) and any(map(is_doubtful, cells)):
-        stray = next(cell for cell in cells if not _respelled([cell], COMMA))
+    """Left as it is, the column would be text, or have decimal points that make 1.250 a thousand times too small."""
+    stray = Marks(cells).proofs.get(POINT)
+    if stray and any(map(is_doubtful, cells)):
         raise lacks_mark(stray, COMMA, refuse)
 
 
@@ -91,10 +101,8 @@ def _mark_of(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> str:
     if not _may_have_decimal_commas(sheet, None):
         return POINT
     marks, separator = Marks(cells), sheet.raw.separator
-    # Among decimal commas, a decimal point may be a slip, so it settles nothing.
-    has_commas = COMMA in marks.proofs or (separator == ";" and COMMA in sheet.marks)
-    if POINT in marks.proofs and has_commas and (doubtful := next(filter(is_doubtful, cells), None)):
-        raise ambiguous(doubtful, refuse)
+    if POINT in marks.proofs:
+        _refuse_what_a_point_leaves_open(sheet, cells, marks, refuse)
     if marks.proofs or not marks.doubtful:
         return COMMA if COMMA in marks.proofs else POINT
     if separator == ";" and sheet.has_decimal_commas:
@@ -105,7 +113,18 @@ def _mark_of(sheet: Sheet, cells: Sequence[str], refuse: Refuse) -> str:
     return POINT
 
 
+def _refuse_what_a_point_leaves_open(sheet: Sheet, cells: Sequence[str], marks: Marks, refuse: Refuse) -> None:
+    """Among decimal commas a point may be a slip. Semicolons suggest that one hand wrote all the columns with them."""
+    is_among_commas = COMMA in marks.proofs or (sheet.raw.separator == ";" and COMMA in sheet.marks)
+    # Marks stops looking at dotted cells once a point is proven, so its doubtful cell will not do.
+    if is_among_commas and (doubtful := next(filter(is_doubtful, cells), None)):
+        conflict = f"{quoted(marks.proofs[POINT])} has a decimal point, and other cells have decimal commas."
+        raise ambiguous(doubtful, refuse, f"{conflict} Give the file one decimal mark.")
+    refuse_unsettled_comma(cells, refuse)
+
+
 def _is_value_with_either_mark(cell: str) -> bool:
+    """Whether a variable could hold it as a number."""
     is_plain = is_plain_number(cell.replace(",", "."))  # Most are, and this is the quickest test.
     return type(cell) is not Text and bool(is_plain or _number(cell, COMMA) or _number(cell, POINT))
 

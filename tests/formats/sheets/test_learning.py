@@ -181,6 +181,11 @@ def test_true_and_false_keep_their_counts_beside_a_third_value(shared_api, kind)
         ("x;z\n48.137;1,5\n52.5163;2\n50.11;2\n", None),
         ("x;z\n1.250;0,5\n12.5;0,5\n13.5;0,5\n", None),
         ("x;z\n1,250;0,5\n2,375;0,5\n12.5;0,5\n", None),
+        ("x;z\n1,250;a\n2,375;b\n12.5;b\n", None),
+        ("x\tz\n1,250\t0,5\n2,375\t1,5\n12.5\t2,5\n", None),
+        ("x;z\n1,250;0,5\n12.5;1,5\n980;2.5\n", None),
+        ("x\tz\n1,250\ta\n2,375.5\tb\n", 1250),
+        ('x,z\n"1,250",a\n2375.5,b\n', 1250),
         ("x;z\n1.250;0,5\n1.2;1,25\n2.1.3;1\n", "1.250"),
         ("x;z\n1,250;24.12\n2,500;25.12\n", None),
     ],
@@ -191,6 +196,28 @@ def test_only_a_column_of_numbers_shows_the_others_a_decimal_comma(shared_api, d
         reply.refused("bad-file", "decimal=")
     else:
         assert reply.ok() and shared_api.get("/v1/distributions/marks")["rows"][0][0] == first
+
+
+@pytest.mark.parametrize(
+    ("data", "options"),
+    [
+        ("x;z\n1,250;0,5\n12.5;2,5\n", "layout=observations&ignore=z"),
+        ("x;z;n\n1,250;0,5;3\n12.5;1,5;4\n", "counts=true&probability=n"),
+        ("x;n\na;1,250\nb;12.5\n", "counts=true&probability=n"),
+        ("x\tn\na\t1,250\nb\t12.5\n", "layout=observations&times=n"),
+    ],
+)
+def test_a_stray_point_makes_no_thousands_of_a_comma(shared_api, data, options):
+    path = f"/v1/distributions/slipped?format=csv&{options}"
+    shared_api.put(path, data=data).refused("bad-file", "'1,250' could be")
+    shared_api.put(f"{path}&decimal=comma", data=data).refused("bad-file", "'12.5' is not a number")
+    shared_api.put(f"{path}&decimal=point", data=data).ok()
+    assert "1250" in shared_api.get("/v1/distributions/slipped?format=csv&counts=true").text
+
+
+def test_a_file_with_both_marks_is_told_where_its_point_is(shared_api):
+    reply = shared_api.put("/v1/distributions/marks?format=csv&layout=observations", data="x;z\n48.137;0,5\n52.51;2\n")
+    reply.refused("bad-file", "'52.51' has a decimal point", "one decimal mark")
 
 
 def test_a_doubtful_count_beside_decimal_commas_is_refused(shared_api):
