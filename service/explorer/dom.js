@@ -57,6 +57,17 @@ export const figures = (pairs) =>
     pairs.filter(Boolean).map(([label, figure]) => html("div", html("dt", label), html("dd", figure))),
   );
 
+/** A pane whose table keeps its last column in view. It is `covering` while that column hides part of another. */
+export function scrolling(table, ...rest) {
+  const pane = html("div.scroll", { tabindex: 0, onscroll: mark }, table, rest);
+  function mark() {
+    pane.classList.toggle("covering", pane.scrollWidth - pane.clientWidth - pane.scrollLeft > 1);
+  }
+  const sizes = new ResizeObserver(mark);
+  for (const node of [pane, table]) sizes.observe(node);
+  return pane;
+}
+
 /** A table that grows on request, so that a million rows cost what a hundred do. Its last `numeric` columns are figures. */
 export function grid(columns, rows, cells, numeric = 0) {
   function line(tag, contents) {
@@ -72,5 +83,5 @@ export function grid(columns, rows, cells, numeric = 0) {
     more.hidden = end >= rows.length;
   }
   grow();
-  return html("div.scroll", { tabindex: 0 }, html("table", html("thead", line("th", columns)), body), more);
+  return scrolling(html("table", html("thead", line("th", columns)), body), more);
 }

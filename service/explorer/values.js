@@ -8,6 +8,7 @@ const LINE_WIDTH = 60;
 const [LEAST_PERCENTAGE, GREATEST_PERCENTAGE] = [0.01, 99.95]; // Beyond these, a percentage might round to 0 or 100.
 const PERCENTAGE_DIGITS = 3;
 const PLAIN_EXPONENTS = [-5, 8]; // Beyond these, a number is written with its exponent.
+const SHORT_FRACTION = /^-?\d{1,12}\/\d{1,12}$/;
 
 /** JSON in which a number that a double would change keeps its digits, and is written back with them. */
 export function parse(text) {
@@ -107,7 +108,19 @@ export function percentBeside(cell, neighbours) {
 
 /** A fraction as it is, if it is short enough to read. */
 export const fractionOrShort = (cell, ...rounding) =>
-  /^-?\d{1,12}\/\d{1,12}$/.test(spell(cell)) ? cell : short(cell, ...rounding);
+  SHORT_FRACTION.test(spell(cell)) ? cell : short(cell, ...rounding);
+
+/** Of two probabilities. It is exact if both are short fractions. */
+export function difference(larger, smaller) {
+  const texts = [larger, smaller].map(spell);
+  if (!texts.every((text) => SHORT_FRACTION.test(text) || /^[01]$/.test(text)))
+    return Math.max(0, toNumber(larger) - toNumber(smaller));
+  const [[a, b = 1n], [c, d = 1n]] = texts.map((text) => text.split("/").map(BigInt));
+  const [top, bottom] = [a * d - c * b, b * d];
+  let [divisor, rest] = [bottom, top];
+  while (rest) [divisor, rest] = [rest, divisor % rest];
+  return divisor === bottom ? String(top / divisor) : `${top / divisor}/${bottom / divisor}`;
+}
 
 export const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 

@@ -119,6 +119,25 @@ def test_observations_outlast_a_change_of_tab(page, server):
     expect(page.locator(".chips button")).to_have_text(["Wet = yes"])
 
 
+def test_a_typed_condition_gives_way_only_to_new_observations(page, server):
+    server.store("garden", {"tables": [RAIN, WET]})
+    page.goto('/#/models/garden?given={"Wet":"yes"}')
+    expect(page.locator(".chips button")).to_be_visible()
+    link(page, "chart").click()
+    given = field(page, "Given, what you know")
+    expect(given).to_have_value('Wet == "yes"')
+    given.fill('Wet == "no"')
+    expect(page.locator(".bars tbody .number").last).to_have_text("1")
+    link(page, "network").click()
+    field(page, "To learn about").select_option("Wet")
+    link(page, "chart").click()
+    expect(given).to_have_value('Wet == "no"')
+    link(page, "network").click()
+    value(page, "Wet", "yes").click()
+    link(page, "chart").click()
+    expect(given).to_have_value("")
+
+
 def test_the_posterior_that_was_shown_is_kept(page, server):
     server.store("rain", RAIN)
     server.store("wet", WET)

@@ -1,5 +1,7 @@
 """Comparing arms."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -71,3 +73,10 @@ def test_amounts_are_compared_by_their_means(page, server):
     expect(page.locator(".verdict")).to_contain_text("A is the best")
     page.reload()
     expect(page.locator(".verdict")).to_contain_text("A is the best")
+
+
+def test_equal_arms_have_no_lift(page, server):
+    counts = [[arm, bought, cases] for arm in "AB" for bought, cases in [(False, 90), (True, 10)]]
+    server.store("shop", {"given": ["Arm"], "variables": ["Bought"], "counts": counts})
+    page.goto("/#/conditionals/shop/experiment")
+    expect(page.locator("tbody tr").nth(1).locator("td").nth(2)).to_have_text(re.compile("^≈0%"))

@@ -81,3 +81,13 @@ def test_what_an_inner_model_defines_or_decides_is_no_error(page, server, variab
     server.store("walk", {"tables": ["inner"]})
     page.goto(f"/#/models/walk/tables?variable={variable}")
     expect(card(page, "No table")).to_contain_text("a model inside this one")
+
+
+@pytest.mark.parametrize(("chance", "weight", "share"), [(0.3 + 1e-14, "no weight", 0), (0.33, "+0.14 bits", 0.1375)])
+def test_a_finding_that_weighs_little_or_nothing_has_no_long_bar(page, server, chance, weight, share):
+    rows = [["yes", "yes", chance], ["yes", "no", round(1 - chance, 14)], ["no", "yes", 0.3], ["no", "no", 0.7]]
+    server.store("garden", {"tables": [RAIN, WET | {"rows": rows}]})
+    page.goto('/#/models/garden?target=Rain&given={"Wet":"yes"}')
+    bar = card(page, "How likely, and why").get_by_role("button")
+    expect(bar).to_contain_text(weight)
+    assert bar.evaluate("(node) => Number(node.style.getPropertyValue('--share'))") == pytest.approx(share, abs=1e-4)

@@ -25,6 +25,21 @@ def test_on_a_small_screen_cards_stay_put_and_impossible_evidence_is_in_view(pag
     expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
 
 
+@pytest.mark.parametrize("size", [PHONE, {"width": 1024, "height": 500}])
+def test_impossible_evidence_moves_no_card(page, server, size):
+    page.refusals.add(422)
+    server.store("garden", {"tables": [RAIN, WET, *COINS]})
+    page.set_viewport_size(size)
+    page.goto('/#/models/garden?layout=list&given={"Rain":"yes"}')
+    dry = value(page, "Wet", "no")
+    expect(dry).to_contain_text("0%")
+    dry.focus()
+    place = dry.bounding_box()
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
+    assert dry.bounding_box() == place
+
+
 def test_an_error_in_a_long_grid_is_brought_into_view(page, server):
     page.refusals.add(422)
     server.store("long", {"variables": ["n"], "rows": [[n, "1/100"] for n in range(100)]})
@@ -78,6 +93,21 @@ def test_the_last_column_shows_on_a_phone(page, server):
     page.set_viewport_size(PHONE)
     page.goto("/#/distributions/wide/table")
     expect(page.locator("td.number")).to_be_in_viewport(ratio=0.9)
+
+
+@pytest.mark.parametrize("tab", ["table", "edit"])
+def test_a_cell_that_the_last_column_covers_is_marked_as_cut(page, server, tab):
+    names = ["Gender", "Department", "Admission"]
+    server.store("wide", {"variables": names, "counts": [[*names, 512]]})
+    page.goto(f"/#/distributions/wide/{tab}")
+    marks = """(row) => [...row.cells].filter((cell) => getComputedStyle(cell, "::before").content === '"…"').length"""
+    row = page.locator("tbody tr")
+    assert row.evaluate(marks) == 0
+    page.set_viewport_size(PHONE)
+    expect(page.locator(".covering")).to_be_visible()
+    assert row.evaluate(marks) == 1
+    page.locator(".scroll").evaluate("(pane) => pane.scrollTo(pane.scrollWidth, 0)")
+    expect(page.locator(".covering")).to_have_count(0)
 
 
 @pytest.mark.parametrize("size", [PHONE, {"width": 1000, "height": 700}])

@@ -114,6 +114,8 @@ def test_bayes_shows_the_table_and_the_tree(page, server):
     field(page, "Exact fractions").check()
     expect(page.locator(".scroll tbody tr").first.locator("td")).to_have_text(["a", "1/2", "9/16", "9/32", "9/10"])
     expect(page.locator("text.result")).to_have_text(["posterior 9/10", "posterior 1/10"])
+    for otherwise in ("7/16", "7/32", "15/16", "15/32"):
+        expect(page.locator(f"svg text:text-is('{otherwise}')")).to_be_visible()
     button(page, "Add a likelihood formula").click()
     page.keyboard.type("1 if Urn == 'a' else 9")
     expect(page.locator(".bars tbody .number")).to_have_text(["1/2 → 1/2"] * 2)

@@ -45,6 +45,9 @@ def test_a_model_too_tangled_for_its_marginals_says_so(page, server):
     refusal = server.ask("marginals", source="lattice").refused("too-large")
     page.goto("/#/models/lattice")
     expect(page.get_by_role("alert")).to_contain_text(refusal["detail"][:20])
+    expect(page.get_by_role("alert")).to_contain_text("The Chart tab")
+    link(page, "chart").click()
+    expect(figure(page, "Mean")).to_be_visible()
 
 
 def test_a_network_keeps_to_one_revision_and_tells_of_a_newer(page, server):

@@ -7,6 +7,7 @@ import { tree } from "../charts/tree.js";
 import { anchor, button, card, figures, fill, grid, heading, hint, html, notes } from "../dom.js";
 import { controls, discreteField, exactField, field, fieldsOf, input, nameField, suggestions } from "../forms.js";
 import {
+  difference,
   fractionOrShort,
   fromLog,
   isNumber,
@@ -73,11 +74,20 @@ function refuseHalfFilled(observations) {
   }
 }
 
+function otherwise(prior, likelihood, joint) {
+  const [figure, rest] = [difference(1, likelihood), difference(prior, joint)];
+  return {
+    name: "otherwise",
+    figure: fractionOrShort(figure),
+    share: toNumber(rest),
+    results: [fractionOrShort(rest)],
+  };
+}
+
 /** A likelihood above 1 is a density, and has no branch for anything else. */
 function treeOf(hypotheses) {
   const areChances = hypotheses.every(({ likelihood }) => toNumber(likelihood ?? 0) <= 1);
   const branches = hypotheses.map(({ value, prior, likelihood, joint, posterior }) => {
-    const [share, rest] = [toNumber(prior), 1 - toNumber(likelihood ?? 0)];
     const seen = {
       name: "observed",
       figure: fractionOrShort(likelihood),
@@ -85,12 +95,11 @@ function treeOf(hypotheses) {
       results: [`joint ${fractionOrShort(joint)}`, `posterior ${fractionOrShort(posterior)}`],
       isMarked: true,
     };
-    const other = { name: "otherwise", figure: short(rest), share: share * rest, results: [short(share * rest)] };
     return {
       name: spell(value),
       figure: fractionOrShort(prior),
-      share,
-      branches: areChances && likelihood !== null ? [seen, other] : [seen],
+      share: toNumber(prior),
+      branches: areChances && likelihood !== null ? [seen, otherwise(prior, likelihood, joint)] : [seen],
     };
   });
   const help = "Multiply along a path for its joint. A posterior is one orange path’s share of all the orange paths.";

@@ -1,6 +1,6 @@
 // A table as a grid of fields. A cell that is not touched is sent back exactly as it came.
 
-import { button, fill, hint, html } from "../dom.js";
+import { button, fill, hint, html, scrolling } from "../dom.js";
 import { field, input, select } from "../forms.js";
 import { columnsOf, distinct, mapOf, objectOf, spell, typed } from "../values.js";
 
@@ -121,7 +121,7 @@ export function cells(table) {
     node.dataset.pointer = `/${MEASURES[measure].part}`;
     fill(
       node,
-      html("div.scroll", html("table.cells", head, html("tbody", rows.map(line)))),
+      scrolling(html("table.cells", head, html("tbody", rows.map(line)))),
       html(
         "div.actions",
         reshaping("Add a row", () => rows.push(new Array(columns.length + 1).fill("")), "tbody td:first-child input"),

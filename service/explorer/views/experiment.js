@@ -87,6 +87,14 @@ function estimate(middle, interval, write) {
   return [write(middle, interval), hint(ends.join(" to "))];
 }
 
+/** Equal arms have a lift of 0 only to the `accuracy` of its interval. */
+function liftOf({ median, interval }, { accuracy }) {
+  const [figure, range] = estimate(median, interval, percentBeside);
+  const [low] = interval;
+  const isNoise = median !== null && Math.abs(toNumber(median)) < accuracy * Math.abs(toNumber(low ?? 0));
+  return [isNoise ? "≈0%" : figure, range];
+}
+
 /** It never reads as impossible or certain. */
 const chance = ({ probability_best }, { accuracy }) =>
   percent(Math.min(Math.max(toNumber(probability_best), accuracy), 1 - accuracy));
@@ -94,7 +102,7 @@ const chance = ({ probability_best }, { accuracy }) =>
 function armCells(arm, measure) {
   const { write, accuracy } = measure;
   const isBaseline = !("lift" in arm);
-  const lift = arm.lift ? estimate(arm.lift.median, arm.lift.interval, percentBeside) : "undefined";
+  const lift = arm.lift ? liftOf(arm.lift, measure) : "undefined";
   const [low, high] = arm.interval.map(toNumber);
   const isLossNoise = toNumber(arm.expected_loss) < accuracy * (measure === RATE ? toNumber(arm.mean) : high - low);
   const loss = isLossNoise ? `≈${write(0, [])}` : write(short(arm.expected_loss, LOSS_DIGITS), []);

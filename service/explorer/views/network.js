@@ -28,6 +28,16 @@ async function pictureOf(path, signal) {
   }
 }
 
+/** The cards are made from these. Without cards, a refusal's advice can be followed only on another tab. */
+async function marginalsBefore(question, signal) {
+  try {
+    return await jsonInOrder(ask("marginals", question), signal);
+  } catch (problem) {
+    if (problem.code !== "too-large") throw problem;
+    throw fault("", `${problem.message} The Chart tab asks about one variable, and takes what you know under Given.`);
+  }
+}
+
 function cardsOf(marginals, { labels }, decisions, onObserve) {
   const labelled = mapOf(labels);
   const names = [...marginals.keys()];
@@ -53,12 +63,12 @@ function find(text, cards) {
 }
 
 export async function network(page) {
-  const { name: model, source, path, item, query, keep, isNewest, signal: leaving } = page;
+  const { name: model, source, path, item, query, lastQuestion, keep, isNewest, signal: leaving } = page;
   const chosen = choicesIn(query.given);
   const picture = await pictureOf(path, leaving);
   const decisions = await decisionsOf(page, picture);
   const override = decisions.size ? evenChoices(decisions) : undefined;
-  const before = await jsonInOrder(ask("marginals", { source, override }), leaving);
+  const before = await marginalsBefore({ source, override }, leaving);
   const cards = cardsOf(before.get("marginals"), item, decisions, observe);
   const names = [...cards.keys()];
   const labelOf = (name) => cards.get(name)?.label ?? name;
@@ -97,6 +107,7 @@ export async function network(page) {
   const mayHaveCounts = item.tables.some((entry) => entry.counts || !entry.variables);
   const refreshMarginals = latest({ root: facts, output: stage, work: askMarginals, forget: paint, leaving });
   let scene, drawn;
+  let lastGiven = lastQuestion?.given;
 
   function currentScene() {
     const { decided = [], observed = [] } = Object.groupBy(chosen, ([name]) =>
@@ -129,7 +140,7 @@ export async function network(page) {
     else paint(scene.marginals ? await jsonInOrder(scene.marginals, signal) : undefined);
   }
 
-  function refresh({ passOn = chosen.size > 0 } = {}) {
+  function refresh() {
     scene = currentScene();
     const chip = ([name, text]) =>
       button(`${labelOf(name)} = ${text}`, () => observe(name, text), { title: "Forget this" });
@@ -138,10 +149,10 @@ export async function network(page) {
       chosen.size ? html("div.chips", [...chosen].map(chip)) : hint("Nothing yet. Click a value to observe it."),
     );
     const given = JSON.stringify(objectOf([...chosen]));
-    keep(
-      { given, target: scene.target, value: scene.value, layout: query.layout },
-      passOn ? { chart: scene.chart } : {},
-    );
+    // What was typed on the Chart tab stays until the observations change.
+    const passedOn = given === lastGiven ? {} : { chart: scene.chart };
+    keep({ given, target: scene.target, value: scene.value, layout: query.layout }, passedOn);
+    lastGiven = given;
     const hasMarginals = refreshMarginals();
     const asked = Object.assign({}, ...panels.map((one) => one.refresh(scene, hasMarginals)));
     fill(commands, requests({ Marginals: scene.marginals, ...asked, Picture: picture && drawing(path) }));
@@ -150,7 +161,7 @@ export async function network(page) {
   function observe(name, text) {
     if (chosen.get(name) === text) chosen.delete(name);
     else chosen.set(name, text);
-    refresh({ passOn: true });
+    refresh();
   }
 
   function reveal(name) {
@@ -180,7 +191,7 @@ export async function network(page) {
     );
     refresh();
   });
-  value.addEventListener("input", () => refresh());
+  value.addEventListener("input", refresh);
   layout.addEventListener("input", () => {
     query.layout = layout.value;
     arrange();

@@ -11,6 +11,8 @@ const MOST_ADVISED = 6;
 const [BITS_DIGITS, GAIN_DIGITS] = [2, 3];
 const LEVEL = 0.9;
 const TIE = 1e-9; // Below this share of a utility, a difference is only rounding.
+const NO_WEIGHT = 1e-9; // So is a weight below this many bits.
+const TELLING_WEIGHT = 1; // It takes at least this many bits to fill a bar.
 
 const saying = (words) => ({ requests: {}, render: () => hint(words) });
 const WAITING = saying("It depends on a decision that is still open. Click one of that decision’s values.");
@@ -41,9 +43,9 @@ export function panel(title, fields, question, leaving) {
   return { node, refresh };
 }
 
-/** A bar for each { variable, text, size, figure }, which a click finds in the graph. */
-function ranking(entries, { reveal }) {
-  const longest = highest(entries.map(({ size }) => Math.abs(size)).filter(Number.isFinite)) || 1;
+/** A bar for each { variable, text, size, figure }, which a click finds in the graph. A full one is at least `full`. */
+function ranking(entries, { reveal }, full = 0) {
+  const longest = highest([full, ...entries.map(({ size }) => Math.abs(size)).filter(Number.isFinite)]) || 1;
   const bar = ({ variable, text, size, figure, title }) =>
     button([html("span", text), html("span.number", figure)], () => reveal(variable), {
       title,
@@ -96,12 +98,12 @@ function weights({ probability, findings }, scene) {
     const shift = Math.sign(toNumber(probability) - toNumber(without));
     const size = bits === null ? shift && shift * Infinity : toNumber(bits);
     const amount = bits === null ? "∞" : short(Math.abs(size), BITS_DIGITS);
-    const figure = size ? `${size > 0 ? "+" : "−"}${amount} bits` : "no weight";
+    const figure = Math.abs(size) > NO_WEIGHT ? `${size > 0 ? "+" : "−"}${amount} bits` : "no weight";
     const text = `${scene.labelOf(variable)} = ${scene.chosen.get(variable)}`;
     return { variable, text, size, figure, title: `Without it: ${percent(without)}` };
   }
   return [
-    ranking(findings.map(entry), scene),
+    ranking(findings.map(entry), scene, TELLING_WEIGHT),
     hint("Each is weighed given the others. +1 bit doubles the odds, and −1 halves them."),
   ];
 }
