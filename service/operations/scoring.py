@@ -94,4 +94,6 @@ def batch_from_file(catalog: Catalog, question: questions.BatchQuestion, raw: Ra
     sheet.allow_answer(MarginalsLayout(scoring.network.select(names)).size)
     if names:
         sheet.refuse_if_known(names)
+    if question.unknown != REFUSE:
+        sheet.refuse_if_garbled(scoring.domains)
     return ScoredFile(sheet.with_scores(scoring.cases(names, sheet.cases)), scoring.compiled.snapshot.sources())

@@ -138,6 +138,23 @@ def test_a_typed_condition_gives_way_only_to_new_observations(page, server):
     expect(given).to_have_value("")
 
 
+@pytest.mark.parametrize(
+    ("addresses", "condition"),
+    [
+        (['?given={"Wet":"yes"}', "/chart?given=Wet=='no'", ""], "Wet=='no'"),
+        (['?given={"Wet":"yes"}', "/chart", '?given={"Wet":"yes"}'], 'Wet == "yes"'),
+        (['?given={"Wet":"yes"}', "/chart?given=Wet=='yes'", '?given={"Wet":"no"}'], 'Wet == "no"'),
+    ],
+)
+def test_the_chart_takes_over_what_an_address_observes(page, server, addresses, condition):
+    server.store("garden", {"tables": [RAIN, WET]})
+    for address in addresses:
+        page.goto(f"/#/models/garden{address}")
+        expect(page.locator(".bars" if "chart" in address else ".network")).to_be_visible()
+    link(page, "chart").click()
+    expect(field(page, "Given, what you know")).to_have_value(condition)
+
+
 def test_the_posterior_that_was_shown_is_kept(page, server):
     server.store("rain", RAIN)
     server.store("wet", WET)

@@ -67,3 +67,18 @@ def test_an_accent_is_the_same_however_unicode_writes_it(shared_api):
     assert table["rows"] == [["café", "2/3"], ["tea", "1/3"]]
     scored = shared_api.post("/v1/batch?format=csv&source=sheet&exact=true", data="X\ncafe\u0301\n").ok()
     assert scored.text.splitlines()[1].split(",")[1:3] == ["1", "0"]
+
+
+def test_scoring_skips_no_value_that_a_guess_may_have_garbled(shared_api):
+    counts = [["Zürich", "yes", 9], ["Zürich", "no", 1], ["Bern", "no", 10]]
+    shared_api.store("buyers", {"variables": ["City", "Buys"], "counts": counts})
+    path = "/v1/batch?format=csv&source=buyers&variables=Buys&keep=id&unknown=skip&exact=true"
+
+    def chances(data, options=""):
+        rows = shared_api.post(path + options, data=data).ok().text.splitlines()[1:]
+        return [row.split(",")[2] for row in rows]
+
+    damaged = "id,City\n1,Zürich\n".encode() + b"caf\xe9,Bern\n"
+    shared_api.post(path, data=damaged).refused("invalid-request", "not UTF-8", "charset=")
+    assert chances("id,City\n1,Zürich\n2,Basel\n".encode("cp1252")) == ["9/10", "9/20"]
+    assert chances("id,City\n1,Genève\n".encode("cp1252"), "&charset=cp1252") == ["9/20"]

@@ -75,7 +75,8 @@ function refuseHalfFilled(observations) {
 }
 
 function otherwise(prior, likelihood, joint) {
-  const [figure, rest] = [difference(1, likelihood), difference(prior, joint)];
+  const figure = difference(1, likelihood);
+  const rest = toNumber(figure) && difference(prior, joint); // Of two roundings of one number, only noise would remain.
   return {
     name: "otherwise",
     figure: fractionOrShort(figure),

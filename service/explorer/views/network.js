@@ -63,7 +63,7 @@ function find(text, cards) {
 }
 
 export async function network(page) {
-  const { name: model, source, path, item, query, lastQuestion, keep, isNewest, signal: leaving } = page;
+  const { name: model, source, path, item, query, questions, keep, isNewest, signal: leaving } = page;
   const chosen = choicesIn(query.given);
   const picture = await pictureOf(path, leaving);
   const decisions = await decisionsOf(page, picture);
@@ -107,7 +107,6 @@ export async function network(page) {
   const mayHaveCounts = item.tables.some((entry) => entry.counts || !entry.variables);
   const refreshMarginals = latest({ root: facts, output: stage, work: askMarginals, forget: paint, leaving });
   let scene, drawn;
-  let lastGiven = lastQuestion?.given;
 
   function currentScene() {
     const { decided = [], observed = [] } = Object.groupBy(chosen, ([name]) =>
@@ -140,7 +139,8 @@ export async function network(page) {
     else paint(scene.marginals ? await jsonInOrder(scene.marginals, signal) : undefined);
   }
 
-  function refresh() {
+  /** A condition that was typed on the Chart tab stays until other things are observed here. */
+  function refresh({ passOn = false } = {}) {
     scene = currentScene();
     const chip = ([name, text]) =>
       button(`${labelOf(name)} = ${text}`, () => observe(name, text), { title: "Forget this" });
@@ -149,10 +149,10 @@ export async function network(page) {
       chosen.size ? html("div.chips", [...chosen].map(chip)) : hint("Nothing yet. Click a value to observe it."),
     );
     const given = JSON.stringify(objectOf([...chosen]));
-    // What was typed on the Chart tab stays until the observations change.
-    const passedOn = given === lastGiven ? {} : { chart: scene.chart };
-    keep({ given, target: scene.target, value: scene.value, layout: query.layout }, passedOn);
-    lastGiven = given;
+    keep(
+      { given, target: scene.target, value: scene.value, layout: query.layout },
+      passOn ? { chart: scene.chart } : {},
+    );
     const hasMarginals = refreshMarginals();
     const asked = Object.assign({}, ...panels.map((one) => one.refresh(scene, hasMarginals)));
     fill(commands, requests({ Marginals: scene.marginals, ...asked, Picture: picture && drawing(path) }));
@@ -161,7 +161,7 @@ export async function network(page) {
   function observe(name, text) {
     if (chosen.get(name) === text) chosen.delete(name);
     else chosen.set(name, text);
-    refresh();
+    refresh({ passOn: true });
   }
 
   function reveal(name) {
@@ -191,7 +191,7 @@ export async function network(page) {
     );
     refresh();
   });
-  value.addEventListener("input", refresh);
+  value.addEventListener("input", () => refresh());
   layout.addEventListener("input", () => {
     query.layout = layout.value;
     arrange();
@@ -200,7 +200,8 @@ export async function network(page) {
   arrange();
   scene = currentScene();
   paint();
-  refresh();
+  const isNewToChart = !questions.chart?.given || query.given !== questions.network?.given;
+  refresh({ passOn: chosen.size > 0 && isNewToChart });
   const beside = html(
     "div.stack.panels",
     panels.map(({ node }) => node),

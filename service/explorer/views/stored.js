@@ -91,7 +91,7 @@ export async function stored({ steps: [kind, reference, wanted], query, signal }
     if (!tabs.has(current)) throw fault("", `${reference} has no view called “${current}”. Choose one above.`);
     const path = pathOf(kind, source);
     const page = { kind, name, source, path, etag, isNewest, item, query, keep, showRevision, signal: tabSignal };
-    return tabs.get(current)({ ...page, lastQuestion: questions[current] });
+    return tabs.get(current)({ ...page, questions });
   }
 
   if (questions.name !== name) questions = { name };

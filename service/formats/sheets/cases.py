@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from service.base.limits import budget
-from service.base.problems import invalid, listed
+from service.base.problems import invalid, listed, quoted
 from service.formats.sheets.cells import Text, protected
 from service.formats.sheets.distinct_rows import CodedRows
 from service.formats.sheets.known import variable_columns
@@ -78,6 +78,15 @@ class ScoredSheet:
             detail = f"Every row observes {listed(names)}, so the posteriors would only repeat the file."
             advice = "To predict a column and pass it through unread, list it in keep=."
             raise invalid(f"{detail} {advice}", "keep")
+
+    def refuse_if_garbled(self, domains: Mapping[str, Domain]) -> None:
+        """A value may be unknown only because its encoding was misguessed, and the answer has no notes to say so."""
+        guess = " ".join(self.sheet.raw.notes)
+        for name, column in self.cases.columns.items() if guess else ():
+            for value in column.domain.values:
+                if type(value) is str and not value.isascii() and domains[name].find(value) is None:
+                    detail = f"{quoted(name)} has no value {quoted(value)}, which is skipped only if charset= is set."
+                    raise invalid(f"{detail} {guess}", "charset")
 
     def with_scores(self, scores: Scores) -> list[Sequence[str]]:
         added = [f"P({name}={value})" for name, values in scores.layout.keys for value in values]

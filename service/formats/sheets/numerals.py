@@ -118,7 +118,7 @@ def _refuse_what_a_point_leaves_open(sheet: Sheet, cells: Sequence[str], marks: 
     is_among_commas = COMMA in marks.proofs or (sheet.raw.separator == ";" and COMMA in sheet.marks)
     # Marks stops looking at dotted cells once a point is proven, so its doubtful cell will not do.
     if is_among_commas and (doubtful := next(filter(is_doubtful, cells), None)):
-        conflict = f"{quoted(marks.proofs[POINT])} has a decimal point, and other cells have decimal commas."
+        conflict = f"{quoted(marks.proofs[POINT])} needs decimal=point, and other cells need decimal=comma."
         raise ambiguous(doubtful, refuse, f"{conflict} Give the file one decimal mark.")
     refuse_unsettled_comma(cells, refuse)
 

@@ -217,7 +217,7 @@ def test_a_stray_point_makes_no_thousands_of_a_comma(shared_api, data, options):
 
 def test_a_file_with_both_marks_is_told_where_its_point_is(shared_api):
     reply = shared_api.put("/v1/distributions/marks?format=csv&layout=observations", data="x;z\n48.137;0,5\n52.51;2\n")
-    reply.refused("bad-file", "'52.51' has a decimal point", "one decimal mark")
+    reply.refused("bad-file", "'52.51' needs decimal=point", "one decimal mark")
 
 
 def test_a_doubtful_count_beside_decimal_commas_is_refused(shared_api):
