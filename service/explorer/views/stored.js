@@ -90,8 +90,21 @@ export async function stored({ steps: [kind, reference, wanted], query, signal }
   function render(tabSignal) {
     if (!tabs.has(current)) throw fault("", `${reference} has no view called “${current}”. Choose one above.`);
     const path = pathOf(kind, source);
-    const page = { kind, name, source, path, etag, isNewest, item, query, keep, showRevision, signal: tabSignal };
-    return tabs.get(current)({ ...page, questions });
+    const page = {
+      kind,
+      name,
+      source,
+      path,
+      etag,
+      isNewest,
+      item,
+      query,
+      questions,
+      keep,
+      showRevision,
+      signal: tabSignal,
+    };
+    return tabs.get(current)(page);
   }
 
   if (questions.name !== name) questions = { name };

@@ -82,7 +82,9 @@ class ScoredSheet:
     def refuse_if_garbled(self, domains: Mapping[str, Domain]) -> None:
         """A value may be unknown only because its encoding was misguessed, and the answer has no notes to say so."""
         guess = " ".join(self.sheet.raw.notes)
-        for name, column in self.cases.columns.items() if guess else ():
+        if not guess:
+            return
+        for name, column in self.cases.columns.items():
             for value in column.domain.values:
                 if type(value) is str and not value.isascii() and domains[name].find(value) is None:
                     detail = f"{quoted(name)} has no value {quoted(value)}, which is skipped only if charset= is set."

@@ -37,7 +37,8 @@ def read_weights(sheet: Sheet, cells: Sequence[str], refuse: Refuse, are_counts:
         _refuse_mixed_percents(distinct, refuse)
     marks = Marks(distinct)
     mark = sheet.options.decimal or marks.proven(refuse)
-    if are_counts and mark == POINT and not sheet.options.decimal and sheet.raw.separator != ",":
+    is_point_inferred = mark == POINT and not sheet.options.decimal
+    if are_counts and marks.doubtful and is_point_inferred and sheet.raw.separator != ",":
         refuse_unsettled_comma((cell for cell in distinct if "%" not in cell), refuse)
     if not mark and (cell := marks.doubtful):
         if not are_counts or "%" in cell:

@@ -120,7 +120,8 @@ def _refuse_what_a_point_leaves_open(sheet: Sheet, cells: Sequence[str], marks: 
     if is_among_commas and (doubtful := next(filter(is_doubtful, cells), None)):
         conflict = f"{quoted(marks.proofs[POINT])} needs decimal=point, and other cells need decimal=comma."
         raise ambiguous(doubtful, refuse, f"{conflict} Give the file one decimal mark.")
-    refuse_unsettled_comma(cells, refuse)
+    if marks.doubtful:
+        refuse_unsettled_comma(cells, refuse)
 
 
 def _is_value_with_either_mark(cell: str) -> bool:
